@@ -1,0 +1,172 @@
+// The one-input operations, each a choice of three functions for combine_by_key.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <functional>
+#include <ranges>
+#include <type_traits>
+#include <utility>
+
+#include "combine_by_key.hpp"
+#include "compact_buffer.hpp"
+
+namespace mapside {
+namespace detail {
+
+template <class Where, class V>
+using GroupOf = typename Backend<Where>::template Group<V>;
+
+// One callback in two roles. A move-only one stays with the caller, which outlives the job.
+template <class In, class F>
+auto twin(const F& f) {
+  if constexpr (std::is_copy_constructible_v<F>) {
+    return f;
+  } else {
+    static_assert(
+        !IsPushed<In>,
+        "with mapside::pushed the callback must be copyable: hold its state in a shared_ptr");
+    return std::cref(f);
+  }
+}
+
+struct AppendValue {
+  template <class Group, class Value>
+  void operator()(Group& group, Value&& value) const {
+    group.push_back(std::forward<Value>(value));
+  }
+};
+
+struct AppendGroup {
+  template <class Group>
+  void operator()(Group& group, std::type_identity_t<Group>&& later) const {
+    group.append(std::move(later));
+  }
+};
+
+template <class Group>
+struct StartGroup {
+  template <class Value>
+  Group operator()(Value&& value) const {
+    Group group;
+    group.push_back(own<typename Group::value_type>(std::forward<Value>(value)));
+    return group;
+  }
+};
+
+template <class V, class C, class MergeValue>
+struct StartFromZero {
+  template <class Value>
+  C operator()(Value&& value) const {
+    C combiner(zero);
+    if constexpr (check_merge<MergeValue, V, C>())
+      merge_into<V>(merge_value, combiner, std::forward<Value>(value));
+    return combiner;
+  }
+
+  C zero;
+  MergeValue merge_value;
+};
+
+// Folding doubles from 0, or ints from 0LL, uses the wider of the two types.
+template <class Zero, class V>
+using FoldType =
+    typename std::conditional_t<std::is_arithmetic_v<Zero> && std::is_arithmetic_v<V>,
+                                std::common_type<Zero, V>, std::type_identity<V>>::type;
+
+}  // namespace detail
+
+// merge(merge(first, second), third)... for each key. `merge` must be associative.
+template <Input In, class Merge, detail::PartitionerArgument P, Place Where = InMemory>
+[[nodiscard]] auto reduce_by_key(In&& records, Merge merge, P partitioner,
+                                 const Where& place = {}) {
+  return mapside::combine_by_key(std::forward<In>(records), detail::Identity{},
+                                 detail::twin<In>(merge), detail::twin<In>(merge),
+                                 std::move(partitioner), true, place);
+}
+
+template <Input In, class Merge, Place Where = InMemory>
+[[nodiscard]] auto reduce_by_key(In&& records, Merge merge, const Where& place = {}) {
+  return mapside::reduce_by_key(std::forward<In>(records), std::move(merge),
+                                detail::default_partitioner<detail::KeyOf<In>>(place, records),
+                                place);
+}
+
+// Each key's values in input order: a CompactBuffer in memory, a StreamedGroup elsewhere.
+template <Input In, detail::PartitionerArgument P, Place Where = InMemory>
+[[nodiscard]] auto group_by_key(In&& records, P partitioner, const Where& place = {}) {
+  using Group = detail::GroupOf<Where, detail::ValueOf<In>>;
+  return mapside::combine_by_key(std::forward<In>(records), detail::StartGroup<Group>{},
+                                 detail::AppendValue{}, detail::AppendGroup{},
+                                 std::move(partitioner), false, place);
+}
+
+template <Input In, Place Where = InMemory>
+[[nodiscard]] auto group_by_key(In&& records, const Where& place = {}) {
+  return mapside::group_by_key(std::forward<In>(records),
+                               detail::default_partitioner<detail::KeyOf<In>>(place, records),
+                               place);
+}
+
+// Each combiner starts as a copy of `zero`. A key may have several, so `zero` must be neutral.
+template <Input In, std::copy_constructible C, class MergeValue, class MergeCombiners,
+          detail::PartitionerArgument P, Place Where = InMemory>
+  requires(!Place<MergeCombiners>)
+[[nodiscard]] auto aggregate_by_key(In&& records, C zero, MergeValue merge_value,
+                                    MergeCombiners merge_combiners, P partitioner,
+                                    const Where& place = {}) {
+  auto merge = detail::twin<In>(merge_value);
+  detail::StartFromZero<detail::ValueOf<In>, detail::Owned<C>, decltype(merge)> create{
+      detail::own<detail::Owned<C>>(std::move(zero)), merge};
+  return mapside::combine_by_key(std::forward<In>(records), std::move(create), std::move(merge),
+                                 std::move(merge_combiners), std::move(partitioner), true, place);
+}
+
+template <Input In, std::copy_constructible C, class MergeValue, class MergeCombiners,
+          Place Where = InMemory>
+  requires(!Place<MergeCombiners>)
+[[nodiscard]] auto aggregate_by_key(In&& records, C zero, MergeValue merge_value,
+                                    MergeCombiners merge_combiners, const Where& place = {}) {
+  return mapside::aggregate_by_key(std::forward<In>(records), std::move(zero),
+                                   std::move(merge_value), std::move(merge_combiners),
+                                   detail::default_partitioner<detail::KeyOf<In>>(place, records),
+                                   place);
+}
+
+// aggregate_by_key with one function for both merges.
+template <Input In, class Zero, class Merge, detail::PartitionerArgument P, Place Where = InMemory>
+[[nodiscard]] auto fold_by_key(In&& records, Zero zero, Merge merge, P partitioner,
+                               const Where& place = {}) {
+  using C = detail::FoldType<Zero, detail::Owned<detail::ValueOf<In>>>;
+  static_assert(
+      detail::LookupFor<Zero, C>,
+      "fold_by_key's zero must convert to the value type; for another type use aggregate_by_key");
+  return mapside::aggregate_by_key(std::forward<In>(records), detail::own<C>(std::move(zero)),
+                                   detail::twin<In>(merge), detail::twin<In>(merge),
+                                   std::move(partitioner), place);
+}
+
+template <Input In, class Zero, class Merge, Place Where = InMemory>
+[[nodiscard]] auto fold_by_key(In&& records, Zero zero, Merge merge, const Where& place = {}) {
+  return mapside::fold_by_key(std::forward<In>(records), std::move(zero), std::move(merge),
+                              detail::default_partitioner<detail::KeyOf<In>>(place, records),
+                              place);
+}
+
+// The number of records of each key. The values are neither copied nor shuffled.
+template <Input In, detail::PartitionerArgument P, Place Where = InMemory>
+[[nodiscard]] auto count_by_key(In&& records, P partitioner, const Where& place = {}) {
+  return mapside::combine_by_key<detail::Deduce, detail::Ignored>(
+      std::forward<In>(records), [](detail::Ignored) { return std::size_t{1}; },
+      [](std::size_t& count, detail::Ignored) { ++count; }, std::plus<>{}, std::move(partitioner),
+      true, place);
+}
+
+template <Input In, Place Where = InMemory>
+[[nodiscard]] auto count_by_key(In&& records, const Where& place = {}) {
+  return mapside::count_by_key(std::forward<In>(records),
+                               detail::default_partitioner<detail::KeyOf<In>>(place, records),
+                               place);
+}
+
+}  // namespace mapside

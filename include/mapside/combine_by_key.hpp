@@ -1,0 +1,153 @@
+// combine_by_key: the one algorithm, and partition_by, which is its shuffle alone.
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+#include <utility>
+
+#include "detail/callbacks.hpp"
+#include "detail/pusher.hpp"
+#include "in_memory.hpp"
+#include "inputs.hpp"
+#include "partitioned.hpp"
+#include "partitioner.hpp"
+
+namespace mapside {
+
+// Converts only from bool, so that `{}` or a partition count cannot set it by accident.
+class MapSideCombine {
+ public:
+  template <std::same_as<bool> Bool>
+  constexpr MapSideCombine(Bool enabled) noexcept : enabled_(enabled) {}
+
+  template <class Number>
+    requires std::is_arithmetic_v<Number> && (!std::same_as<Number, bool>)
+  MapSideCombine(Number) = delete;  // map_side_combine must be true or false
+
+  constexpr explicit operator bool() const noexcept { return enabled_; }
+
+ private:
+  bool enabled_;
+};
+
+namespace detail {
+
+struct Deduce {};
+
+template <class Given, class Deduced>
+using GivenOr = std::conditional_t<std::same_as<Given, Deduce>, Deduced, Given>;
+
+// Anything else in the partitioner's position gets check_partitioner's message.
+template <class P>
+concept PartitionerArgument =
+    !Place<P> && !std::same_as<P, bool> && !std::same_as<P, MapSideCombine>;
+
+template <class K, class In>
+using KeyFor = Owned<GivenOr<K, typename InputTraits<In>::Key>>;
+
+template <class C, class V, class Create>
+consteval auto combiner_type() {
+  if constexpr (!std::same_as<C, Deduce>) {
+    return std::type_identity<C>{};
+  } else if constexpr (!Accepts<Create, V>) {
+    return std::type_identity<V>{};
+  } else if constexpr (std::is_void_v<ResultOf<Create, V>>) {
+    return std::type_identity<V>{};
+  } else {
+    return std::type_identity<std::remove_cvref_t<ResultOf<Create, V>>>{};
+  }
+}
+
+template <class In, class K, class V, class C>
+consteval bool check_record_types() {
+  constexpr bool narrows =
+      Narrows<typename InputTraits<In>::Key, K> || Narrows<typename InputTraits<In>::Value, V>;
+  static_assert(!narrows,
+                "the input's keys or values would narrow into K or V: name wider types, or cast "
+                "them with mapside::keyed");
+  constexpr bool dangles = is_string<V> && !IsOwned<C> && !CString<C>;
+  static_assert(!dangles,
+                "the combiner would hold views of strings that the shuffle destroys: make it own "
+                "std::string");
+  return !narrows && !dangles;
+}
+
+// combine_by_key, with `finish` choosing the rows that each combiner becomes.
+template <class K, class V, class C, class In, class Create, class MergeValue, class MergeCombiners,
+          class Finish, class P, class Where>
+auto combine(In& records, Create create, MergeValue merge_value, MergeCombiners merge_combiners,
+             Finish finish, P partitioner, bool map_side_combine, const Where& place) {
+  using Fns = Functions<V, C, Create, MergeValue, MergeCombiners>;
+  if constexpr (Fns::check() && check_record_types<In, K, V, C>()) {
+    return execute<In>(records, place, CombinePlan<K, C, Finish>{std::move(finish)},
+                       std::move(partitioner),
+                       Fns{std::move(create), std::move(merge_value), std::move(merge_combiners)},
+                       map_side_combine);
+  }
+}
+
+}  // namespace detail
+
+// One combiner for each key: create_combiner(first value), then merge_value for the later values
+// and merge_combiners for partial results, all in input order.
+template <class K = detail::Deduce, class V = detail::Deduce, class C = detail::Deduce, Input In,
+          class Create, class MergeValue, class MergeCombiners, detail::PartitionerArgument P,
+          Place Where = InMemory>
+[[nodiscard]] auto combine_by_key(In&& records, Create create_combiner, MergeValue merge_value,
+                                  MergeCombiners merge_combiners, P partitioner,
+                                  MapSideCombine map_side_combine, const Where& place = {}) {
+  using Value = detail::ValueOf<In, detail::GivenOr<V, typename detail::InputTraits<In>::Value>>;
+  using Combiner = typename decltype(detail::combiner_type<C, Value, Create>())::type;
+  return detail::combine<detail::KeyFor<K, In>, Value, Combiner, In>(
+      records, std::move(create_combiner), std::move(merge_value), std::move(merge_combiners),
+      detail::OneRow<Combiner>{}, std::move(partitioner), static_cast<bool>(map_side_combine),
+      place);
+}
+
+template <class K = detail::Deduce, class V = detail::Deduce, class C = detail::Deduce, Input In,
+          class Create, class MergeValue, class MergeCombiners, detail::PartitionerArgument P,
+          Place Where = InMemory>
+[[nodiscard]] auto combine_by_key(In&& records, Create create_combiner, MergeValue merge_value,
+                                  MergeCombiners merge_combiners, P partitioner,
+                                  const Where& place = {}) {
+  return mapside::combine_by_key<K, V, C>(std::forward<In>(records), std::move(create_combiner),
+                                          std::move(merge_value), std::move(merge_combiners),
+                                          std::move(partitioner), MapSideCombine(true), place);
+}
+
+template <class K = detail::Deduce, class V = detail::Deduce, class C = detail::Deduce, Input In,
+          class Create, class MergeValue, class MergeCombiners, Place Where = InMemory>
+[[nodiscard]] auto combine_by_key(In&& records, Create create_combiner, MergeValue merge_value,
+                                  MergeCombiners merge_combiners, MapSideCombine map_side_combine,
+                                  const Where& place = {}) {
+  return mapside::combine_by_key<K, V, C>(
+      std::forward<In>(records), std::move(create_combiner), std::move(merge_value),
+      std::move(merge_combiners),
+      detail::default_partitioner<detail::KeyFor<K, In>>(place, records), map_side_combine, place);
+}
+
+template <class K = detail::Deduce, class V = detail::Deduce, class C = detail::Deduce, Input In,
+          class Create, class MergeValue, class MergeCombiners, Place Where = InMemory>
+[[nodiscard]] auto combine_by_key(In&& records, Create create_combiner, MergeValue merge_value,
+                                  MergeCombiners merge_combiners, const Where& place = {}) {
+  return mapside::combine_by_key<K, V, C>(std::forward<In>(records), std::move(create_combiner),
+                                          std::move(merge_value), std::move(merge_combiners),
+                                          MapSideCombine(true), place);
+}
+
+// Every record, in its key's partition. The records of one key keep their input order.
+template <Input In, detail::PartitionerArgument P, Place Where = InMemory>
+[[nodiscard]] auto partition_by(In&& records, P partitioner, const Where& place = {}) {
+  using V = detail::ValueOf<In>;
+  return detail::execute<In>(records, place, detail::CollectPlan<detail::KeyOf<In>, V>{},
+                             std::move(partitioner), detail::NoFunctions<V>{}, false);
+}
+
+template <Input In, Place Where = InMemory>
+[[nodiscard]] auto partition_by(In&& records, const Where& place = {}) {
+  return mapside::partition_by(std::forward<In>(records),
+                               detail::default_partitioner<detail::KeyOf<In>>(place, records),
+                               place);
+}
+
+}  // namespace mapside
