@@ -56,6 +56,11 @@ class Array {
     return *element;
   }
 
+  // For elements that come into being when their bytes are copied in. There must be room.
+  void* append_raw(std::size_t count) noexcept {
+    return data_ + std::exchange(size_, size_ + count);
+  }
+
   void clear() noexcept {
     for (T& element : *this) element.~T();
     size_ = 0;

@@ -79,10 +79,6 @@ class Backend<InMemory> : Pinned {
     return job(backend);
   }
 
-  // The types that must be able to leave memory.
-  template <class... Ts>
-  static constexpr bool can_store = true;
-
   static std::size_t ranks_of(const InMemory& /*place*/) noexcept { return 1; }
   static constexpr std::size_t rank() noexcept { return 0; }
   static constexpr std::size_t ranks() noexcept { return 1; }
@@ -115,6 +111,12 @@ class Backend<InMemory> : Pinned {
   template <class S>
   static std::size_t make_room(const S& store) noexcept {
     return larger(store_limit(), 3 * store.bytes());
+  }
+
+  // The job's sample of keys, from take(size, too_heavy), which samples the local input.
+  template <class K, class Take>
+  static auto sample(const Take& take, std::size_t size, std::size_t /*records*/) {
+    return take(size, [](const K& /*key*/) { return false; });
   }
 
   static void report(Stats& /*stats*/) noexcept {}

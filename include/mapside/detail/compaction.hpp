@@ -48,17 +48,26 @@ bool worth_compacting(Store& store, std::uint64_t salt) {
 }
 
 // Moves the resident content of `from` to `to`, combined as far as the table's limits allow.
+// A store that can spill does so past `limit` bytes, since combiners may be larger than values.
 template <class Store, class Table, class Fns>
-void compact(Store& from, Store& to, Table& table, const Fns& fns, Worker worker) {
+void compact(Store& from, Store& to, std::size_t limit, Table& table, const Fns& fns,
+             Worker worker) {
   struct Output {
     void pass_value(std::uint64_t /*hash*/,
                     decltype(ShuffledAccess::key(std::declval<typename Store::Value&>())) key,
                     decltype(ShuffledAccess::value(std::declval<typename Store::Value&>())) value) {
       store.push_value(lane, std::move(key), std::move(value));
+      watch();
     }
     void pass_combiner(std::uint64_t /*hash*/, typename Store::Partial::first_type&& key,
                        typename Fns::Combiner&& combiner) {
       store.push_combiner(lane, std::move(key), std::move(combiner));
+      watch();
+    }
+    void watch() {
+      if constexpr (requires { store.spill(true); }) {
+        if (store.bytes() > limit) store.spill(true);
+      }
     }
     void relieve() {
       source.drain([&](auto&& key, auto&& combiner) {
@@ -68,9 +77,10 @@ void compact(Store& from, Store& to, Table& table, const Fns& fns, Worker worker
 
     Store& store;
     Table& source;
+    std::size_t limit;
     std::size_t lane;
   };
-  for (Output output{to, table, 0}; output.lane < from.lanes(); ++output.lane) {
+  for (Output output{to, table, limit, 0}; output.lane < from.lanes(); ++output.lane) {
     worker.poll();
     from.drain_resident(
         output.lane,

@@ -45,6 +45,10 @@ struct Control {
     return useful <= 1 ? 1 : smaller(useful, threads == 0 ? usable_cpus() : threads);
   }
 
+  void check_cancelled() const {
+    if (cancel != nullptr && cancel->load(std::memory_order_relaxed)) throw Cancelled();
+  }
+
   std::size_t threads;
   const std::atomic<bool>* cancel;
   const std::function<void(const Progress&)>* progress;
@@ -116,8 +120,7 @@ class Crew : Pinned {
 
   void check() const {
     if (failed_.load(std::memory_order_relaxed)) throw Stopped{};
-    if (control_.cancel != nullptr && control_.cancel->load(std::memory_order_relaxed))
-      throw Cancelled();
+    control_.check_cancelled();
   }
 
   [[gnu::noinline]] void advance(std::size_t worker, std::size_t done, bool real_work) {

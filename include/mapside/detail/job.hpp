@@ -17,6 +17,8 @@ namespace mapside::detail {
 
 template <class Source, class Fns>
 struct JobInput {
+  using Functions = Fns;
+
   Source source;
   const Fns& fns;
   bool combine;
@@ -48,9 +50,19 @@ bool already_partitioned([[maybe_unused]] const B& backend, [[maybe_unused]] con
   }
 }
 
+// An earlier result that is still in memory counts against this job's limit.
+template <class Source>
+std::size_t resident_bytes_of([[maybe_unused]] const Source& source) noexcept {
+  if constexpr (requires { source.rows().metered_bytes(); }) {
+    return source.rows().metered_bytes();
+  } else {
+    return 0;
+  }
+}
+
 // `bytes` is the size of the inputs, or unbounded.
 template <class Plan, class B, class P>
-Layout plan_layout(const B& backend, const P& partitioner, std::size_t bytes) {
+Layout plan_layout(B& backend, const P& partitioner, std::size_t bytes) {
   const std::size_t partitions =
       checked_partition_count(static_cast<std::size_t>(partitioner.num_partitions()));
   const std::size_t lanes = backend.lanes_for(bytes, partitions);
@@ -59,7 +71,7 @@ Layout plan_layout(const B& backend, const P& partitioner, std::size_t bytes) {
 }
 
 template <class Plan, class B, class P, class... Inputs>
-Layout choose_layout(const B& backend, const P& partitioner, const Inputs&... inputs) {
+Layout choose_layout(B& backend, const P& partitioner, const Inputs&... inputs) {
   std::size_t bytes = 0;
   const auto add_size = [&]<class Source, class Fns>(const JobInput<Source, Fns>& input) {
     if (Source::single_pass || !Source::counts_records || bytes == unbounded) {
@@ -157,10 +169,13 @@ template <class B, class Plan, class P, class First, class... Second>
 PartsOf<B, Plan> run_job(B& backend, const Plan& plan, const P& partitioner, First first,
                          Second... second) {
   using K = typename Plan::Key;
+  if constexpr (B::metered)
+    backend.set_aside((resident_bytes_of(first.source) + ... + resident_bytes_of(second.source)));
   const Layout layout = choose_layout<Plan>(backend, partitioner, first, second...);
   const Router<K, P, Plan::hashes> router(partitioner, layout);
   if constexpr (B::distributed)
-    backend.template agree_on_job<Plan, First, Second...>(layout, first.combine);
+    backend.template agree_on_job<Plan, typename First::Functions, typename Second::Functions...>(
+        layout);
 
   if constexpr (sizeof...(Second) != 0) {
     auto left = map_or_keep<K>(backend, partitioner, router, first, 2, nullptr);

@@ -47,6 +47,11 @@ struct Side {
     return bytes;
   }
 
+  void spill_all() {
+    for (const auto& store : stores) store->spill(false);
+    if constexpr (B::distributed) inbox.spill_all();
+  }
+
   const Fns* fns;
   Array<std::unique_ptr<Store>> stores;
   const Source* in_place =

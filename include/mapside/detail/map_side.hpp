@@ -107,8 +107,14 @@ class MapSide : Pinned {
   }
 
   std::unique_ptr<Store> finish() {
-    if constexpr (Backend::distributed) try_to_compact();
-    if constexpr (Backend::metered) watch_store();
+    if constexpr (Backend::distributed) {
+      if (backend_.ranks() > 1) try_to_compact();
+    }
+    if constexpr (Backend::metered) {
+      watch_store();
+      // The rest would follow anyway; here it is written in parallel.
+      if (store_->has_spilled()) store_->spill(false);
+    }
     return std::move(store_);
   }
 
@@ -174,7 +180,7 @@ class MapSide : Pinned {
       table_.set_key_limit(unbounded);
       auto compacted = std::make_unique<Store>(store_->lanes(), backend_);
       if constexpr (Backend::metered) compacted->continue_after(*store_);
-      compact(*store_, *compacted, table_, fns_, worker_);
+      compact(*store_, *compacted, store_limit_ / 8 * 5, table_, fns_, worker_);
       store_ = std::move(compacted);
       table_.set_key_limit(policy_.key_limit());
     }

@@ -109,9 +109,7 @@ template <class In, class Where, class Plan, class P, class Fns>
 auto execute(In& input, const Where& place, Plan plan, P partitioner, Fns fns, bool combine) {
   using K = typename Plan::Key;
   using B = Backend<Where>;
-  if constexpr (check_partitioner<P, K>() &&
-                B::template can_store<K, typename Fns::Value, typename Fns::Combiner,
-                                      typename Plan::Output>) {
+  if constexpr (check_partitioner<P, K>()) {
     if constexpr (IsPushed<In>) {
       return Pusher<typename InputTraits<In>::Key, typename InputTraits<In>::Value, Where, Plan, P,
                     Fns>(place, std::move(plan), std::move(partitioner), std::move(fns), combine);

@@ -140,12 +140,12 @@ void take_records(const Side& side, std::size_t lane, Worker worker, const Take&
 }
 
 // The records as they are.
-template <class K, class V>
+template <class K, class V, bool Hashes = true>
 struct CollectPlan {
   using Key = K;
   using Output = V;
   static constexpr bool combines = false;
-  static constexpr bool hashes = true;
+  static constexpr bool hashes = Hashes;
 
   template <class B>
   class Reducer {

@@ -219,7 +219,6 @@ class Result {
   // Calls produce(row, writer) for every row, in parallel, keeping each row's lane.
   template <class Out, class Produce>
   auto rewrite(bool one_to_one, const Produce& produce) const {
-    static_assert(Engine::template can_store<K, Out>);
     Engine backend(parts_.place);
     const std::size_t lanes = parts_.layout.lanes();
     auto rows =

@@ -67,13 +67,13 @@ class PieceList {
   [[nodiscard]] const Array<Piece>& pieces() const noexcept { return pieces_; }
   [[nodiscard]] Arena& arena() noexcept { return arena_; }
 
-  [[gnu::noinline]] Piece& add_piece(std::size_t lane, std::size_t bytes, std::size_t alignment) {
+  [[gnu::noinline]] Piece& add_piece(const Piece& added) {
     if (pieces_.size() == pieces_.capacity()) {
       Array<Piece> bigger(2 * pieces_.size() + 2);
       for (const Piece& piece : pieces_) bigger.emplace_back(piece);
       pieces_ = std::move(bigger);
     }
-    return pieces_.emplace_back(Piece{arena_.allocate(bytes, alignment), 0, lane, 0, 0});
+    return pieces_.emplace_back(added);
   }
 
   // Takes the pieces of `count` writers, each lane from one of them, and puts them in lane order.
@@ -173,10 +173,12 @@ class alignas(2 * cache_line) RowWriter : Pinned {
 
  protected:
   [[nodiscard]] Arena& arena() noexcept { return list_.arena(); }
+  [[nodiscard]] std::size_t lane() const noexcept { return lane_; }
 
  private:
   [[gnu::noinline]] void open(std::size_t capacity) {
-    open_ = &close().add_piece(lane_, capacity * sizeof(Row), alignof(Row));
+    open_ = &close().add_piece(
+        Piece{arena().allocate(capacity * sizeof(Row), alignof(Row)), 0, lane_, 0, 0});
     next_ = static_cast<Row*>(open_->data);
     end_ = next_ + capacity;
   }
@@ -214,9 +216,12 @@ class Rows {
   // Calls visit(lane, rows, count) for each run of the rows at positions [first, last).
   template <class Visit>
   void visit(std::size_t first, std::size_t last, const Visit& visit_run) const {
-    for_each_piece(first, last, [&](const Piece& piece, std::size_t skipped, std::size_t count) {
-      visit_run(piece.lane, static_cast<Row*>(piece.data) + skipped, count);
-    });
+    if (first == last) return;
+    for (const Piece* piece = piece_at(first_piece(), end_marker(), first); first < last; ++piece) {
+      const std::size_t count = smaller(last, piece->start + piece->count) - first;
+      visit_run(piece->lane, static_cast<Row*>(piece->data) + (first - piece->start), count);
+      first += count;
+    }
   }
 
   // Joins neighbouring lanes. `target` must not decrease as the lane grows.
@@ -224,17 +229,6 @@ class Rows {
     lane_starts_ = Array<std::size_t>::zeroed(lanes + 1);
     for (Piece& piece : list_.pieces()) piece.lane = piece.count == 0 ? lanes : target(piece.lane);
     list_.number_rows(lane_starts_);
-  }
-
- protected:
-  template <class Visit>
-  void for_each_piece(std::size_t first, std::size_t last, const Visit& visit_piece) const {
-    if (first == last) return;
-    for (const Piece* piece = piece_at(first_piece(), end_marker(), first); first < last; ++piece) {
-      const std::size_t count = smaller(last, piece->start + piece->count) - first;
-      visit_piece(*piece, first - piece->start, count);
-      first += count;
-    }
   }
 
  private:

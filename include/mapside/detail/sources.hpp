@@ -109,6 +109,7 @@ class ResultSource {
 
   [[nodiscard]] std::size_t size() const noexcept { return result_->size(); }
   [[nodiscard]] const Layout& layout() const noexcept { return Inside::parts(*result_).layout; }
+  [[nodiscard]] const auto& rows() const noexcept { return Inside::parts(*result_).rows; }
   static Cursor start() noexcept { return 0; }
   static void skip(Cursor& at, std::size_t count) noexcept { at += count; }
 
@@ -143,8 +144,6 @@ class ResultSource {
   }
 
  private:
-  [[nodiscard]] const auto& rows() const noexcept { return Inside::parts(*result_).rows; }
-
   const R* result_;
   bool keeps_partitions_ = false;
 };

@@ -1,0 +1,98 @@
+// The two-input operations. Null keys match each other, as in Spark and unlike SQL.
+// An input that already has the target partitioner is not shuffled.
+#pragma once
+
+#include <utility>
+
+#include "detail/cogroup.hpp"
+
+namespace mapside {
+
+// Rows (key, pair of groups): the key's left values and its right values, each in input order.
+template <Input Left, Input Right, detail::PartitionerArgument P, Place Where = InMemory>
+[[nodiscard]] auto cogroup(Left&& left, Right&& right, P partitioner, const Where& place = {}) {
+  using Groups = detail::GroupsOf<Where, Left, Right>;
+  return detail::combine_two<Groups, detail::OneRow<Groups>, Left, Right>(
+      left, right, std::move(partitioner), place);
+}
+
+template <Input Left, Input Right, Place Where = InMemory>
+[[nodiscard]] auto cogroup(Left&& left, Right&& right, const Where& place = {}) {
+  return mapside::cogroup(
+      std::forward<Left>(left), std::forward<Right>(right),
+      detail::default_partitioner_of_two<detail::KeyOf<Left>>(place, left, right), place);
+}
+
+// Rows (key, pair<L, R>).
+template <Input Left, Input Right, detail::PartitionerArgument P, Place Where = InMemory>
+[[nodiscard]] auto join(Left&& left, Right&& right, P partitioner, const Where& place = {}) {
+  return detail::join_two<false, false, Left, Right>(left, right, std::move(partitioner), place);
+}
+
+template <Input Left, Input Right, Place Where = InMemory>
+[[nodiscard]] auto join(Left&& left, Right&& right, const Where& place = {}) {
+  return mapside::join(std::forward<Left>(left), std::forward<Right>(right),
+                       detail::default_partitioner_of_two<detail::KeyOf<Left>>(place, left, right),
+                       place);
+}
+
+// Rows (key, pair<L, optional<R>>).
+template <Input Left, Input Right, detail::PartitionerArgument P, Place Where = InMemory>
+[[nodiscard]] auto left_outer_join(Left&& left, Right&& right, P partitioner,
+                                   const Where& place = {}) {
+  return detail::join_two<true, false, Left, Right>(left, right, std::move(partitioner), place);
+}
+
+template <Input Left, Input Right, Place Where = InMemory>
+[[nodiscard]] auto left_outer_join(Left&& left, Right&& right, const Where& place = {}) {
+  return mapside::left_outer_join(
+      std::forward<Left>(left), std::forward<Right>(right),
+      detail::default_partitioner_of_two<detail::KeyOf<Left>>(place, left, right), place);
+}
+
+// Rows (key, pair<optional<L>, R>).
+template <Input Left, Input Right, detail::PartitionerArgument P, Place Where = InMemory>
+[[nodiscard]] auto right_outer_join(Left&& left, Right&& right, P partitioner,
+                                    const Where& place = {}) {
+  return detail::join_two<false, true, Left, Right>(left, right, std::move(partitioner), place);
+}
+
+template <Input Left, Input Right, Place Where = InMemory>
+[[nodiscard]] auto right_outer_join(Left&& left, Right&& right, const Where& place = {}) {
+  return mapside::right_outer_join(
+      std::forward<Left>(left), std::forward<Right>(right),
+      detail::default_partitioner_of_two<detail::KeyOf<Left>>(place, left, right), place);
+}
+
+// Rows (key, pair<optional<L>, optional<R>>).
+template <Input Left, Input Right, detail::PartitionerArgument P, Place Where = InMemory>
+[[nodiscard]] auto full_outer_join(Left&& left, Right&& right, P partitioner,
+                                   const Where& place = {}) {
+  return detail::join_two<true, true, Left, Right>(left, right, std::move(partitioner), place);
+}
+
+template <Input Left, Input Right, Place Where = InMemory>
+[[nodiscard]] auto full_outer_join(Left&& left, Right&& right, const Where& place = {}) {
+  return mapside::full_outer_join(
+      std::forward<Left>(left), std::forward<Right>(right),
+      detail::default_partitioner_of_two<detail::KeyOf<Left>>(place, left, right), place);
+}
+
+// The left records whose key is not on the right. The default partitioner is the left input's.
+template <Input Left, Input Right, detail::PartitionerArgument P, Place Where = InMemory>
+[[nodiscard]] auto subtract_by_key(Left&& left, Right&& right, P partitioner,
+                                   const Where& place = {}) {
+  using L = detail::ValueOf<Left>;
+  using Groups = std::pair<detail::GroupOf<Where, L>, detail::Presence>;
+  return detail::combine_two<Groups, detail::UnmatchedRows<L>, Left, Right>(
+      left, right, std::move(partitioner), place);
+}
+
+template <Input Left, Input Right, Place Where = InMemory>
+[[nodiscard]] auto subtract_by_key(Left&& left, Right&& right, const Where& place = {}) {
+  return mapside::subtract_by_key(std::forward<Left>(left), std::forward<Right>(right),
+                                  detail::default_partitioner<detail::KeyOf<Left>>(place, left),
+                                  place);
+}
+
+}  // namespace mapside

@@ -1,0 +1,20 @@
+// Everything except MPI (<mapside/mpi.hpp>) and cereal (<mapside/cereal.hpp>).
+#pragma once
+
+#include "aggregates.hpp"
+#include "append_only_map.hpp"
+#include "by_key.hpp"
+#include "combine_by_key.hpp"
+#include "compact_buffer.hpp"
+#include "distinct.hpp"
+#include "in_memory.hpp"
+#include "inputs.hpp"
+#include "join.hpp"
+#include "key_traits.hpp"
+#include "on_disk.hpp"
+#include "partitioned.hpp"
+#include "partitioner.hpp"
+#include "range_partitioner.hpp"
+#include "sort_by_key.hpp"
+#include "spark_partitioner.hpp"
+#include "version.hpp"

@@ -1,0 +1,78 @@
+// sort_by_key: every record in key order. Stable, with the null key first under any order.
+//
+//   sort_by_key(records, [order], [partition count], [place])
+//   sort_by_key(records, range_partitioner, [place])
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <functional>
+#include <type_traits>
+#include <utility>
+
+#include "detail/sort_job.hpp"
+#include "range_partitioner.hpp"
+
+namespace mapside {
+namespace detail {
+
+template <class T>
+concept PartitionCount = std::integral<T> && !std::same_as<T, bool>;
+
+template <class T>
+concept OrderArgument = !Place<T> && !PartitionCount<T> && !is_instance<T, RangePartitioner>;
+
+template <class In, class Order>
+consteval bool check_sortable() {
+  constexpr bool is_partitioner = requires(const Order& order) { order.num_partitions(); };
+  static_assert(!is_partitioner,
+                "sort_by_key needs ranges: pass a RangePartitioner, or a partition count");
+  static_assert(!std::same_as<Order, bool>,
+                "sort_by_key takes an order, not a flag: pass mapside::Descending{} to reverse it");
+  static_assert(std::copy_constructible<KeyOf<In>>,
+                "sort_by_key copies sampled keys, so the key type must be copyable");
+  return !is_partitioner && !std::same_as<Order, bool> && std::copy_constructible<KeyOf<In>>;
+}
+
+}  // namespace detail
+
+// Into at most `partitions` ranges, chosen from a sample.
+template <Input In, detail::OrderArgument Order, detail::PartitionCount Count,
+          Place Where = InMemory>
+[[nodiscard]] auto sort_by_key(In&& records, Order order, Count partitions,
+                               const Where& place = {}) {
+  if constexpr (detail::check_sortable<In, Order>()) {
+    return detail::sort<In, detail::KeyOf<In>, Order>(records, order, nullptr,
+                                                      static_cast<std::size_t>(partitions), place);
+  }
+}
+
+// Into as many ranges as the default partitioner has partitions.
+template <Input In, detail::OrderArgument Order, Place Where = InMemory>
+[[nodiscard]] auto sort_by_key(In&& records, Order order, const Where& place = {}) {
+  const std::size_t partitions =
+      detail::default_partitioner<detail::KeyOf<In>>(place, records).num_partitions();
+  return mapside::sort_by_key(std::forward<In>(records), std::move(order), partitions, place);
+}
+
+template <Input In, detail::PartitionCount Count, Place Where = InMemory>
+[[nodiscard]] auto sort_by_key(In&& records, Count partitions, const Where& place = {}) {
+  return mapside::sort_by_key(std::forward<In>(records), std::less<>{}, partitions, place);
+}
+
+template <Input In, Place Where = InMemory>
+[[nodiscard]] auto sort_by_key(In&& records, const Where& place = {}) {
+  return mapside::sort_by_key(std::forward<In>(records), std::less<>{}, place);
+}
+
+// Into the partitioner's ranges, in its order.
+template <Input In, class K, class Order, Place Where = InMemory>
+[[nodiscard]] auto sort_by_key(In&& records, const RangePartitioner<K, Order>& partitioner,
+                               const Where& place = {}) {
+  static_assert(std::same_as<K, detail::KeyOf<In>>,
+                "the RangePartitioner must be for the input's key type");
+  return detail::sort<In, K, Order>(records, partitioner.order(), &partitioner,
+                                    partitioner.num_partitions(), place);
+}
+
+}  // namespace mapside

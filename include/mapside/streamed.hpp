@@ -1,0 +1,51 @@
+// Streamed: the result of an operation on disk or on a cluster.
+//
+// A move-only input range of pair<const K, C>, partition by partition; of bare keys if C is void.
+// It owns its files. All callbacks have run by the time it exists, so reading it can fail only if
+// the disk does. A reference to a row lasts until its iterator moves on.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <ranges>
+#include <type_traits>
+
+#include "detail/disk_backend.hpp"
+#include "detail/result.hpp"
+#include "detail/stream_iterator.hpp"
+
+namespace mapside {
+
+template <class K, class C, class P = HashPartitioner>
+class Streamed : public detail::Result<K, C, P, OnDisk> {
+  using Base = detail::Result<K, C, P, OnDisk>;
+  using Row = detail::RowOf<K, C>;
+
+ public:
+  using const_iterator = detail::StreamIterator<const Row>;
+  using iterator = detail::StreamIterator<std::conditional_t<std::is_void_v<C>, const Row, Row>>;
+
+  using Base::Base;
+
+  // Each call starts again from the first row.
+  [[nodiscard]] iterator begin() { return open<iterator>(0, this->size()); }
+  [[nodiscard]] const_iterator begin() const { return open<const_iterator>(0, this->size()); }
+  [[nodiscard]] iterator end() noexcept { return {}; }
+  [[nodiscard]] const_iterator end() const noexcept { return {}; }
+
+  // A single-pass view into this result.
+  [[nodiscard]] auto partition(std::size_t index) const {
+    const auto [first, last] = this->bounds_of(index);
+    return std::ranges::subrange<const_iterator, const_iterator, std::ranges::subrange_kind::sized>(
+        open<const_iterator>(first, last), {}, last - first);
+  }
+
+ private:
+  template <class Iterator>
+  [[nodiscard]] Iterator open(std::size_t first, std::size_t last) const {
+    return Iterator(
+        std::make_shared<detail::PieceCursor<Row>>(this->parts_.rows.cursor(first, last)));
+  }
+};
+
+}  // namespace mapside
