@@ -22,6 +22,7 @@
 #include "combine_by_key.hpp"
 #include "compact_buffer.hpp"
 #include "detail/key_order.hpp"
+#include "detail/merge_sort.hpp"
 #include "detail/statistics.hpp"
 
 namespace mapside {
@@ -202,9 +203,9 @@ template <std::copy_constructible Project = detail::Identity,
           std::copy_constructible Less = std::less<>>
 auto top_k(std::size_t k, Project project = {}, Less less = {}) {
   // Candidates gather until there are 2k. Sorting then costs O(log k) a value, and is stable.
-  const auto trim = [k, less](auto& best) {
-    std::stable_sort(best.begin(), best.end(),
-                     [&](const auto& a, const auto& b) { return detail::key_before(less, b, a); });
+  const auto trim = [k, less]<class T>(std::vector<T>& best) {
+    detail::merge_sort(best,
+                       [&](const T& a, const T& b) { return detail::key_before(less, b, a); });
     while (best.size() > k) best.pop_back();
   };
   const auto offer = [k, less, trim]<class T>(std::pair<std::vector<T>, bool>& state,

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "key_order.hpp"
+#include "merge_sort.hpp"
 #include "utility.hpp"
 
 namespace mapside::detail {
@@ -131,7 +132,7 @@ std::vector<K> choose_bounds(const WeightedKeys<K>& sample, std::size_t partitio
       weight += sampled.second;  // Null comes first, which is the high end when descending.
     }
   }
-  std::stable_sort(sorted.begin(), sorted.end(), [&](const auto* a, const auto* b) {
+  merge_sort(sorted, [&](const auto* a, const auto* b) {
     return present_before(ascending, a->first, b->first);
   });
 

@@ -48,6 +48,12 @@ consteval bool points_elsewhere() {
     return std::is_pointer_v<T> || std::is_member_function_pointer_v<T>;
   } else if constexpr (Optional<T> || is_array<T>) {
     return points_elsewhere<typename T::value_type>();
+  } else if constexpr (Product<T>) {
+    return []<std::size_t... I>(std::index_sequence<I...>) {
+      return ((std::is_reference_v<std::tuple_element_t<I, T>> ||
+               points_elsewhere<std::remove_cvref_t<std::tuple_element_t<I, T>>>()) ||
+              ...);
+    }(indices_of<T>);
   } else if constexpr (std::ranges::view<T> || is_instance<T, std::reference_wrapper> ||
                        is_instance<T, std::initializer_list> || std::input_iterator<T>) {
     return true;

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "../range_partitioner.hpp"
+#include "merge_sort.hpp"
 #include "pusher.hpp"
 
 namespace mapside::detail {
@@ -32,18 +33,16 @@ struct SortPlan {
   template <class Take>
   void drain_sorted(std::vector<Record>& records, const Take& take) const {
     if constexpr (std::is_trivially_copy_constructible_v<Record> &&
-                  std::is_move_assignable_v<Record> && sizeof(Record) <= 32 &&
-                  alignof(Record) <= alignof(std::max_align_t)) {
-      std::stable_sort(records.begin(), records.end(),
-                       [&](const Record& a, const Record& b) { return before(a.first, b.first); });
+                  std::is_move_assignable_v<Record> && sizeof(Record) <= 32) {
+      merge_sort(records,
+                 [&](const Record& a, const Record& b) { return before(a.first, b.first); });
       for (Record& record : records) take(record);
     } else {
       std::vector<Record*> sorted;
       sorted.reserve(records.size());
       for (Record& record : records) sorted.push_back(address_of(record));
-      std::stable_sort(sorted.begin(), sorted.end(), [&](const Record* a, const Record* b) {
-        return before(a->first, b->first);
-      });
+      merge_sort(sorted,
+                 [&](const Record* a, const Record* b) { return before(a->first, b->first); });
       for (Record* record : sorted) take(*record);
     }
     records.clear();

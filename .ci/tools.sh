@@ -1,0 +1,67 @@
+# Sourced by the run scripts: installs what is missing, and builds quietly.
+# Everything goes to standard error, so that a script's standard output is its program's.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+jobs=$(getconf _NPROCESSORS_ONLN)
+
+# Without apt this only warns: the step that needs the package then names what it lacks.
+install_packages() {
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -y -o DPkg::Lock::Timeout=300)
+  [[ $EUID == 0 ]] || apt=(sudo "${apt[@]}")
+  echo "Installing $*" >&2
+  if ! command -v apt-get >/dev/null ||
+    ! { "${apt[@]}" update && "${apt[@]}" --no-install-recommends install "$@"; } >/dev/null; then
+    echo "Could not install: $*" >&2
+  fi
+}
+
+# need_command COMMAND PACKAGE...
+need_command() { command -v "$1" >/dev/null || install_packages "${@:2}"; }
+
+has_header() { echo "#if !__has_include(<$1>)
+#error
+#endif" | "${CXX:-c++}" -x c++ -E - >/dev/null 2>&1; }
+
+# need_header HEADER PACKAGE...
+need_header() { has_header "$1" || install_packages "${@:2}"; }
+
+need_packages() { dpkg -s "$@" >/dev/null 2>&1 || install_packages "$@"; }
+
+need_build_tools() {
+  need_command "${CXX:-c++}" g++
+  need_command cmake cmake
+  need_command make make
+}
+
+# need_conda NAME PACKAGE... puts conda-forge packages in $conda/NAME.
+conda=${MAPSIDE_CONDA:-${XDG_CACHE_HOME:-$HOME/.cache}/mapside}
+need_conda() {
+  [[ -e $conda/$1/complete ]] && return
+  if ! command -v micromamba >/dev/null; then
+    echo "micromamba is needed to install ${*:2} from conda-forge" >&2
+    return 1
+  fi
+  quietly micromamba create -y -p "$conda/$1" -c conda-forge "${@:2}" && touch "$conda/$1/complete"
+}
+
+need_local_mpi() {
+  need_command mpicxx openmpi-bin libopenmpi-dev
+  local setting
+  while read -r setting; do export "${setting?}"; done < <(grep '^[A-Z]' "$root/.ci/local_mpi.env")
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || { echo "$output" >&2 && return 1; }
+}
+
+# Sets $boost to a directory with Boost's headers: conda-forge's if possible, else Debian's.
+need_benchmark_libraries() {
+  need_header benchmark/benchmark.h libbenchmark-dev
+  need_header absl/container/flat_hash_map.h libabsl-dev
+  boost=$conda/boost/include
+  need_conda boost libboost-headers=1.91 && return
+  need_header boost/unordered/unordered_flat_map.hpp libboost1.81-dev
+  boost=/usr/include
+}

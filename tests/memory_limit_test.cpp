@@ -1,0 +1,95 @@
+// Peak resident memory, as Linux reports it. Each case runs in a process of its own.
+#include <fstream>
+#include <mapside/mapside.hpp>
+#include <ranges>
+
+#include "support/catch.hpp"
+
+namespace {
+
+constexpr std::size_t mebibyte = 1 << 20;
+
+std::size_t status_bytes(const std::string& field) {
+  std::ifstream status("/proc/self/status");
+  for (std::string name; status >> name;) {
+    if (std::size_t kibibytes = 0; name == field && status >> kibibytes) return kibibytes * 1024;
+  }
+  throw std::runtime_error("no " + field + " in /proc/self/status");
+}
+
+mapside::OnDisk limited_to(std::size_t mebibytes) {
+  return {.memory_limit = mebibytes * mebibyte, .directory = ".", .threads = 2};
+}
+
+void check_peak(const mapside::OnDisk& place) {
+  CHECK(status_bytes("VmHWM:") <= place.memory_limit / 4 * 5 + 16 * mebibyte);
+}
+
+// `count` records that are made as they are read.
+auto numbers(std::uint64_t count, std::uint64_t keys) {
+  return std::views::iota(std::uint64_t{0}, count) | std::views::transform([keys](std::uint64_t i) {
+           return std::pair(i % keys * 0x9e3779b97f4a7c15, std::uint64_t{1});
+         });
+}
+
+void check_sums(std::size_t mebibytes, std::uint64_t times_the_limit) {
+  const auto place = limited_to(mebibytes);
+  const std::uint64_t keys = place.memory_limit / 16 * times_the_limit;
+  std::uint64_t total = 0;
+  const auto sums = mapside::reduce_by_key(numbers(keys + keys / 4, keys), std::plus<>{}, place);
+  for (const auto& row : sums) total += row.second;
+  CHECK(sums.size() == keys);
+  CHECK(total == keys + keys / 4);
+  check_peak(place);
+}
+
+}  // namespace
+
+TEST_CASE("state of 20 times the limit", "[twenty]") { check_sums(16, 20); }
+
+TEST_CASE("state of 200 times the limit", "[two_hundred]") { check_sums(2, 200); }
+
+TEST_CASE("long keys, and combiners that grow by more than their values", "[heap]") {
+  const auto place = limited_to(32);
+  const auto key_of = [](const auto& record) {
+    return std::string(300, 'k') + std::to_string(record.first);
+  };
+  using Lines = std::vector<std::string>;
+  const auto add = [](Lines& lines, std::uint64_t /*value*/) { lines.emplace_back(500, 'v'); };
+  const auto append = [](Lines& lines, Lines later) {
+    std::ranges::move(later, std::back_inserter(lines));
+  };
+  const auto result = mapside::aggregate_by_key(
+      mapside::keyed(numbers(1200000, GENERATE(as<std::uint64_t>(), 500, 600000)), key_of,
+                     [](const auto& record) { return record.second; }),
+      Lines(), add, append, place);
+  std::size_t lines = 0;
+  for (const auto& row : result) lines += row.second.size();
+  CHECK(lines == 1200000);
+  check_peak(place);
+}
+
+TEST_CASE("one group, and one key's sort, of 20 times the limit", "[hot_key]") {
+  const auto place = limited_to(4);
+  const auto records = numbers(place.memory_limit / 8 * 20, 1);
+  std::uint64_t total = 0;
+  for (const auto& row : mapside::group_by_key(records, place)) {
+    for (const std::uint64_t value : row.second) total += value;
+  }
+  CHECK(total == records.size());
+  CHECK(mapside::sort_by_key(records, place).size() == records.size());
+  check_peak(place);
+}
+
+TEST_CASE("in memory, few keys take little and a result gives its memory back", "[in_memory]") {
+  const std::size_t before = status_bytes("VmRSS:");
+  const auto reduce = [](std::uint64_t count, std::uint64_t keys) {
+    return mapside::reduce_by_key(numbers(count, keys), std::plus<>{}, {.threads = 2}).size();
+  };
+  CHECK(reduce(20000000, 100000) == 100000);
+  CHECK(status_bytes("VmHWM:") < before + 32 * mebibyte);
+  constexpr std::size_t count = 10000000;
+  CHECK(reduce(count, count) == count);
+  CHECK(status_bytes("VmHWM:") < before + count * 16 / 4 * 9);
+  CHECK(status_bytes("VmRSS:") < before + 16 * mebibyte);
+}

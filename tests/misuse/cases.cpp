@@ -1,0 +1,68 @@
+// Programs that must not compile. Each case's comment is a regular expression that the compiler's
+// output must match; CMake reads them from here. With no case defined, the file must compile.
+#include <mapside/mapside.hpp>
+#include <memory>
+#include <string>
+#include <vector>
+
+using namespace mapside;
+
+struct Opaque {
+  std::string text;
+};
+struct HoldsPointer {
+  int length;
+  const char* text;
+};
+struct NoEquality {};
+template <>
+struct std::hash<NoEquality> {
+  std::size_t operator()(NoEquality /*key*/) const { return 0; }
+};
+
+template <class K, class V>
+std::vector<std::pair<K, V>> records;
+
+void misuse() {
+  [[maybe_unused]] auto& numbers = records<int, int>;
+#if defined(merge_drops_result)  // must return it: add the return
+  (void)reduce_by_key(numbers, [](auto a, auto b) { a += b; });
+#elif defined(merge_in_place_returns)  // as C& must return void
+  (void)reduce_by_key(numbers, [](auto& a, auto) { return a++; });
+#elif defined(merge_is_mutable)        // const-callable .not mutable.
+  (void)reduce_by_key(numbers, [calls = 0](int a, int b) mutable { return ++calls, a + b; });
+#elif defined(merge_narrows)           // would narrow into the combiner
+  (void)reduce_by_key(records<int, short>, std::plus<>{});
+#elif defined(zero_narrows)            // would narrow into the combiner
+  (void)aggregate_by_key(records<int, double>, 0, std::plus<>{}, std::plus<>{});
+#elif defined(flag_from_number)        // map_side_combine must be true or false
+  (void)combine_by_key(numbers, std::identity{}, std::plus<>{}, std::plus<>{}, HashPartitioner{2},
+                       8);
+#elif defined(count_as_partitioner)    // pass mapside::HashPartitioner
+  (void)group_by_key(numbers, 8);
+#elif defined(not_pairs)               // wrap other records in mapside::keyed
+  (void)count_by_key(std::vector<Opaque>());
+#elif defined(key_has_no_hash)         // specialise std::hash
+  (void)count_by_key(records<Opaque, int>);
+#elif defined(key_has_no_equality)     // give it operator==
+  (void)count_by_key(records<NoEquality, int>);
+#elif defined(move_only_lvalue)        // pass the container with std::move
+  (void)group_by_key(records<int, std::unique_ptr<int>>);
+#elif defined(combiner_would_dangle)   // make it own std::string
+  (void)combine_by_key(
+      records<int, std::string>, [](std::string_view text) { return text; }, [](auto&, auto) {},
+      [](auto&, auto) {});
+#elif defined(join_key_types_differ)   // must have the same key type
+  (void)join(numbers, records<long, int>);
+#elif defined(sort_by_hash)            // pass a RangePartitioner
+  (void)sort_by_key(numbers, HashPartitioner{2});
+#elif defined(view_on_disk)            // pointer or view.*cannot leave memory
+  (void)partition_by(records<int, std::string_view>, OnDisk{});
+#elif defined(pointer_member_on_disk)  // pointer or view.*cannot leave memory
+  (void)partition_by(records<int, HoldsPointer>, OnDisk{});
+#elif defined(no_serializer)           // specialise mapside::Serializer<T> with write and read
+  (void)partition_by(records<int, Opaque>, OnDisk{});
+#elif defined(modify_returns)          // would discard what modify returns
+  AppendOnlyMap<int, int>().change_value(1, [] { return 0; }, [](int old) { return old + 1; });
+#endif
+}

@@ -1,0 +1,137 @@
+#include <deque>
+#include <list>
+#include <map>
+#include <mapside/mapside.hpp>
+#include <set>
+#include <unordered_map>
+
+#include "support/catch.hpp"
+
+#ifdef MAPSIDE_TEST_CEREAL
+#include <cereal/types/string.hpp>
+#include <cereal/types/vector.hpp>
+#include <mapside/cereal.hpp>
+#endif
+
+namespace {
+
+using mapside::detail::Codec;
+
+struct Point {
+  int x;
+  double y;
+  bool operator==(const Point&) const = default;
+};
+
+// Recursive, and with no default constructor.
+struct Tree {
+  Tree(std::string name, std::vector<Tree> below)
+      : label(std::move(name)), children(std::move(below)) {}
+  bool operator==(const Tree&) const = default;
+
+  std::string label;
+  std::vector<Tree> children;
+};
+
+struct Handle {
+  std::size_t bytes;
+};
+
+}  // namespace
+
+template <>
+struct mapside::Serializer<Tree> {
+  static void write(Writer& out, const Tree& tree) { out.write(tree.label, tree.children); }
+  static Tree read(Reader& in) { return {in.read<std::string>(), in.read<std::vector<Tree>>()}; }
+};
+
+template <>
+struct mapside::Serializer<Handle> {
+  static void write(Writer& out, const Handle& handle) { out.write(handle.bytes); }
+  static Handle read(Reader& in) { return {in.read<std::size_t>()}; }
+  static std::size_t heap_bytes(const Handle& handle) { return handle.bytes; }
+};
+
+namespace {
+
+template <class T>
+std::string encoded(const T& value) {
+  mapside::Writer out;
+  out.write(value);
+  return {Codec::data(out), Codec::size(out)};
+}
+
+template <class T>
+T decoded(std::string_view bytes) {
+  mapside::Reader in = Codec::reader(bytes);
+  T value = in.read<T>();
+  Codec::expect_end(in);
+  return value;
+}
+
+// The value comes back whole, and neither fewer nor more bytes pass for it.
+template <class T>
+void check_round_trip(const T& value) {
+  const std::string bytes = encoded(value);
+  CHECK((decoded<T>(bytes) == value));
+  for (const std::string& wrong : {bytes.substr(0, bytes.size() - 1), bytes + '\0'}) {
+    CHECK(error_of<std::runtime_error>([&] { return decoded<T>(wrong); }) ==
+          Mentioning{"Serializer's read"});
+  }
+}
+
+}  // namespace
+
+TEST_CASE("standard types and plain structs are stored as they are", "[serializer]") {
+  check_round_trip(std::tuple(true, 'c', -7, 2.5F, std::uint64_t{1} << 63, Point{1, 0.5}));
+  check_round_trip(std::pair(std::string("a\0b", 3), std::u16string(300, u'\u00e9')));
+  check_round_trip(std::array<std::optional<std::string>, 3>{"", std::nullopt, "x"});
+  check_round_trip(
+      std::pair(std::vector<bool>{true, false, true}, std::vector<Point>{{1, 2}, {3, 4}}));
+  check_round_trip(std::map<std::string, std::set<int>>{{"a", {3, 1}}, {"b", {}}});
+  check_round_trip(std::pair(std::multimap<int, int>{{1, 2}, {1, 1}},
+                             std::unordered_map<int, int>{{1, 2}, {3, 4}}));
+  check_round_trip(std::pair(std::deque<int>{1, 2}, std::list<std::string>{"x", "y"}));
+  check_round_trip(std::pair(mapside::CompactBuffer<std::string>{"a", "b", "c"},
+                             mapside::CompactBuffer<int>{1}));
+  check_round_trip(
+      mapside::AppendOnlyMap<std::optional<int>, std::string>{{std::nullopt, "null"}, {1, "one"}});
+}
+
+TEST_CASE("a user's type takes a Serializer", "[serializer]") {
+  check_round_trip(Tree("root", {Tree("left", {Tree("leaf", {})}), Tree("right", {})}));
+}
+
+TEST_CASE("heap memory is counted at any depth", "[serializer]") {
+  const std::string text(1000, 'x');
+  const auto about = [](double bytes) { return Approx(bytes).epsilon(0.15); };
+  CHECK(Codec::heap_bytes(std::pair(1, Point{})) == 0);
+  CHECK(Codec::heap_bytes(std::string("short")) == 0);
+  CHECK(Codec::heap_bytes(std::vector(10, std::optional(text))) == about(10400));
+  CHECK(Codec::heap_bytes(std::map<int, std::string>{{1, text}, {2, text}}) == about(2200));
+  CHECK(Codec::heap_bytes(Tree(text, {Tree(text, {})})) == about(2100));
+  CHECK(Codec::heap_bytes(std::pair(Handle{700}, Handle{77})) == 777);
+}
+
+#ifdef MAPSIDE_TEST_CEREAL
+namespace {
+
+struct Invoice {
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(customer, amounts);
+  }
+  bool operator==(const Invoice&) const = default;
+
+  std::string customer;
+  std::vector<int> amounts;
+};
+
+}  // namespace
+
+TEST_CASE("a type that uses cereal needs only the header", "[serializer]") {
+  const std::vector<Invoice> invoices{{"north", {1, 2}}, {std::string(5000, 's'), {}}};
+  check_round_trip(invoices);
+  CHECK(Codec::heap_bytes(invoices) >= 5000);
+}
+#endif
