@@ -1,0 +1,18 @@
+find_package(benchmark REQUIRED)
+find_package(absl REQUIRED)
+find_path(MAPSIDE_BOOST_INCLUDE boost/unordered/unordered_flat_map.hpp REQUIRED)
+
+add_library(harness STATIC support/harness.cpp)
+target_link_libraries(harness PUBLIC mapside::mapside benchmark::benchmark)
+target_include_directories(harness SYSTEM PUBLIC ${MAPSIDE_BOOST_INCLUDE})
+
+foreach(suite workloads sweep map aggregates disk)
+  add_executable(bench_${suite} ${suite}.cpp)
+  target_link_libraries(bench_${suite} PRIVATE harness)
+endforeach()
+target_link_libraries(bench_workloads PRIVATE absl::flat_hash_map)
+
+if(MPI_CXX_FOUND)
+  add_executable(bench_cluster cluster.cpp)
+  target_link_libraries(bench_cluster PRIVATE harness mapside::mpi)
+endif()

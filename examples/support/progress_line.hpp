@@ -1,0 +1,29 @@
+// A progress callback that draws on standard error, if that is a terminal.
+#pragma once
+
+#include <iostream>
+#include <mapside/in_memory.hpp>
+
+#ifdef _WIN32
+#include <io.h>
+#else
+#include <unistd.h>
+#endif
+
+struct ProgressLine {
+  static bool on_terminal() { return isatty(2) != 0; }
+
+  static void erase() {
+    if (on_terminal()) std::cerr << "\r              \r";
+  }
+
+  void operator()(const mapside::Progress& progress) const {
+    if (progress.done >= progress.total) {
+      erase();
+    } else if (on_terminal()) {
+      const bool mapping = progress.phase == mapside::Progress::Phase::map;
+      std::cerr << (mapping ? "\rreading " : "\rmerging ") << 100 * progress.done / progress.total
+                << '%';
+    }
+  }
+};
