@@ -65,3 +65,37 @@ need_benchmark_libraries() {
   need_header boost/unordered/unordered_flat_map.hpp libboost1.81-dev
   boost=/usr/include
 }
+
+# Sets $scratch to a directory that goes when the script ends.
+need_scratch() {
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+}
+
+fail() {
+  echo "FAILED: $*" >&2
+  exit 1
+}
+
+# refuses TEXT COMMAND...: the command must fail, and mention the text.
+refuses() {
+  local output
+  output=$("${@:2}" 2>&1) && fail "succeeded: ${*:2}"
+  [[ $(tr -s ' \n' ' ' <<<"$output") == *"$1"* ]] || fail "'$1' is not in: $output"
+}
+
+# run_steps "ALL STEPS" [STEP...] calls the functions named, or all of them.
+run_steps() {
+  local step start
+  for step in ${2+"${@:2}"}; do
+    [[ " $1 " == *" $step "* ]] || fail "'$step' is not a step; they are: $1"
+  done
+  for step in $([[ $# == 1 ]] && echo "$1" || echo "${@:2}"); do
+    start=$SECONDS
+    "$step"
+    echo "== $step: passed in $((SECONDS - start)) s"
+  done
+}
+
+# Runs each line of standard input as a command, one for each CPU at a time.
+in_parallel() { xargs --delimiter '\n' --max-args 1 --max-procs "$jobs" bash -euo pipefail -c; }

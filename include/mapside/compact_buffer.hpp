@@ -108,8 +108,11 @@ class CompactBuffer {
     } else {
       std::uninitialized_copy_n(data(), size_, bigger.storage_.heap);
     }
-    bigger.size_ = size_;
-    *this = std::move(bigger);
+    const size_type count = size_;
+    release();
+    storage_.heap = bigger.storage_.heap;
+    size_ = count;
+    capacity_ = std::exchange(bigger.capacity_, inline_capacity);
   }
 
   friend bool operator==(const CompactBuffer& a, const CompactBuffer& b)

@@ -56,21 +56,19 @@ class CombinePolicy {
     const std::size_t hits = window - smaller(window, passed + inserted);
     previous_size_ = table_size;
     epoch_hits_ += hits;
+    ++epoch_windows_;
     if (passed == 0) return Action::carry_on;
 
-    // Clustered or shifting keys: the table served well and has gone stale.
-    const bool paid = epoch_hits_ >= 3 * table_size;
-    if (mode_ == Combining::on && key_limit_ < largest_limit_ && hits != 0) {
-      const std::size_t estimated_keys = table_size * window / hits;
-      if (estimated_keys <= largest_limit_ &&
-          remaining_ / 8 >= larger(estimated_keys, key_limit_) &&
-          (key_limit_ < full_limit || !paid)) {
-        key_limit_ *= 2;
-        return Action::carry_on;
-      }
+    if (mode_ == Combining::on && more_room_would_pay(table_size, hits)) {
+      key_limit_ *= 2;
+      return Action::carry_on;
     }
-    if (hits >= window / 2) return Action::carry_on;
+    // Each miss is a mispredicted branch, and in a large table each hit is a cache miss.
+    if (hits >= (key_limit_ <= probe_limit ? window / 4 * 3 : window / 8 * 7))
+      return Action::carry_on;
 
+    // Clustered or shifting keys: the table served well and has gone stale.
+    const bool paid = epoch_hits_ >= 3 * table_size && hits < epoch_hits_ / epoch_windows_ / 4 * 3;
     if (mode_ != Combining::on) {
       bypass_windows_ = unbounded;
     } else if (paid) {
@@ -79,7 +77,7 @@ class CombinePolicy {
       bypass_windows_ = next_bypass_windows_;
       next_bypass_windows_ = smaller(2 * next_bypass_windows_, longest_bypass_windows);
     }
-    begin_epoch(paid ? key_limit_ : probe_limit);
+    begin_epoch(probe_limit);
     return Action::flush;
   }
 
@@ -92,10 +90,22 @@ class CombinePolicy {
   static constexpr std::size_t first_bypass_windows = 128;
   static constexpr std::size_t longest_bypass_windows = 1024;
 
+  // Then the hit rate has grown with the table, and is well above its average over the epoch.
+  [[nodiscard]] bool evenly_spread(std::size_t hits) const noexcept {
+    return epoch_hits_ / epoch_windows_ < hits / 5 * 4;
+  }
+
+  // Beyond the cache a table is slower than scattering, and only saves memory.
+  [[nodiscard]] bool more_room_would_pay(std::size_t table_size, std::size_t hits) const noexcept {
+    if (key_limit_ >= largest_limit_ || !evenly_spread(hits)) return false;
+    const std::size_t keys = larger(table_size * window / hits, key_limit_);
+    return keys <= largest_limit_ && remaining_ / keys >= (keys <= full_limit ? 8 : 256);
+  }
+
   void begin_epoch(std::size_t key_limit) noexcept {
     key_limit_ = key_limit;
     previous_size_ = 0;
-    epoch_hits_ = 0;
+    epoch_hits_ = epoch_windows_ = 0;
   }
 
   Combining mode_;
@@ -104,6 +114,7 @@ class CombinePolicy {
   std::size_t remaining_ = 0;
   std::size_t previous_size_ = 0;
   std::size_t epoch_hits_ = 0;
+  std::size_t epoch_windows_ = 0;
   std::size_t bypass_windows_ = 0;
   std::size_t next_bypass_windows_ = 0;
 };

@@ -147,7 +147,7 @@ class CombineTable {
   // Moves every entry to take(K&&, C&&).
   template <class Take>
   void drain(const Take& take) {
-    for (Entry* const entry : order_) take(take_key(*entry), std::move(entry->second));
+    for_each_entry([&](Entry& entry) { take(take_key(entry), std::move(entry.second)); });
     // Clearing costs time in proportion to the capacity, which one heavy lane may have inflated.
     const bool oversized = table_.capacity() > 4096 + 64 * size();
     table_.clear();
@@ -227,6 +227,15 @@ class CombineTable {
     }
   }
 
+  template <class Visit>
+  [[gnu::always_inline]] void for_each_entry(const Visit& visit) {
+    Entry* const* const order = order_.begin();
+    for (std::size_t i = 0, count = size(); i < count; ++i) {
+      prefetch(order[smaller(i + 16, count - 1)]);
+      visit(*order[i]);
+    }
+  }
+
   [[gnu::noinline]] bool grow() {
     if (size() >= key_limit_) return false;
     const std::size_t wanted =
@@ -241,11 +250,11 @@ class CombineTable {
     const bool sparse = capacity * sizeof(typename Table::Slot) < cached_bytes &&
                         Table::room_in(capacity) < key_limit_;
     Array<Entry*> order(larger(size(), sparse ? capacity / 2 : Table::room_in(capacity)));
-    for (Entry* const entry : order_) {
-      auto* const slot = table.emplace(hash(entry->first), is_null_key<K>(entry->first),
-                                       take_key(*entry), std::move(entry->second));
+    for_each_entry([&](Entry& entry) {
+      auto* const slot = table.emplace(hash(entry.first), is_null_key<K>(entry.first),
+                                       take_key(entry), std::move(entry.second));
       order.emplace_back(address_of(Table::entry_in(*slot)));
-    }
+    });
     table_.swap_storage(table);
     order_ = std::move(order);
     set_key_limit(key_limit_);

@@ -1,0 +1,54 @@
+"""Conan 2 recipe. From the root of a checkout: conan create packaging/conan"""
+
+import os
+import re
+
+from conan import ConanFile
+from conan.tools.build import check_min_cppstd
+from conan.tools.files import copy, load
+
+
+class MapsideConan(ConanFile):
+    name = "mapside"
+    description = "Fast aggregation by key: in memory, on disk or on a cluster"
+    license = "MIT"
+    topics = ("aggregation", "hash-map", "header-only")
+    package_type = "header-library"
+    settings = "os", "arch", "compiler", "build_type"
+    options = {"with_mpi": [True, False]}
+    default_options = {"with_mpi": False}
+    no_copy_source = True
+
+    @property
+    def _checkout(self) -> str:
+        return os.path.join(self.recipe_folder, os.pardir, os.pardir)
+
+    def set_version(self) -> None:
+        header = load(self, os.path.join(self._checkout, "include", "mapside", "version.hpp"))
+        self.version = ".".join(re.findall(r"version_[a-z]+ = (\d+);", header))
+
+    def export_sources(self) -> None:
+        for pattern in ("include/*", "LICENSE"):
+            copy(self, pattern, self._checkout, self.export_sources_folder)
+        copy(self, "mapside-mpi.cmake", self.recipe_folder, self.export_sources_folder)
+
+    def validate(self) -> None:
+        if self.settings.get_safe("compiler.cppstd"):
+            check_min_cppstd(self, 20)
+
+    def package(self) -> None:
+        copy(self, "include/*", self.source_folder, self.package_folder)
+        copy(self, "LICENSE", self.source_folder, os.path.join(self.package_folder, "licenses"))
+        copy(self, "*.cmake", self.source_folder, os.path.join(self.package_folder, "cmake"))
+
+    def package_id(self) -> None:
+        self.info.clear()
+
+    def package_info(self) -> None:
+        self.cpp_info.bindirs = []
+        self.cpp_info.libdirs = []
+        self.cpp_info.set_property("cmake_config_version_compat", "AnyNewerVersion")
+        if self.settings.os in ("Linux", "FreeBSD"):
+            self.cpp_info.system_libs = ["pthread"]
+        if self.options.with_mpi:
+            self.cpp_info.set_property("cmake_build_modules", ["cmake/mapside-mpi.cmake"])
