@@ -14,7 +14,7 @@ target_include_directories(mapside INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE
 target_compile_features(mapside INTERFACE cxx_std_20)
 target_link_libraries(mapside INTERFACE Threads::Threads)
 
-# MPI::MPI_CXX is resolved only for a target that links this one, after its own find_package(MPI).
+# MPI::MPI_CXX is needed only by those who link this. A parent finds MPI before adding mapside.
 add_library(mapside_mpi INTERFACE)
 add_library(mapside::mpi ALIAS mapside_mpi)
 set_target_properties(mapside_mpi PROPERTIES EXPORT_NAME mpi)

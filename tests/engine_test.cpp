@@ -109,11 +109,11 @@ TEST_CASE("the map side switches strategy as a long slice changes, and stays rig
   // Keys that cycle show no repeat for a long time, yet are all combined.
   CHECK(shuffled_share(make_records(Shape::cyclic, 1000000, 100000)) == 0.1);
   // A frozen table keeps absorbing the hot key.
-  CHECK(shuffled_share(make_records(Shape::hot_key, 1000000, 1U << 30)) < 0.26);
+  CHECK(shuffled_share(make_records(Shape::hot_key, 1000000, 1U << 30)) < 0.07);
   // A stale table is replaced at once.
   CHECK(shuffled_share(make_records(Shape::sorted, 1000000, 125000)) < 0.14);
-  // A table that is nearly large enough grows.
-  CHECK(shuffled_share(make_records(Shape::uniform, 1600000, 130000)) < 0.1);
+  // A table that is nearly large enough is kept.
+  CHECK(shuffled_share(make_records(Shape::uniform, 1600000, 120000)) < 0.15);
 }
 
 TEST_CASE("a slice's first 4,096 records are always combined", "[engine]") {

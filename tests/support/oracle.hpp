@@ -43,7 +43,7 @@ inline std::uint64_t draw_key(Shape shape, std::size_t index, std::size_t count,
       return static_cast<std::uint64_t>(
           std::pow(static_cast<double>(keys), static_cast<double>(random() >> 11) * 0x1p-53));
     case Shape::hot_key:
-      return random() % 4 != 0 ? 7 : random() % keys;
+      return random() % 16 != 0 ? 7 : random() % keys;
     case Shape::shifting:
       // Few keys, then many, then the first few again.
       return random() % (index * 4 / count == 1 ? keys : 50);

@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "callbacks.hpp"
 #include "combine_policy.hpp"
 #include "combine_table.hpp"
 #include "compaction.hpp"

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "../streamed_group.hpp"
+#include "memory_budget.hpp"
 #include "reducers.hpp"
 #include "table_meter.hpp"
 
@@ -131,8 +132,7 @@ class SpillingCombiner {
     if (bytes > budget.largest_combiner()) {
       fail<std::length_error>(
           "mapside: one key's combiner holds {} bytes, more than a quarter of the memory limit of "
-          "{}: "
-          "raise the limit, or use group_by_key, whose groups stream",
+          "{}: raise the limit, or use group_by_key, whose groups stream",
           {bytes, budget.limit()});
     }
     table_.set_key_limit(1);
