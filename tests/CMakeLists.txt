@@ -15,6 +15,10 @@ target_compile_definitions(test_support PUBLIC MAPSIDE_CATCH_MAJOR=${Catch2_VERS
 if(MAPSIDE_SANITIZE)
   target_compile_options(test_support PUBLIC -fsanitize=${MAPSIDE_SANITIZE} -fno-sanitize-recover=all)
   target_link_options(test_support PUBLIC -fsanitize=${MAPSIDE_SANITIZE})
+  if(MAPSIDE_SANITIZE STREQUAL "thread" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    # That runtime's operator new would clash with the one that injects faults.
+    target_link_options(test_support PUBLIC -fno-sanitize-link-c++-runtime)
+  endif()
 endif()
 
 # Each name is a file NAME_test.cpp whose cases have the tag [NAME].
@@ -25,12 +29,16 @@ endif()
 list(TRANSFORM topics APPEND _test.cpp OUTPUT_VARIABLE sources)
 add_executable(mapside_tests ${sources} spark_partitioner_test.cpp support/main.cpp support/allocation_faults.cpp)
 target_link_libraries(mapside_tests PRIVATE test_support)
+# Two large files compile faster than many small ones, which repeat their templates.
+set_target_properties(mapside_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
+set_source_files_properties(support/main.cpp support/allocation_faults.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 foreach(topic IN LISTS topics)
   add_test(NAME ${topic} COMMAND mapside_tests "[${topic}]")
 endforeach()
 if(MAPSIDE_CEREAL_INCLUDE AND NOT CMAKE_CROSSCOMPILING)
   target_include_directories(mapside_tests SYSTEM PRIVATE ${MAPSIDE_CEREAL_INCLUDE})
-  set_source_files_properties(serializer_test.cpp PROPERTIES COMPILE_DEFINITIONS MAPSIDE_TEST_CEREAL)
+  target_compile_definitions(mapside_tests PRIVATE MAPSIDE_TEST_CEREAL)
 endif()
 
 # What follows needs this machine, and sanitizers would add nothing to it or distort it.

@@ -117,8 +117,9 @@ TEST_CASE("the map side switches strategy as a long slice changes, and stays rig
 }
 
 TEST_CASE("a slice's first 4,096 records are always combined", "[engine]") {
-  const auto records = make_records(Shape::cyclic, 4 * 4096, 4095);
-  CHECK(join_traces(records, 1, true, {.slices = 4}).stats().shuffled_records == 4 * 4095);
+  const auto records = make_records(Shape::cyclic, std::size_t{4} * 4096, 4095);
+  CHECK(join_traces(records, 1, true, {.slices = 4}).stats().shuffled_records ==
+        std::size_t{4} * 4095);
 }
 
 TEST_CASE("bits and order depend on neither timing nor, with slices, the thread count",

@@ -138,5 +138,6 @@ TEST_CASE("distinct gives the items themselves, and keeps its partitioner", "[re
   CHECK(once.size() == expected.size());
   auto twice = mapside::distinct(once);
   CHECK(twice.stats().shuffled_records == 0);
-  CHECK((std::move(twice).to<std::set>() == expected));
+  const auto moved = std::move(twice).to<std::set>();
+  CHECK((moved == expected));
 }

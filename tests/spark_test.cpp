@@ -11,10 +11,10 @@ using mapside::SparkHashPartitioner;
 
 namespace {
 
-using Input = std::vector<std::pair<Text, std::int64_t>>;
+using SparkInput = std::vector<std::pair<Text, std::int64_t>>;
 
-Input read_input(const std::string& name) {
-  Input records;
+SparkInput read_input(const std::string& name) {
+  SparkInput records;
   for (const Fields& row : spark_table(name))
     records.emplace_back(text_of(row[0]), std::stoll(row[1]));
   return records;
@@ -137,7 +137,7 @@ struct std::hash<Student> {
 };
 
 TEST_CASE("one-input operations match Spark", "[spark]") {
-  const Input left = read_input("input_left");
+  const SparkInput left = read_input("input_left");
   using CountAndMax = std::pair<int, std::int64_t>;
   const auto merge = [](CountAndMax a, CountAndMax b) {
     return CountAndMax(a.first + b.first, std::max(a.second, b.second));
@@ -160,7 +160,7 @@ TEST_CASE("one-input operations match Spark", "[spark]") {
 }
 
 TEST_CASE("distinct matches Spark", "[spark]") {
-  const Input left = read_input("input_left");
+  const SparkInput left = read_input("input_left");
   std::vector<std::pair<Text, int>> parities;
   for (const auto& [key, value] : left) parities.emplace_back(key, value & 1);
   for (const Case& with : cases()) {
@@ -176,8 +176,8 @@ TEST_CASE("distinct matches Spark", "[spark]") {
 }
 
 TEST_CASE("two-input operations match Spark", "[spark]") {
-  const Input left = read_input("input_left");
-  const Input right = read_input("input_right");
+  const SparkInput left = read_input("input_left");
+  const SparkInput right = read_input("input_right");
   for (const Case& with : cases()) {
     with.check("cogroup", cogroup(left, right, with.partitioner, with.place));
     with.check("join", join(left, right, with.partitioner, with.place));
@@ -186,11 +186,11 @@ TEST_CASE("two-input operations match Spark", "[spark]") {
     with.check("full_outer_join", full_outer_join(left, right, with.partitioner, with.place));
     with.check("subtract_by_key", subtract_by_key(left, right, with.partitioner, with.place));
   }
-  CHECK(join(left, Input(), SparkHashPartitioner(3)).num_partitions() == 3);
+  CHECK(join(left, SparkInput(), SparkHashPartitioner(3)).num_partitions() == 3);
 }
 
 TEST_CASE("sort_by_key matches Spark row for row", "[spark]") {
-  Input left = read_input("input_left");
+  SparkInput left = read_input("input_left");
   std::erase_if(left, [](const auto& record) { return !record.first; });
   for (const Case& with : {cases()[1], cases()[2]}) {
     const std::size_t partitions = with.partitioner.num_partitions();
@@ -202,7 +202,7 @@ TEST_CASE("sort_by_key matches Spark row for row", "[spark]") {
 }
 
 TEST_CASE("the three functions are called as often as in Spark", "[spark]") {
-  const Input left = read_input("input_left");
+  const SparkInput left = read_input("input_left");
   for (const Fields& row : spark_table("call_counts")) {
     CAPTURE(row);
     const Case with = cases().at(static_cast<std::size_t>(row[0][0] - 'a'));
@@ -221,7 +221,7 @@ TEST_CASE("slices are cut as in Spark", "[spark]") {
   for (const Fields& row : spark_table("slices")) {
     Fields expected = list_of(row[2]);
     std::erase(expected, "0");
-    const Input ones(size_of(row[0]), {"key", 1});
+    const SparkInput ones(size_of(row[0]), {"key", 1});
     Fields sizes;
     for (const auto& [key, trace] : Traced().run(ones, SparkHashPartitioner(1), true,
                                                  {.threads = 1, .slices = size_of(row[1])})) {
@@ -291,7 +291,7 @@ TEST_CASE("double keys match Spark, except that the two zeros are one key", "[sp
 }
 
 TEST_CASE("partitioners are kept and chosen as in Spark", "[spark]") {
-  const Input left = read_input("input_left");
+  const SparkInput left = read_input("input_left");
   const auto hashed = [&](std::size_t count) {
     return partition_by(left, SparkHashPartitioner(count));
   };

@@ -87,6 +87,7 @@ class AppendOnlyMap {
     for (; first != last; ++first) {
       auto&& entry = *first;
       using Entry = decltype(entry);
+      // NOLINTNEXTLINE(bugprone-use-after-move): each member is forwarded once.
       try_emplace(std::forward<Entry>(entry).first, std::forward<Entry>(entry).second);
     }
   }

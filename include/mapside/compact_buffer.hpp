@@ -42,6 +42,7 @@ class CompactBuffer {
   }
 
   // The source is left empty.
+  // NOLINTNEXTLINE(bugprone-exception-escape): it throws only if moving a V does.
   CompactBuffer(CompactBuffer&& other) noexcept(nothrow_move) : CompactBuffer() { take(other); }
 
   CompactBuffer& operator=(const CompactBuffer& other)

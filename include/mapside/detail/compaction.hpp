@@ -70,9 +70,10 @@ void compact(Store& from, Store& to, std::size_t limit, Table& table, const Fns&
       }
     }
     void relieve() {
-      source.drain([&](auto&& key, auto&& combiner) {
-        pass_combiner(0, std::move(key), std::move(combiner));
-      });
+      source.drain(
+          [&](typename Store::Partial::first_type&& key, typename Fns::Combiner&& combiner) {
+            pass_combiner(0, std::move(key), std::move(combiner));
+          });
     }
 
     Store& store;
