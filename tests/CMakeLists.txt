@@ -16,8 +16,11 @@ if(MAPSIDE_SANITIZE)
   target_compile_options(test_support PUBLIC -fsanitize=${MAPSIDE_SANITIZE} -fno-sanitize-recover=all)
   target_link_options(test_support PUBLIC -fsanitize=${MAPSIDE_SANITIZE})
   if(MAPSIDE_SANITIZE STREQUAL "thread" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-    # That runtime's operator new would clash with the one that injects faults.
-    target_link_options(test_support PUBLIC -fno-sanitize-link-c++-runtime)
+    # The static runtime's operator new would clash with the one that injects faults.
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.tsan-${CMAKE_SYSTEM_PROCESSOR}.so
+                    OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+    cmake_path(GET runtime PARENT_PATH runtime_directory)
+    target_link_options(test_support PUBLIC -shared-libsan "LINKER:-rpath,${runtime_directory}")
   endif()
 endif()
 
