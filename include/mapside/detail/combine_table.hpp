@@ -81,8 +81,8 @@ class CombineTable {
   }
 
   template <class Iterator, class Access, class Fns, class Overflow>
-  [[gnu::noinline]] Iterator add_values(Iterator at, std::size_t count, const Access& access,
-                                        const Fns& fns, Overflow& overflow) {
+  Iterator add_values(Iterator at, std::size_t count, const Access& access, const Fns& fns,
+                      Overflow& overflow) {
     if constexpr (Meter::per_record) {
       for (; count != 0; --count, ++at) {
         auto&& element = *at;
@@ -90,39 +90,11 @@ class CombineTable {
       }
       return at;
     } else {
-      const std::uint64_t salt = salt_;
-      auto index = table_.index();
       if constexpr (Rereadable<Iterator, Access>) {
-        if (table_.capacity() * sizeof(typename Table::Slot) > cached_bytes) {
-          // Hashing a batch first lets its cache misses overlap.
-          std::uint64_t hashes[batch_size];
-          while (count != 0) {
-            const std::size_t batch = smaller(count, batch_size);
-            Iterator ahead = at;
-            for (std::size_t i = 0; i < batch; ++i, ++ahead) {
-              prefetch_input(ahead);
-              auto&& element = *ahead;
-              hashes[i] = hash_key<K>(access.key(element), salt);
-              prefetch(index.likely_slot(hashes[i]));
-            }
-            for (std::size_t i = 0; i < batch; ++i, ++at) {
-              auto&& element = *at;
-              add_hashed(index, hashes[i], access.key(element), access.value(element), fns,
-                         overflow);
-            }
-            count -= batch;
-          }
-          return at;
-        }
+        if (table_.capacity() * sizeof(typename Table::Slot) > cached_bytes)
+          return add_in_batches(at, count, access, fns, overflow);
       }
-      for (; count != 0; --count, ++at) {
-        prefetch_input(at);
-        auto&& element = *at;
-        auto&& key = access.key(element);
-        add_hashed(index, hash_key<K>(key, salt), std::forward<decltype(key)>(key),
-                   access.value(element), fns, overflow);
-      }
-      return at;
+      return add_in_turn(at, count, access, fns, overflow);
     }
   }
 
@@ -187,6 +159,60 @@ class CombineTable {
       return keys_equal<K>(stored, key);
     }
   };
+
+  template <class Iterator, class Access, class Fns, class Overflow>
+  [[gnu::noinline]] Iterator add_in_turn(Iterator at, std::size_t count, const Access& access,
+                                         const Fns& fns, Overflow& overflow) {
+    const std::uint64_t salt = salt_;
+    auto index = table_.index();
+    for (; count != 0; --count, ++at) {
+      prefetch_input(at);
+      auto&& element = *at;
+      auto&& key = access.key(element);
+      add_hashed(index, hash_key<K>(key, salt), std::forward<decltype(key)>(key),
+                 access.value(element), fns, overflow);
+    }
+    return at;
+  }
+
+  // Finding a batch's slots before touching any lets their cache misses overlap.
+  template <class Iterator, class Access, class Fns, class Overflow>
+  [[gnu::noinline]] Iterator add_in_batches(Iterator at, std::size_t count, const Access& access,
+                                            const Fns& fns, Overflow& overflow) {
+    struct Probe {
+      std::uint64_t hash;
+      typename Table::Candidate candidate;
+    } probes[batch_size];
+    const std::uint64_t salt = salt_;
+    auto index = table_.index();
+    while (count != 0) {
+      Probe* end = probes + smaller(count, batch_size);
+      Iterator ahead = at;
+      for (Probe* probe = probes; probe != end; ++probe, ++ahead) {
+        prefetch_input(ahead);
+        auto&& element = *ahead;
+        const std::uint64_t key_hash = hash_key<K>(access.key(element), salt);
+        *probe = {key_hash, index.candidate(key_hash)};
+        prefetch(probe->candidate.slot);
+      }
+      const auto* const slots = index.slots;
+      for (const Probe* probe = probes; probe != end; ++probe, ++at) {
+        auto&& element = *at;
+        auto&& key = access.key(element);
+        const auto [slot, matches] = probe->candidate;
+        if (matches != 0 && Equal{}(Table::entry_in(*slot).first, key)) [[likely]] {
+          fns.merge_value(Table::entry_in(*slot).second, access.value(element));
+        } else {
+          add_hashed(index, probe->hash, std::forward<decltype(key)>(key), access.value(element),
+                     fns, overflow);
+          // Growth leaves the rest of the batch pointing into the old table.
+          if (index.slots != slots) end = probes + (probe - probes) + 1;
+        }
+      }
+      count -= static_cast<std::size_t>(end - probes);
+    }
+    return at;
+  }
 
   template <class Q, class Value, class Fns, class Overflow>
   [[gnu::always_inline]] void add_hashed(typename Table::Index& index, std::uint64_t key_hash,

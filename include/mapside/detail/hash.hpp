@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 namespace mapside::detail {
 
@@ -25,6 +26,14 @@ constexpr WideProduct multiply_by_halves(std::uint64_t a, std::uint64_t b) noexc
 }
 
 constexpr WideProduct multiply_wide(std::uint64_t a, std::uint64_t b) noexcept {
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__)
+  // In a busy loop, GCC passes a 128-bit product through the stack.
+  if (!std::is_constant_evaluated()) {
+    std::uint64_t high = 0;
+    __asm__("mul %2" : "+a"(a), "=d"(high) : "r"(b) : "cc");
+    return {a, high};
+  }
+#endif
 #ifdef __SIZEOF_INT128__
   const auto product = static_cast<__uint128_t>(a) * b;
   return {static_cast<std::uint64_t>(product), static_cast<std::uint64_t>(product >> 64)};

@@ -32,6 +32,11 @@ K&& take_key(std::pair<const K, V>& entry) noexcept {
   return std::move(const_cast<K&>(entry.first));
 }
 
+// A parameter type that lets a small key stay in registers.
+template <class T>
+using Cheaply =
+    std::conditional_t<std::is_scalar_v<T> || is_instance<T, std::basic_string_view>, T, const T&>;
+
 // What a table without storage searches: 16 empty tags and a clear overflow byte.
 alignas(group_size) inline constexpr std::uint8_t no_tags[group_size + 1] = {};
 
@@ -53,6 +58,11 @@ class ProbeTable {
     }
   }
 
+  struct Candidate {
+    Slot* slot;
+    unsigned matches;  // If 0, the slot may be empty.
+  };
+
   // Everything a search reads. A hot loop copies it to keep it in registers.
   struct Index {
     std::uint8_t* tags = const_cast<std::uint8_t*>(no_tags);
@@ -69,34 +79,50 @@ class ProbeTable {
     }
 
     // The first slot that `find` would compare, found without a branch.
-    [[nodiscard]] const void* likely_slot(std::uint64_t hash) const noexcept {
+    [[nodiscard]] Candidate candidate(std::uint64_t hash) const noexcept {
       const std::size_t group = home(hash);
       const unsigned matches = match_tags(tags + group, repeated_tag(hash));
-      return slots + group + (std::countr_zero(matches | 1U << group_size) & 15);
+      return {slots + group + lowest_bit(matches | 1U << (group_size - 1)), matches};
     }
 
+    // Inline only as far as the first candidate, which keeps callers' loops in registers.
     template <bool FetchSlotsEarly = false, class Q, class Equal>
     [[gnu::always_inline]] Slot* find(std::uint64_t hash, const Q& key, const Equal& equal) const {
       if (is_null_key<K>(key)) return has_null ? slots + null_position() : nullptr;
-      const std::uint32_t tag = repeated_tag(hash);
-      std::size_t group = home(hash);
-      for (std::size_t step = group_size;; step += group_size) {
-        unsigned matches = match_tags(tags + group, tag);
-        if (matches != 0) [[likely]] {
-          // Runs while the tags are still on their way, if the branch predicts a hit.
-          if constexpr (FetchSlotsEarly) {
-            prefetch(slots + group);
-            prefetch(slots + group + 4);
-          }
-          do {
-            Slot& slot = slots[group + static_cast<unsigned>(std::countr_zero(matches))];
-            if (equal(entry_in(slot).first, key)) [[likely]]
-              return address_of(slot);
-            matches &= matches - 1;
-          } while (matches != 0);
+      const std::size_t group = home(hash);
+      if (const unsigned matches = match_tags(tags + group, repeated_tag(hash))) [[likely]] {
+        Slot* const first = slots + group;
+        // Runs while the tags are still on their way, if the branch predicts a hit.
+        if constexpr (FetchSlotsEarly) {
+          prefetch(first);
+          prefetch(first + 4);
         }
-        if ((overflow(group) >> (hash & 7) & 1) == 0) [[likely]]
-          return nullptr;
+        Slot& slot = first[lowest_bit(matches)];
+        if (equal(entry_in(slot).first, key)) [[likely]]
+          return address_of(slot);
+      } else if (!overflowed(group, hash)) [[likely]] {
+        return nullptr;
+      }
+      return probe<Q>(tags, slots, group_mask, hash, key, equal);
+    }
+
+    [[nodiscard]] bool overflowed(std::size_t group, std::uint64_t hash) const noexcept {
+      return (overflow(group) >> (hash & 7) & 1) != 0;
+    }
+
+    // Takes the members one by one, so that the caller's copy of them need not be in memory.
+    template <class Q, class Equal>
+    [[gnu::noinline]] static Slot* probe(std::uint8_t* tags, Slot* slots, std::size_t group_mask,
+                                         std::uint64_t hash, Cheaply<Q> key, const Equal& equal) {
+      const Index index{tags, slots, group_mask};
+      std::size_t group = index.home(hash);
+      for (std::size_t step = group_size;; step += group_size) {
+        for (unsigned matches = match_tags(tags + group, repeated_tag(hash)); matches != 0;
+             matches &= matches - 1) {
+          Slot& slot = slots[group + lowest_bit(matches)];
+          if (equal(entry_in(slot).first, std::as_const(key))) return address_of(slot);
+        }
+        if (!index.overflowed(group, hash)) return nullptr;
         group = (group + step) & group_mask;
       }
     }
@@ -107,7 +133,7 @@ class ProbeTable {
       for (std::size_t step = group_size;; step += group_size) {
         const unsigned empty = match_tags(tags + group, 0);
         if (empty != 0) [[likely]]
-          return group + static_cast<unsigned>(std::countr_zero(empty));
+          return group + lowest_bit(empty);
         overflow(group) |= static_cast<std::uint8_t>(1U << (hash & 7));
         group = (group + step) & group_mask;
       }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -29,6 +30,11 @@ inline constexpr auto repeated_tags = [] {
 
 inline std::uint32_t repeated_tag(std::uint64_t hash) noexcept {
   return repeated_tags[hash & 0xff];
+}
+
+// `mask` must not be 0.
+[[gnu::always_inline]] inline std::size_t lowest_bit(unsigned mask) noexcept {
+  return static_cast<unsigned>(std::countr_zero(mask));
 }
 
 inline unsigned match_tags_portably(const std::uint8_t* group, std::uint32_t repeated) noexcept {
