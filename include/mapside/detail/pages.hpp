@@ -35,6 +35,18 @@ inline void advise_huge_pages([[maybe_unused]] void* memory,
 #endif
 }
 
+// For memory that is about to be filled: one call costs less than a fault for each page.
+inline void advise_filling([[maybe_unused]] void* memory,
+                           [[maybe_unused]] std::size_t bytes) noexcept {
+#ifdef MADV_POPULATE_WRITE
+  constexpr std::size_t page = 4 * kibibyte;  // With larger pages, most calls are just refused.
+  if (bytes < 8 * page) return;
+  advise_huge_pages(memory, bytes);
+  ::madvise(align_up(static_cast<std::byte*>(memory), page), (bytes / page - 1) * page,
+            MADV_POPULATE_WRITE);
+#endif
+}
+
 // Aligned as operator new aligns; callers that need more allocate some spare bytes.
 [[gnu::noinline]] inline void* allocate_pages(std::size_t bytes) {
 #ifdef MAP_ANONYMOUS

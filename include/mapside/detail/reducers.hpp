@@ -76,6 +76,7 @@ class GroupSizes : public NoOverflow {
   template <class V>
   void presize(std::uint64_t hash, CompactBuffer<V>& group) {
     group.reserve(std::exchange(counter(hash), 0));
+    advise_filling(group.data(), group.capacity() * sizeof(V));
   }
 
  private:
