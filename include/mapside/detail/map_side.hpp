@@ -39,7 +39,7 @@ class MapSide : Pinned {
         router_(router),
         fns_(fns),
         worker_(worker),
-        store_(std::make_unique<Store>(router.layout().lanes(), backend)),
+
         table_(router.layout().salt, backend.template make_meter<Meter>()),
         policy_(mode, sizeof(typename Table::Entry)),
         compacts_(mode == Combining::on && backend.slices() == 0),
@@ -55,6 +55,8 @@ class MapSide : Pinned {
 
   void begin_slice(std::size_t records) {
     policy_.begin_slice(records);
+    // A short slice that combines may never leave its table.
+    if (Backend::metered || !policy_.combining() || records >= CombinePolicy::window) open_store();
     if constexpr (can_combine) {
       table_.set_key_limit(policy_.key_limit());
       if (policy_.combining() && !Backend::metered) table_.reserve(smaller(records, 128));
@@ -104,9 +106,10 @@ class MapSide : Pinned {
     read_ += in_window_;
     worker_.advance(reports_records_ ? in_window_ : 0);
     in_window_ = passed_ = 0;
-    if (!keep_table || written_ != 0) relieve();
+    if (!keep_table || written_ != 0 || table_.size() == 0) relieve();
   }
 
+  // May be null if the table was kept.
   std::unique_ptr<Store> finish() {
     if constexpr (Backend::distributed) {
       if (backend_.ranks() > 1) try_to_compact();
@@ -129,6 +132,7 @@ class MapSide : Pinned {
   }
 
   [[gnu::noinline]] void relieve() {
+    open_store();
     if constexpr (can_combine) {
       written_ += table_.size();
       table_.drain([this](K&& key, C&& combiner) {
@@ -139,6 +143,10 @@ class MapSide : Pinned {
   }
 
  private:
+  void open_store() {
+    if (!store_) store_ = std::make_unique<Store>(router_.layout().lanes(), backend_);
+  }
+
   template <class Iterator, class Access>
   [[gnu::noinline]] Iterator scatter(Iterator at, std::size_t count, const Access& access) {
     const Router router = router_;

@@ -134,7 +134,7 @@ PieceList make_piece_list(std::size_t slab_limit = Arena::default_slab_limit) no
 
 // One worker's output, a lane at a time.
 template <class Row>
-class alignas(2 * cache_line) RowWriter : Pinned {
+class RowWriter : Pinned {
  public:
   template <class Backend>
   explicit RowWriter(const Backend& backend) noexcept
@@ -189,6 +189,8 @@ class alignas(2 * cache_line) RowWriter : Pinned {
   Row* end_ = nullptr;
   std::size_t lane_ = 0;
   std::size_t lane_rows_ = 0;
+  // Keeps neighbouring workers off each other's cache lines. Aligning instead would slow malloc.
+  [[maybe_unused]] std::byte padding_[2 * cache_line];
 };
 
 template <class Row>
