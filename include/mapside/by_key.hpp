@@ -4,12 +4,12 @@
 #include <concepts>
 #include <cstddef>
 #include <functional>
-#include <ranges>
 #include <type_traits>
 #include <utility>
 
 #include "combine_by_key.hpp"
 #include "compact_buffer.hpp"
+#include "detail/ranges.hpp"
 
 namespace mapside {
 namespace detail {

@@ -3,10 +3,10 @@
 // An adaptor refers to an lvalue range and owns an rvalue one.
 #pragma once
 
-#include <ranges>
 #include <type_traits>
 #include <utility>
 
+#include "detail/ranges.hpp"
 #include "detail/utility.hpp"
 
 namespace mapside {

@@ -5,10 +5,10 @@
 #pragma once
 
 #include <cstddef>
-#include <ranges>
 #include <type_traits>
 #include <utility>
 
+#include "detail/ranges.hpp"
 #include "detail/result.hpp"
 #include "detail/row_iterator.hpp"
 

@@ -7,10 +7,10 @@
 
 #include <cstddef>
 #include <memory>
-#include <ranges>
 #include <type_traits>
 
 #include "detail/disk_backend.hpp"
+#include "detail/ranges.hpp"
 #include "detail/result.hpp"
 #include "detail/stream_iterator.hpp"
 

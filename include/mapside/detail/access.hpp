@@ -4,13 +4,13 @@
 #include <concepts>
 #include <cstddef>
 #include <functional>
-#include <ranges>
 #include <tuple>
 #include <type_traits>
 #include <utility>
 
 #include "../compact_buffer.hpp"
 #include "../key_traits.hpp"
+#include "ranges.hpp"
 
 namespace mapside::detail {
 

@@ -43,6 +43,11 @@ template <class Iterator>
   if constexpr (std::contiguous_iterator<Iterator>) prefetch_ahead(address_of(*at), 2 * kibibyte);
 }
 
+template <class K>
+[[gnu::noinline]] std::uint64_t hash_out_of_line(const K& key, std::uint64_t salt) {
+  return hash_key<K>(key, salt);
+}
+
 template <class K, class C, class Meter = Unmetered>
 class CombineTable {
   using Table = EngineTable<K, C>;
@@ -70,6 +75,15 @@ class CombineTable {
   template <class Q>
   [[nodiscard, gnu::always_inline]] std::uint64_t hash(const Q& key) const {
     return hash_key<K>(key, salt_);
+  }
+
+  // For all but the hottest loops, where a copy of a long hash function only costs compile time.
+  [[nodiscard]] std::uint64_t hash_stored(const K& key) const {
+    if constexpr (std::is_scalar_v<K>) {
+      return hash(key);
+    } else {
+      return hash_out_of_line<K>(key, salt_);
+    }
   }
 
   template <class Q, class Value, class Fns, class Overflow>
@@ -104,7 +118,7 @@ class CombineTable {
     for (std::size_t i = 0; i < count; ++i) {
       auto& [key, combiner] = partials[i];
       if constexpr (Meter::per_record) meter_.charge(combiner);
-      const std::uint64_t key_hash = hash(key);
+      const std::uint64_t key_hash = hash_stored(key);
       if (auto* const slot = table_.index().find(key_hash, key, Equal{})) {
         fns.merge_combiners(Table::entry_in(*slot).second, std::move(combiner));
       } else if (size() < room_ || grow()) {
@@ -222,13 +236,34 @@ class CombineTable {
       fns.merge_value(Table::entry_in(*slot).second, std::forward<Value>(value));
       return;
     }
+    if constexpr (std::is_trivially_destructible_v<Entry>) {
+      add_absent(key_hash, std::forward<Q>(key), std::forward<Value>(value), fns, overflow,
+                 [&] { index = table_.index(); });
+    } else {
+      add_absent_out_of_line(key_hash, std::forward<Q>(key), std::forward<Value>(value), fns,
+                             overflow);
+      index = table_.index();
+    }
+  }
+
+  // Beside building an entry that owns memory, a call costs nothing.
+  template <class Q, class Value, class Fns, class Overflow>
+  [[gnu::noinline]] void add_absent_out_of_line(std::uint64_t key_hash, Q&& key, Value&& value,
+                                                const Fns& fns, Overflow& overflow) {
+    add_absent(key_hash, std::forward<Q>(key), std::forward<Value>(value), fns, overflow, [] {});
+  }
+
+  template <class Q, class Value, class Fns, class Overflow, class Notify>
+  [[gnu::always_inline]] void add_absent(std::uint64_t key_hash, Q&& key, Value&& value,
+                                         const Fns& fns, Overflow& overflow,
+                                         const Notify& index_changed) {
     if (size() >= room_) {
       if (size() >= key_limit_) {
         overflow.pass_value(key_hash, std::forward<Q>(key), std::forward<Value>(value));
         return;
       }
       grow();
-      index = table_.index();
+      index_changed();
     }
     // The key is owned first, since it may be a view into the value.
     K stored = own<K>(std::forward<Q>(key));
@@ -236,7 +271,7 @@ class CombineTable {
     if constexpr (requires { overflow.presize(key_hash, combiner); })
       overflow.presize(key_hash, combiner);
     insert(key_hash, std::move(stored), std::move(combiner));
-    if constexpr (Nullable<K>) index.has_null = table_.index().has_null;
+    if constexpr (Nullable<K>) index_changed();
   }
 
   [[gnu::always_inline]] void insert(std::uint64_t key_hash, K&& key, C&& combiner) {
@@ -277,7 +312,7 @@ class CombineTable {
                         Table::room_in(capacity) < key_limit_;
     Array<Entry*> order(larger(size(), sparse ? capacity / 2 : Table::room_in(capacity)));
     for_each_entry([&](Entry& entry) {
-      auto* const slot = table.emplace(hash(entry.first), is_null_key<K>(entry.first),
+      auto* const slot = table.emplace(hash_stored(entry.first), is_null_key<K>(entry.first),
                                        take_key(entry), std::move(entry.second));
       order.emplace_back(address_of(Table::entry_in(*slot)));
     });

@@ -136,7 +136,7 @@ class MapSide : Pinned {
     if constexpr (can_combine) {
       written_ += table_.size();
       table_.drain([this](K&& key, C&& combiner) {
-        const std::size_t lane = router_.lane(table_.hash(key), key);
+        const std::size_t lane = router_.lane(table_.hash_stored(key), key);
         store_->push_combiner(lane, std::move(key), std::move(combiner));
       });
     }

@@ -3,12 +3,12 @@
 
 #include <cstddef>
 #include <functional>
-#include <ranges>
 #include <type_traits>
 #include <utility>
 
 #include "byte_streams.hpp"
 #include "owned.hpp"
+#include "ranges.hpp"
 
 namespace mapside::detail {
 

@@ -179,7 +179,7 @@ class ProbeTable {
   ProbeTable(const ProbeTable&) = delete;
   ProbeTable& operator=(const ProbeTable&) = delete;
 
-  ~ProbeTable() {
+  [[gnu::noinline]] ~ProbeTable() {
     if (block_ == nullptr) return;
     destroy_entries();
     ByteAllocator bytes(allocator_);
@@ -301,7 +301,7 @@ class ProbeTable {
     }
   }
 
-  void destroy_entries() noexcept {
+  [[gnu::noinline]] void destroy_entries() noexcept {
     if constexpr (boxed || !std::is_trivially_destructible_v<Entry>) {
       if (size_ == 0) return;
       for_each_hashed([this](Slot& slot) { destroy(slot); });

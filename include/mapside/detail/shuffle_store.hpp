@@ -111,7 +111,7 @@ class ShuffleStore : Pinned {
   template <class Backend>
   ShuffleStore(std::size_t lanes, const Backend& backend) : blocks_(lanes, backend.slab_limit()) {}
 
-  ~ShuffleStore() {
+  [[gnu::noinline]] ~ShuffleStore() {
     if constexpr (!std::is_trivially_destructible_v<Value> ||
                   !std::is_trivially_destructible_v<Partial>) {
       const auto ignore = [](auto* /*first*/, std::size_t /*count*/) {};

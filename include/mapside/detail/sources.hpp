@@ -9,12 +9,12 @@
 
 #include <cstddef>
 #include <iterator>
-#include <ranges>
 #include <type_traits>
 #include <utility>
 
 #include "../inputs.hpp"
 #include "access.hpp"
+#include "ranges.hpp"
 #include "result.hpp"
 
 namespace mapside::detail {
