@@ -57,6 +57,11 @@ consteval bool copied_whole() {
     using Value = std::remove_const_t<decltype(Item::value)>;
     return !std::same_as<Key, PackedString> && is_bitwise<Key>() && is_bitwise<Value>() &&
            sizeof(Item) == sizeof(Key) + sizeof(Value);
+  } else if constexpr (is_instance<Item, std::pair> && !HasSerializer<Item>) {
+    using First = std::remove_const_t<typename Item::first_type>;
+    using Second = typename Item::second_type;
+    return is_bitwise<First>() && is_bitwise<Second>() &&
+           sizeof(Item) == sizeof(First) + sizeof(Second);
   } else {
     return is_bitwise<Item>();
   }
@@ -90,7 +95,11 @@ class BlockEncoder {
   [[gnu::always_inline]] void add(const Item& item, ItemKind kind = ItemKind::value) {
     if (items_ == 0 || kind != kind_) [[unlikely]]
       begin(kind);
-    encode_item(bytes_, item);
+    if constexpr (copied_whole<Item>()) {
+      bytes_.write_bytes(address_of(item), sizeof item);
+    } else {
+      encode_item(bytes_, item);
+    }
     if (++items_ * sizeof(Item) >= block_bytes_ || items_ == BlockHeader::max_items ||
         Codec::size(bytes_) >= block_bytes_) [[unlikely]]
       flush();

@@ -44,6 +44,22 @@ struct BlockHeader {
   }
 };
 
+// hash_bytes waits for each multiplication in turn; four chains of them run side by side.
+inline std::uint64_t checksum_of(const char* bytes, std::size_t size) noexcept {
+  constexpr auto load = load_little_endian<std::uint64_t>;
+  std::array<std::uint64_t, 4> chains{salt_of(1), salt_of(2), salt_of(3), salt_of(4)};
+  for (; size >= 64; size -= 64) {
+    for (std::uint64_t& chain : chains) {
+      // Adding keeps what came before, even if a factor is zero.
+      chain += fold(load(bytes) ^ default_salt, load(bytes + 8) ^ chain);
+      bytes += 16;
+    }
+  }
+  std::uint64_t checksum = hash_bytes(bytes, size, default_salt);
+  for (const std::uint64_t chain : chains) checksum = hash_word(chain, checksum);
+  return checksum;
+}
+
 class SpillFiles : Pinned {
  public:
   // Several files let workers write in parallel, since a file system locks per file.
@@ -73,8 +89,7 @@ class SpillFiles : Pinned {
     const auto bytes = static_cast<std::size_t>(sizeof header + header.bytes);
     const std::uint64_t offset = file.size.fetch_add(bytes, std::memory_order_relaxed);
     const Chain address = 1 + offset * max_files + stream;
-    header.payload_checksum =
-        hash_bytes(block + sizeof header, bytes - sizeof header, default_salt);
+    header.payload_checksum = checksum_of(block + sizeof header, bytes - sizeof header);
     header.header_checksum = header.checksum(address);
     std::memcpy(block, &header, sizeof header);
     file.handle->write(offset, block, bytes);
@@ -107,8 +122,7 @@ class SpillFiles : Pinned {
     read(block.address, buffer.begin(), bytes);
     const BlockHeader header = verified_header(block.address, buffer.begin());
     if (header.bytes != block.bytes ||
-        header.payload_checksum !=
-            hash_bytes(buffer.begin() + sizeof header, block.bytes, default_salt)) {
+        header.payload_checksum != checksum_of(buffer.begin() + sizeof header, block.bytes)) {
       corrupt(block.address);
     }
     return header;
