@@ -37,8 +37,9 @@ Reading parse(std::string_view line) {
   tenths = take('.') ? tenths + 10 * take_digit() : 10 * tenths;
   for (int scale = 100; scale <= 1000000 && at_digit(); scale *= 10) tenths += scale * take_digit();
   if (take('-')) tenths = -tenths;
+  line = trimmed(line);
   if (!take(';') || line.empty() || line.find(';') != std::string_view::npos) malformed();
-  return {line, tenths};
+  return {trimmed(line), tenths};
 }
 
 // Halves round up, as in the challenge.

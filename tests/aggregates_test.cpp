@@ -2,6 +2,7 @@
 #include <limits>
 #include <mapside/aggregates.hpp>
 #include <numeric>
+#include <ranges>
 #include <set>
 
 #include "support/catch.hpp"

@@ -1,6 +1,7 @@
 #include <limits>
 #include <mapside/by_key.hpp>
 #include <mapside/sort_by_key.hpp>
+#include <ranges>
 
 #include "support/catch.hpp"
 #include "support/oracle.hpp"

@@ -3,6 +3,7 @@
 #include <mapside/append_only_map.hpp>
 #include <mapside/range_partitioner.hpp>
 #include <mapside/spark_partitioner.hpp>
+#include <ranges>
 
 #include "support/catch.hpp"
 #include "support/spark_tables.hpp"

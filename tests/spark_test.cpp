@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 #include <mapside/mapside.hpp>
+#include <ranges>
 #include <set>
 
 #include "support/catch.hpp"

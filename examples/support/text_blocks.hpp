@@ -82,6 +82,12 @@ inline constexpr auto is_space = [](char byte) {
   return byte == ' ' || (byte >= '\t' && byte <= '\r');
 };
 
+inline std::string_view trimmed(std::string_view text) {
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  return text;
+}
+
 template <class Visit>
 void for_each_word(std::string_view text, const Visit& visit) {
   for (auto end = text.begin();;) {
@@ -96,11 +102,14 @@ void for_each_word(std::string_view text, const Visit& visit) {
 template <class Visit>
 void for_each_line(const TextBlock& block, const Visit& visit) {
   const std::string text = text_of(block, [](char byte) { return byte == '\n'; });
+  if (const std::size_t at = text.find('\r');
+      at < text.find('\n') && at + 1 < text.size() && !is_space(text[at + 1])) {
+    throw std::runtime_error("'" + block.path + "' ends its lines with CR alone: use LF or CRLF");
+  }
   for (std::string_view rest = text; !rest.empty();) {
     std::string_view line = rest.substr(0, rest.find('\n'));
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-    while (!line.empty() && is_space(line.back())) line.remove_suffix(1);
-    visit(line);
+    visit(trimmed(line));
   }
 }
 
