@@ -175,7 +175,7 @@ class Communicator : Pinned {
     step(MPI_Allreduce(MPI_IN_PLACE, least.data(), 2, MPI_INT, MPI_MIN, comm_));
     if (least[0] == INT_MAX) return least[1] == 0;
     std::array<char, 1024> cause{};
-    if (least[0] == rank_) std::string_view(failure).copy(cause.data(), cause.size() - 1);
+    if (failure != nullptr) std::string_view(failure).copy(cause.data(), cause.size() - 1);
     step(MPI_Bcast(cause.data(), static_cast<int>(cause.size()), MPI_CHAR, least[0], comm_));
     close();
     if (failure == nullptr) throw mpi::RankError(least[0], cause.data());
