@@ -113,6 +113,15 @@ TEST_CASE("heap memory is counted at any depth", "[serializer]") {
   CHECK(Codec::heap_bytes(std::pair(Handle{700}, Handle{77})) == 777);
 }
 
+TEST_CASE("a reference to a group that was never spilled is an error", "[serializer]") {
+  const mapside::detail::SpillFiles files("", 1);
+  for (const auto* source : {&files, static_cast<decltype(&files)>(nullptr)}) {
+    mapside::Reader in = Codec::reader(std::string_view("\1\0", 2), source);
+    CHECK(error_of([&] { return in.read<mapside::StreamedGroup<int>>(); }) ==
+          Mentioning{"never spilled"});
+  }
+}
+
 #ifdef MAPSIDE_TEST_CEREAL
 namespace {
 

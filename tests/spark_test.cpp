@@ -71,8 +71,10 @@ struct Case {
 
 std::vector<Case> cases() {
   std::vector<Case> all;
-  for (const Fields& row : spark_table("cases"))
-    all.push_back({row[0], {.slices = size_of(row[1])}, SparkHashPartitioner(size_of(row[3]))});
+  for (const Fields& row : spark_table("cases")) {
+    const mapside::InMemory place{.slices = size_of(row[1])};
+    all.push_back({row[0], place, SparkHashPartitioner(size_of(row[3]))});
+  }
   return all;
 }
 
@@ -82,7 +84,9 @@ struct Traced {
   auto run(const In& records, P partitioner, bool combine, const mapside::InMemory& place) {
     auto result = mapside::combine_by_key(
         records, [this](std::int64_t value) { return ++creates, show(value); },
-        [this](std::string& trace, std::int64_t value) { ++merges, trace += "," + show(value); },
+        [this](std::string& trace, std::int64_t value) {
+          ++merges, trace.append(",").append(show(value));
+        },
         [this](std::string& trace, const std::string& later) { ++combines, trace += "|" + later; },
         partitioner, combine, place);
     const std::size_t shuffled = result.stats().shuffled_records;

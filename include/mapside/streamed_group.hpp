@@ -97,8 +97,15 @@ struct Serializer<StreamedGroup<V>> {
   static StreamedGroup<V> read(Reader& in) {
     StreamedGroup<V> group;
     if (const std::size_t reference = detail::Codec::decode_size(in); reference != 0) {
-      group.spilled_ = std::static_pointer_cast<const detail::SpilledValues>(
-          detail::Codec::files(in)->retained(reference - 1));
+      const detail::SpillFiles* const files = detail::Codec::files(in);
+      if (files != nullptr) {
+        group.spilled_ =
+            std::static_pointer_cast<const detail::SpilledValues>(files->retained(reference - 1));
+      }
+      if (!group.spilled_) {
+        detail::fail<std::runtime_error>(
+            "mapside: a block refers to a group that was never spilled");
+      }
     }
     group.resident_ = in.read<CompactBuffer<V>>();
     return group;

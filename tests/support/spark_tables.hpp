@@ -48,7 +48,7 @@ std::string show(const T& value) {
     return value ? show(*value) : "\\N";
   } else if constexpr (std::ranges::range<T>) {
     std::string list;
-    for (const auto& element : value) list += (list.empty() ? "" : ",") + show(element);
+    for (const auto& element : value) list.append(list.empty() ? "" : ",").append(show(element));
     return "[" + list + "]";
   } else {
     return show(value.first) + "\t" + show(value.second);

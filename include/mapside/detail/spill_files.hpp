@@ -135,9 +135,10 @@ class SpillFiles : Pinned {
     return retained_.size() - 1;
   }
 
+  // Null if there is no such object.
   [[nodiscard]] std::shared_ptr<const void> retained(std::size_t index) const {
     const std::lock_guard lock(mutex_);
-    return retained_.at(index);
+    return index < retained_.size() ? retained_[index] : nullptr;
   }
 
  private:
