@@ -45,8 +45,9 @@ Reading parse(std::string_view line) {
 // Halves round up, as in the challenge.
 std::string degrees(double tenths) {
   const auto rounded = static_cast<long>(std::floor(tenths + 0.5));
-  return (rounded < 0 ? "-" : "") + std::to_string(std::abs(rounded) / 10) + '.' +
-         std::to_string(std::abs(rounded) % 10);
+  std::string text(rounded < 0 ? "-" : "");
+  text += std::to_string(std::abs(rounded) / 10);
+  return text + '.' + static_cast<char>('0' + std::abs(rounded) % 10);
 }
 
 void stations(const Arguments& files) {

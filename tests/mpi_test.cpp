@@ -246,15 +246,19 @@ TEST_CASE("ranks that disagree get an error, not a split key", "[mpi]") {
       "the wire version");
 }
 
-// Hidden, since it needs 8 GiB of memory: mpiexec -n 2 mapside_mpi_tests "[huge]"
+// Hidden, since it needs 16 GiB of memory. docs/development.md has the command.
 TEST_CASE("more than 2 GiB goes to one rank, in one record too", "[.huge]") {
+  const std::size_t count = GENERATE(1U, 40000U);
+  const std::size_t bytes = (std::size_t{1} << 31) / count + 1000;
   Records<std::string> mine;
-  const std::size_t bytes = (std::size_t{1} << 31) + 1000;
-  if (is_last()) mine.emplace_back(std::string(bytes, 'k'), Trace::of(1));
-  const auto result = join_traces(mine, {}, false, 1);
-  if (is_last()) CHECK(result.stats().sent_bytes > bytes);
-  if (rank_in() == 0) CHECK(result.begin()->first.find_first_not_of('k') == std::string::npos);
-  if (rank_in() == 0) CHECK(result.begin()->first.size() == bytes);
+  while (is_last() && mine.size() < count) mine.emplace_back(std::string(bytes, 'k'), Trace::of(1));
+  const auto result =
+      mapside::partition_by(std::move(mine), mapside::HashPartitioner{1}, OnCluster{});
+  if (is_last()) CHECK(result.stats().sent_bytes > count * bytes);
+  CHECK(result.size() == (rank_in() == 0 ? count : 0));
+  CHECK(std::ranges::all_of(result, [&](const auto& row) {
+    return row.first.size() == bytes && row.first.find_first_not_of('k') == std::string::npos;
+  }));
 }
 
 int main(int argc, char** argv) {

@@ -185,6 +185,16 @@ class Backend<mpi::OnCluster> : public Backend<OnDisk> {
         {source, rank()});
   }
 
+  // Every rank would get a copy of it.
+  template <class Q>
+  static bool too_large_to_show(const Q& key) {
+    if constexpr (std::same_as<Q, std::string_view>) {
+      return key.size() > 64 * kibibyte;
+    } else {
+      return Codec::heap_bytes(key) > 64 * kibibyte;
+    }
+  }
+
   // Arriving records are checked too, but two ranks that each keep a key would send nothing.
   // So every rank shows the others a few of its keys, with their hashes and lanes.
   template <class Router, class... Sides>
@@ -198,6 +208,7 @@ class Backend<mpi::OnCluster> : public Backend<OnDisk> {
         for (std::size_t lane = 0;
              lane < store->lanes() && count < wanted && Codec::size(out) < 4 * kibibyte; ++lane) {
           store->show_one_key(lane, [&](const auto& key) {
+            if (too_large_to_show(key)) return;
             out.write(true, as_stored<K>(key), router.hash(key), std::uint64_t{lane});
             ++count;
           });
