@@ -69,7 +69,14 @@ auto projected(Project project, Create create, Add add, Merge merge, Finish fini
 template <class Project, class Replaces>
 auto selecting(Project project, Replaces replaces) {
   const auto offer = [replaces]<class State, class Value>(State& state, Value&& candidate) {
-    if (replaces(state, candidate)) state = own<State>(std::forward<Value>(candidate));
+    if constexpr (std::is_arithmetic_v<State>) {
+      // Always storing needs no branch, which a key's first few values would mispredict.
+      const State kept = state;
+      const State offered = candidate;
+      state = replaces(kept, offered) ? offered : kept;
+    } else if (replaces(state, candidate)) {
+      state = own<State>(std::forward<Value>(candidate));
+    }
   };
   return projected(
       std::move(project), []<class Value>(const Value& value) { return own<Owned<Value>>(value); },

@@ -93,10 +93,7 @@ class ProbeTable {
       if (const unsigned matches = match_tags(tags + group, repeated_tag(hash))) [[likely]] {
         Slot* const first = slots + group;
         // Runs while the tags are still on their way, if the branch predicts a hit.
-        if constexpr (FetchSlotsEarly) {
-          prefetch(first);
-          prefetch(first + 4);
-        }
+        if constexpr (FetchSlotsEarly) prefetch(first);
         Slot& slot = first[lowest_bit(matches)];
         if (equal(entry_in(slot).first, key)) [[likely]]
           return address_of(slot);
