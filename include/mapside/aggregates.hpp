@@ -297,7 +297,9 @@ auto all(Aggregates... aggregates) {
           return detail::create_from<V, State>(part.create, value);
         });
       },
-      [parts]<class V>(auto& states, const V& value) {
+      [parts]<class V>(auto& states, const V& given) {
+        // A number is copied, or it would be loaded again after each part's store.
+        const detail::Cheaply<V> value = given;
         detail::for_each_part(parts, [&](const auto& part, auto index) {
           detail::merge_into<V>(part.merge_value, std::get<index()>(states), value);
         });

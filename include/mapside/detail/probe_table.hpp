@@ -32,11 +32,6 @@ K&& take_key(std::pair<const K, V>& entry) noexcept {
   return std::move(const_cast<K&>(entry.first));
 }
 
-// A parameter type that lets a small key stay in registers.
-template <class T>
-using Cheaply =
-    std::conditional_t<std::is_scalar_v<T> || is_instance<T, std::basic_string_view>, T, const T&>;
-
 // What a table without storage searches: 16 empty tags and a clear overflow byte.
 alignas(group_size) inline constexpr std::uint8_t no_tags[group_size + 1] = {};
 

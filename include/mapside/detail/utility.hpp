@@ -28,6 +28,11 @@ inline constexpr bool is_instance = false;
 template <template <class...> class Template, class... Args>
 inline constexpr bool is_instance<Template<Args...>, Template> = true;
 
+// A copy where that can stay in registers, and otherwise a reference.
+template <class T>
+using Cheaply =
+    std::conditional_t<std::is_scalar_v<T> || is_instance<T, std::basic_string_view>, T, const T&>;
+
 // The value of a record whose value does not matter.
 struct Ignored {
   Ignored() = default;
