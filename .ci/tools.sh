@@ -50,6 +50,9 @@ need_local_mpi() {
   while read -r setting; do export "${setting?}"; done < <(grep '^[A-Z]' "$root/.ci/local_mpi.env")
 }
 
+# Open MPI's headers, as system headers so that their warnings are not ours.
+mpi_flags() { echo "-DOMPI_SKIP_MPICXX $(mpicxx.openmpi --showme:compile | sed 's/-I/-isystem /g')"; }
+
 # Shows a command's output only if it fails.
 quietly() {
   local output

@@ -8,21 +8,24 @@
 
 int main(int argc, char** argv) {
   std::vector<Race> races;
+  const auto race = [&](const std::string& name, std::size_t count, auto make, auto on_threads,
+                        auto boost_loop, auto absl_loop, auto std_loop) {
+    Workload(races, name, count, make)
+        .add("boost", boost_loop)
+        .add("mapside 1 thread", on_threads(1))
+        .add("mapside 2 threads", on_threads(2))
+        .add("absl", absl_loop)
+        .add("std", std_loop);
+  };
   const auto reduce = [&](const std::string& name, std::size_t count, auto key_of, auto draw) {
-    Workload(races, "reduce " + name, count, records_of(count, key_of, draw))
-        .add("boost", sum_loop<boost::unordered_flat_map>)
-        .add("mapside 1 thread", reduce_on(1))
-        .add("mapside 2 threads", reduce_on(2))
-        .add("absl", sum_loop<absl::flat_hash_map>)
-        .add("std", sum_loop<std::unordered_map>);
+    race("reduce " + name, count, records_of(count, key_of, draw), reduce_on,
+         sum_loop<boost::unordered_flat_map>, sum_loop<absl::flat_hash_map>,
+         sum_loop<std::unordered_map>);
   };
   const auto group = [&](const std::string& name, std::size_t count, auto draw) {
-    Workload(races, "group " + name, count, records_of(count, random_word, draw))
-        .add("boost", group_loop<boost::unordered_flat_map>)
-        .add("mapside 1 thread", group_on(1))
-        .add("mapside 2 threads", group_on(2))
-        .add("absl", group_loop<absl::flat_hash_map>)
-        .add("std", group_loop<std::unordered_map>);
+    race("group " + name, count, records_of(count, random_word, draw), group_on,
+         group_loop<boost::unordered_flat_map>, group_loop<absl::flat_hash_map>,
+         group_loop<std::unordered_map>);
   };
 
   constexpr std::size_t million = 1000000;

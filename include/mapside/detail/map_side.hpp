@@ -39,7 +39,6 @@ class MapSide : Pinned {
         router_(router),
         fns_(fns),
         worker_(worker),
-
         table_(router.layout().salt, backend.template make_meter<Meter>()),
         policy_(mode, sizeof(typename Table::Entry)),
         compacts_(mode == Combining::on && backend.slices() == 0),
