@@ -21,9 +21,10 @@
 #include "append_only_map.hpp"
 #include "combine_by_key.hpp"
 #include "compact_buffer.hpp"
-#include "detail/key_order.hpp"
-#include "detail/merge_sort.hpp"
-#include "detail/statistics.hpp"
+#include "detail/base/merge_sort.hpp"
+#include "detail/base/traits.hpp"
+#include "detail/keys/key_order.hpp"
+#include "detail/ops/statistics.hpp"
 
 namespace mapside {
 namespace agg {

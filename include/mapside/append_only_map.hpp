@@ -2,7 +2,7 @@
 //
 // Inserting may invalidate references and iterators; updating does not. Arguments may refer
 // into the map, even when the insert grows it. A failed insert leaves the map as it was.
-// detail/probe_table.hpp describes the layout.
+// detail/table/probe_table.hpp describes the layout.
 #pragma once
 
 #include <algorithm>
@@ -19,9 +19,14 @@
 #include <utility>
 #include <vector>
 
-#include "detail/key_order.hpp"
-#include "detail/map_iterator.hpp"
-#include "detail/probe_table.hpp"
+#include "detail/base/attributes.hpp"
+#include "detail/base/errors.hpp"
+#include "detail/base/lifetime.hpp"
+#include "detail/base/shapes.hpp"
+#include "detail/base/traits.hpp"
+#include "detail/keys/key_order.hpp"
+#include "detail/table/map_iterator.hpp"
+#include "detail/table/probe_table.hpp"
 #include "key_traits.hpp"
 
 namespace mapside {
@@ -213,7 +218,7 @@ class AppendOnlyMap {
   // Constructs the value from `args` if the key is new; otherwise leaves `args` untouched.
   template <class Q = key_type, class... Args>
     requires accepts<Q>
-  [[gnu::always_inline]] std::pair<iterator, bool> try_emplace(Q&& key, Args&&... args) {
+  MAPSIDE_ALWAYS_INLINE std::pair<iterator, bool> try_emplace(Q&& key, Args&&... args) {
     auto&& query = query_for(std::forward<Q>(key));
     const std::uint64_t hash = hash_of(query);
     if (Slot* const slot = search(hash, query)) return {{table_.index(), slot}, false};
@@ -231,7 +236,7 @@ class AppendOnlyMap {
 
   template <class Q = key_type>
     requires accepts<Q>
-  [[gnu::always_inline]] V& operator[](Q&& key) {
+  MAPSIDE_ALWAYS_INLINE V& operator[](Q&& key) {
     return try_emplace(std::forward<Q>(key)).first->second;
   }
 
@@ -248,7 +253,7 @@ class AppendOnlyMap {
   // Inserts `create()` if the key is new, else calls `modify(value)`. Neither may insert.
   template <class Q = key_type, std::invocable Create, std::invocable<V&> Modify>
     requires accepts<Q>
-  [[gnu::always_inline]] V& change_value(Q&& key, Create&& create, Modify&& modify) {
+  MAPSIDE_ALWAYS_INLINE V& change_value(Q&& key, Create&& create, Modify&& modify) {
     static_assert(!std::is_object_v<std::invoke_result_t<Modify, V&>>,
                   "change_value would discard what modify returns: take V&, change it in place "
                   "and return void");
@@ -293,7 +298,7 @@ class AppendOnlyMap {
 
  private:
   template <class Q>
-  [[gnu::always_inline]] static decltype(auto) query_for(Q&& key) {
+  MAPSIDE_ALWAYS_INLINE static decltype(auto) query_for(Q&& key) {
     if constexpr (passed_as_is<Q> ||
                   (std::same_as<std::remove_cvref_t<Q>, K> && !detail::CString<K>) ||
                   std::same_as<std::remove_cvref_t<Q>, key_type>) {
@@ -308,7 +313,7 @@ class AppendOnlyMap {
 
   // A user's hash may be the identity, so it is mixed. Null is not hashed.
   template <class Q>
-  [[gnu::always_inline]] std::uint64_t hash_of(const Q& key) const {
+  MAPSIDE_ALWAYS_INLINE std::uint64_t hash_of(const Q& key) const {
     if (detail::is_null_key<key_type>(key)) return 0;
     if constexpr (detail::is_instance<Hash, KeyHash>) {
       return hash_(key);
@@ -318,12 +323,12 @@ class AppendOnlyMap {
   }
 
   template <class Q>
-  [[gnu::always_inline]] Slot* search(std::uint64_t hash, const Q& key) const {
+  MAPSIDE_ALWAYS_INLINE Slot* search(std::uint64_t hash, const Q& key) const {
     return table_.index().template find<true>(hash, key, equal_);
   }
 
   template <class Q>
-  [[gnu::always_inline]] Slot* locate(const Q& key) const {
+  MAPSIDE_ALWAYS_INLINE Slot* locate(const Q& key) const {
     const auto& query = query_for(key);
     return search(hash_of(query), query);
   }
@@ -335,8 +340,8 @@ class AppendOnlyMap {
   }
 
   template <class Q, class... Args>
-  [[gnu::always_inline]] static Slot* place(Table& table, std::uint64_t hash, Q&& key,
-                                            Args&&... args) {
+  MAPSIDE_ALWAYS_INLINE static Slot* place(Table& table, std::uint64_t hash, Q&& key,
+                                           Args&&... args) {
     const bool is_null = detail::is_null_key<key_type>(key);
     const auto emplace = [&](auto&& key_argument) {
       return table.emplace(
@@ -353,14 +358,14 @@ class AppendOnlyMap {
   }
 
   template <class... Args>
-  [[gnu::always_inline]] Slot* insert_new(std::uint64_t hash, Args&&... args) {
+  MAPSIDE_ALWAYS_INLINE Slot* insert_new(std::uint64_t hash, Args&&... args) {
     if (table_.full()) [[unlikely]]
       return grow_and_insert(hash, std::forward<Args>(args)...);
     return place(table_, hash, std::forward<Args>(args)...);
   }
 
   template <class... Args>
-  [[gnu::noinline]] Slot* grow_and_insert(std::uint64_t hash, Args&&... args) {
+  MAPSIDE_NOINLINE Slot* grow_and_insert(std::uint64_t hash, Args&&... args) {
     Slot* slot = nullptr;
     rebuild(Table::capacity_for(size() + 1),
             [&](Table& bigger) { slot = place(bigger, hash, std::forward<Args>(args)...); });
@@ -399,8 +404,8 @@ class AppendOnlyMap {
   }
 
   Table table_;
-  [[no_unique_address]] Hash hash_;
-  [[no_unique_address]] Equal equal_;
+  MAPSIDE_NO_UNIQUE_ADDRESS Hash hash_;
+  MAPSIDE_NO_UNIQUE_ADDRESS Equal equal_;
 };
 
 }  // namespace mapside

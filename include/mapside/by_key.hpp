@@ -4,12 +4,13 @@
 #include <concepts>
 #include <cstddef>
 #include <functional>
+#include <ranges>
 #include <type_traits>
 #include <utility>
 
 #include "combine_by_key.hpp"
 #include "compact_buffer.hpp"
-#include "detail/ranges.hpp"
+#include "detail/base/traits.hpp"
 
 namespace mapside {
 namespace detail {

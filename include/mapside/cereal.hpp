@@ -11,6 +11,7 @@
 #include <streambuf>
 #include <type_traits>
 
+#include "detail/base/shapes.hpp"
 #include "serializer.hpp"
 
 namespace mapside {

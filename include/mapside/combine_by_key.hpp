@@ -5,8 +5,10 @@
 #include <type_traits>
 #include <utility>
 
-#include "detail/callbacks.hpp"
-#include "detail/pusher.hpp"
+#include "detail/base/shapes.hpp"
+#include "detail/base/traits.hpp"
+#include "detail/engine/pusher.hpp"
+#include "detail/input/callbacks.hpp"
 #include "in_memory.hpp"
 #include "inputs.hpp"
 #include "partitioned.hpp"

@@ -12,7 +12,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "detail/utility.hpp"
+#include "detail/base/attributes.hpp"
+#include "detail/base/sizes.hpp"
 
 namespace mapside {
 
@@ -129,7 +130,7 @@ class CompactBuffer {
  private:
   [[nodiscard]] bool on_heap() const noexcept { return capacity_ > inline_capacity; }
 
-  [[gnu::noinline]] V& grow_and_append(V&& value) {
+  MAPSIDE_NOINLINE V& grow_and_append(V&& value) {
     reserve(detail::larger(2 * capacity_, 8));
     V* const appended = std::construct_at(data() + size_, std::move(value));
     ++size_;

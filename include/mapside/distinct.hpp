@@ -1,12 +1,13 @@
 // distinct: combine_by_key on items that are all key.
 #pragma once
 
+#include <ranges>
 #include <type_traits>
 #include <utility>
 
 #include "append_only_map.hpp"
 #include "combine_by_key.hpp"
-#include "detail/ranges.hpp"
+#include "detail/base/traits.hpp"
 
 namespace mapside {
 namespace detail {

@@ -3,11 +3,11 @@
 // An adaptor refers to an lvalue range and owns an rvalue one.
 #pragma once
 
+#include <ranges>
 #include <type_traits>
 #include <utility>
 
-#include "detail/ranges.hpp"
-#include "detail/utility.hpp"
+#include "detail/base/traits.hpp"
 
 namespace mapside {
 namespace detail {

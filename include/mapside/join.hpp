@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "detail/cogroup.hpp"
+#include "detail/ops/cogroup.hpp"
 
 namespace mapside {
 

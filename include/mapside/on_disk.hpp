@@ -5,7 +5,7 @@
 // Operations then return a Streamed, and groups are StreamedGroups.
 #pragma once
 
-#include "detail/disk_place.hpp"
+#include "detail/disk/disk_place.hpp"
 #include "serializer.hpp"
 #include "streamed.hpp"
 #include "streamed_group.hpp"

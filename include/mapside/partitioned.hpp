@@ -5,12 +5,12 @@
 #pragma once
 
 #include <cstddef>
+#include <ranges>
 #include <type_traits>
 #include <utility>
 
-#include "detail/ranges.hpp"
-#include "detail/result.hpp"
-#include "detail/row_iterator.hpp"
+#include "detail/engine/result.hpp"
+#include "detail/memory/row_iterator.hpp"
 
 namespace mapside {
 

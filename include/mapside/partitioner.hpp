@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <stdexcept>
 
+#include "detail/base/errors.hpp"
 #include "key_traits.hpp"
 
 namespace mapside {

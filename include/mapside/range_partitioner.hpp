@@ -10,9 +10,11 @@
 #include <utility>
 #include <vector>
 
-#include "detail/key_order.hpp"
-#include "detail/key_sample.hpp"
-#include "detail/sources.hpp"
+#include "detail/base/attributes.hpp"
+#include "detail/base/errors.hpp"
+#include "detail/engine/key_sample.hpp"
+#include "detail/engine/result_source.hpp"
+#include "detail/keys/key_order.hpp"
 #include "partitioner.hpp"
 
 namespace mapside {
@@ -33,7 +35,7 @@ struct Descending {
     return a.ascending == b.ascending;
   }
 
-  [[no_unique_address]] Less ascending{};
+  MAPSIDE_NO_UNIQUE_ADDRESS Less ascending{};
 };
 
 Descending() -> Descending<>;
@@ -62,7 +64,7 @@ class RangePartitioner {
       : order_(std::move(order)) {
     const auto source = detail::InputTraits<In&>::template source<K>(records);
     static_assert(
-        !source.single_pass,
+        detail::Rereadable<std::remove_const_t<decltype(source)>>,
         "sampling would use up a single-pass input: give sort_by_key a partition count instead");
     detail::checked_partition_count(partitions);
     const auto sample = detail::sample_keys<K>(source, detail::sample_size_for(partitions),
@@ -102,7 +104,7 @@ class RangePartitioner {
   }
 
   std::vector<K> bounds_;
-  [[no_unique_address]] Order order_;
+  MAPSIDE_NO_UNIQUE_ADDRESS Order order_;
 };
 
 template <Input In>

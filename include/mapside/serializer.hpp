@@ -4,8 +4,8 @@
 // bytes are read back only by the same program on the same kind of machine.
 #pragma once
 
-#include "detail/byte_streams.hpp"
-#include "detail/codec.hpp"
+#include "byte_streams.hpp"
+#include "detail/codec/codec.hpp"
 
 namespace mapside {
 

@@ -10,7 +10,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "detail/sort_job.hpp"
+#include "detail/base/traits.hpp"
+#include "detail/ops/sort_job.hpp"
 #include "range_partitioner.hpp"
 
 namespace mapside {

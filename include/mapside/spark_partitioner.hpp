@@ -9,6 +9,9 @@
 #include <string_view>
 #include <type_traits>
 
+#include "detail/base/errors.hpp"
+#include "detail/base/shapes.hpp"
+#include "detail/base/traits.hpp"
 #include "partitioner.hpp"
 
 namespace mapside {

@@ -7,12 +7,12 @@
 
 #include <cstddef>
 #include <memory>
+#include <ranges>
 #include <type_traits>
 
-#include "detail/disk_backend.hpp"
-#include "detail/ranges.hpp"
-#include "detail/result.hpp"
-#include "detail/stream_iterator.hpp"
+#include "detail/disk/disk_backend.hpp"
+#include "detail/disk/stream_iterator.hpp"
+#include "detail/engine/result.hpp"
 
 namespace mapside {
 

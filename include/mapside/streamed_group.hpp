@@ -11,13 +11,15 @@
 #include <utility>
 
 #include "compact_buffer.hpp"
-#include "detail/stream_iterator.hpp"
+#include "detail/base/errors.hpp"
+#include "detail/base/traits.hpp"
+#include "detail/disk/stream_iterator.hpp"
 #include "serializer.hpp"
 
 namespace mapside {
 namespace detail {
 
-struct GroupInside;
+struct GroupAccess;
 
 // Immutable, so that copies of a group can share it.
 struct SpilledValues {
@@ -57,7 +59,7 @@ class StreamedGroup {
 
  private:
   friend Serializer<StreamedGroup>;
-  friend detail::GroupInside;
+  friend detail::GroupAccess;
 
   struct Walk {
     explicit Walk(const StreamedGroup& group)
@@ -118,7 +120,7 @@ struct Serializer<StreamedGroup<V>> {
 
 namespace detail {
 
-struct GroupInside {
+struct GroupAccess {
   // Moves to disk the values of any group in `combiner` that holds at least `threshold` bytes.
   template <class C>
   static void offload([[maybe_unused]] C& combiner, [[maybe_unused]] std::size_t threshold,

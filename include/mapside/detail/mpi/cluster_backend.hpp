@@ -14,9 +14,12 @@
 #include <utility>
 #include <vector>
 
-#include "../disk_backend.hpp"
-#include "../key_sample.hpp"
-#include "../router.hpp"
+#include "../base/errors.hpp"
+#include "../base/function_ref.hpp"
+#include "../base/sizes.hpp"
+#include "../disk/disk_backend.hpp"
+#include "../engine/key_sample.hpp"
+#include "../engine/router.hpp"
 #include "communicator.hpp"
 #include "mailbox.hpp"
 

@@ -18,7 +18,9 @@
 #include <string_view>
 #include <vector>
 
-#include "../utility.hpp"
+#include "../base/errors.hpp"
+#include "../base/function_ref.hpp"
+#include "../base/lifetime.hpp"
 
 namespace mapside {
 namespace mpi {

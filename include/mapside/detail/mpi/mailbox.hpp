@@ -14,7 +14,10 @@
 #include <string_view>
 #include <vector>
 
-#include "../blocks.hpp"
+#include "../base/function_ref.hpp"
+#include "../base/lifetime.hpp"
+#include "../base/sizes.hpp"
+#include "../codec/blocks.hpp"
 #include "communicator.hpp"
 
 namespace mapside::detail {

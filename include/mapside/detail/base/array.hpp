@@ -1,0 +1,82 @@
+// Array: a move-only sequence with a capacity fixed at construction.
+//
+// Elements never move, and large arrays get huge pages. It also compiles far faster than the
+// dozen instances of std::vector that it replaces in every user's source file.
+#pragma once
+
+#include <cstddef>
+#include <new>
+#include <utility>
+
+#include "attributes.hpp"
+#include "pages.hpp"
+
+namespace mapside::detail {
+
+template <class T>
+class Array {
+ public:
+  Array() = default;
+
+  explicit Array(std::size_t capacity)
+      : data_(capacity == 0 ? nullptr : PageAllocator<T>().allocate(capacity)),
+        capacity_(capacity) {}
+
+  static Array zeroed(std::size_t size) {
+    Array result(size);
+    while (result.size_ < size) result.emplace_back();
+    return result;
+  }
+
+  Array(Array&& other) noexcept
+      : data_(std::exchange(other.data_, nullptr)),
+        size_(std::exchange(other.size_, 0)),
+        capacity_(std::exchange(other.capacity_, 0)) {}
+
+  Array& operator=(Array&& other) noexcept {
+    Array taken(std::move(other));
+    std::swap(data_, taken.data_);
+    std::swap(size_, taken.size_);
+    std::swap(capacity_, taken.capacity_);
+    return *this;
+  }
+
+  Array(const Array&) = delete;
+  Array& operator=(const Array&) = delete;
+
+  ~Array() {
+    clear();
+    if (data_ != nullptr) PageAllocator<T>().deallocate(data_, capacity_);
+  }
+
+  // There must be room.
+  template <class... Args>
+  MAPSIDE_ALWAYS_INLINE T& emplace_back(Args&&... args) {
+    T* const element = ::new (static_cast<void*>(data_ + size_)) T(std::forward<Args>(args)...);
+    ++size_;
+    return *element;
+  }
+
+  // For elements that come into being when their bytes are copied in. There must be room.
+  void* append_raw(std::size_t count) noexcept {
+    return data_ + std::exchange(size_, size_ + count);
+  }
+
+  void clear() noexcept {
+    for (T& element : *this) element.~T();
+    size_ = 0;
+  }
+
+  [[nodiscard]] T* begin() const noexcept { return data_; }
+  [[nodiscard]] T* end() const noexcept { return data_ + size_; }
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
+  T& operator[](std::size_t index) const noexcept { return data_[index]; }
+
+ private:
+  T* data_ = nullptr;
+  std::size_t size_ = 0;
+  std::size_t capacity_ = 0;
+};
+
+}  // namespace mapside::detail

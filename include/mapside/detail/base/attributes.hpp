@@ -1,0 +1,23 @@
+// Compiler attributes, spelled so that each compiler sees only those that it knows.
+#pragma once
+
+#if defined(__GNUC__) || defined(__clang__)
+#define MAPSIDE_ALWAYS_INLINE [[gnu::always_inline]]
+#define MAPSIDE_NOINLINE [[gnu::noinline]]
+#define MAPSIDE_COLD [[gnu::cold, gnu::noinline]]
+#elif defined(_MSC_VER) && _MSC_VER >= 1927
+#define MAPSIDE_ALWAYS_INLINE [[msvc::forceinline]]
+#define MAPSIDE_NOINLINE [[msvc::noinline]]
+#define MAPSIDE_COLD [[msvc::noinline]]
+#else
+#define MAPSIDE_ALWAYS_INLINE
+#define MAPSIDE_NOINLINE
+#define MAPSIDE_COLD
+#endif
+
+// MSVC accepts the standard spelling and ignores it.
+#ifdef _MSC_VER
+#define MAPSIDE_NO_UNIQUE_ADDRESS [[msvc::no_unique_address]]
+#else
+#define MAPSIDE_NO_UNIQUE_ADDRESS [[no_unique_address]]
+#endif

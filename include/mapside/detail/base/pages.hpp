@@ -1,0 +1,108 @@
+// Large buffers, straight from the operating system.
+//
+// Faulting in small pages costs more than aggregating the records on them, so big buffers ask
+// for huge pages. Bypassing malloc also means that freeing one really returns the memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <new>
+
+#include "attributes.hpp"
+#include "sizes.hpp"
+
+#if __has_include(<sys/mman.h>)
+#include <sys/mman.h>
+#endif
+
+namespace mapside::detail {
+
+inline constexpr std::size_t cache_line = 64;
+inline constexpr std::size_t huge_page = 2 * mebibyte;
+
+inline std::byte* align_up(std::byte* address, std::size_t alignment) noexcept {
+  const auto number = reinterpret_cast<std::uintptr_t>(address);
+  return address + (round_up(number, alignment) - number);
+}
+
+// Advice only: where the system declines, small pages work as well.
+inline void advise_huge_pages([[maybe_unused]] void* memory,
+                              [[maybe_unused]] std::size_t bytes) noexcept {
+#ifdef MADV_HUGEPAGE
+  if (bytes < huge_page) return;
+  std::byte* const first = align_up(static_cast<std::byte*>(memory), huge_page);
+  const auto rest = static_cast<std::size_t>(static_cast<std::byte*>(memory) + bytes - first);
+  if (rest >= huge_page) ::madvise(first, rest / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+}
+
+// For memory that is about to be filled: one call costs less than a fault for each page.
+inline void advise_filling([[maybe_unused]] void* memory,
+                           [[maybe_unused]] std::size_t bytes) noexcept {
+#ifdef MADV_POPULATE_WRITE
+  constexpr std::size_t page = 4 * kibibyte;  // With larger pages, most calls are just refused.
+  if (bytes < 8 * page) return;
+  advise_huge_pages(memory, bytes);
+  ::madvise(align_up(static_cast<std::byte*>(memory), page), (bytes / page - 1) * page,
+            MADV_POPULATE_WRITE);
+#endif
+}
+
+// Aligned as operator new aligns; callers that need more allocate some spare bytes.
+MAPSIDE_NOINLINE inline void* allocate_pages(std::size_t bytes) {
+#ifdef MAP_ANONYMOUS
+  if (bytes >= huge_page / 2) {
+    const std::size_t length = round_up(bytes, huge_page);
+    void* const mapped = ::mmap(nullptr, length + huge_page, PROT_READ | PROT_WRITE,
+                                MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED) throw std::bad_alloc();
+    std::byte* const first = align_up(static_cast<std::byte*>(mapped), huge_page);
+    const auto lead = static_cast<std::size_t>(first - static_cast<std::byte*>(mapped));
+    if (lead != 0) ::munmap(mapped, lead);
+    ::munmap(first + length, huge_page - lead);
+    // A last page that is less than half used stays small.
+    advise_huge_pages(first, bytes + huge_page / 2);
+    return first;
+  }
+#endif
+  return ::operator new(bytes);
+}
+
+MAPSIDE_NOINLINE inline void free_pages(void* memory, [[maybe_unused]] std::size_t bytes) noexcept {
+#ifdef MAP_ANONYMOUS
+  if (bytes >= huge_page / 2) {
+    ::munmap(memory, round_up(bytes, huge_page));
+    return;
+  }
+#endif
+  ::operator delete(memory);
+}
+
+template <class T>
+struct PageAllocator {
+  using value_type = T;
+
+  PageAllocator() = default;
+  template <class U>
+  PageAllocator(const PageAllocator<U>& /*other*/) noexcept {}
+
+  T* allocate(std::size_t count) {
+    if constexpr (alignof(T) > __STDCPP_DEFAULT_NEW_ALIGNMENT__) {
+      return static_cast<T*>(::operator new(count * sizeof(T), std::align_val_t{alignof(T)}));
+    } else {
+      return static_cast<T*>(allocate_pages(count * sizeof(T)));
+    }
+  }
+
+  void deallocate(T* memory, std::size_t count) noexcept {
+    if constexpr (alignof(T) > __STDCPP_DEFAULT_NEW_ALIGNMENT__) {
+      ::operator delete(memory, std::align_val_t{alignof(T)});
+    } else {
+      free_pages(memory, count * sizeof(T));
+    }
+  }
+
+  friend bool operator==(const PageAllocator&, const PageAllocator&) = default;
+};
+
+}  // namespace mapside::detail

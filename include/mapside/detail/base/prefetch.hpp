@@ -1,0 +1,30 @@
+// Asking for memory ahead of its use.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#if defined(_MSC_VER) && !defined(__clang__) && defined(_M_X64)
+#include <xmmintrin.h>
+#endif
+
+#include "attributes.hpp"
+
+namespace mapside::detail {
+
+// A hint only: the address need not be valid.
+MAPSIDE_ALWAYS_INLINE inline void prefetch([[maybe_unused]] const void* address) noexcept {
+#if defined(__GNUC__) || defined(__clang__)
+  __builtin_prefetch(address);
+#elif defined(_M_X64)
+  _mm_prefetch(static_cast<const char*>(address), _MM_HINT_T0);
+#endif
+}
+
+// Goes through an integer, since pointer arithmetic may not leave an array.
+MAPSIDE_ALWAYS_INLINE inline void prefetch_ahead(const void* address, std::size_t bytes) noexcept {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + bytes));
+}
+
+}  // namespace mapside::detail

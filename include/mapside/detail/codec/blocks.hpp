@@ -1,0 +1,157 @@
+// Items to blocks and back. The disk and the wire share this format.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "../../serializer.hpp"
+#include "../base/attributes.hpp"
+#include "../base/sizes.hpp"
+#include "../base/traits.hpp"
+#include "../engine/shuffle_store.hpp"
+#include "block_header.hpp"
+
+namespace mapside::detail {
+
+template <class Item>
+MAPSIDE_ALWAYS_INLINE inline void encode_item(Writer& out, const Item& item) {
+  if constexpr (!is_instance<Item, Shuffled>) {
+    Codec::encode(out, item);
+  } else {
+    if constexpr (std::same_as<decltype(item.key), PackedString>) {
+      Codec::encode_text(out, item.key.view());
+    } else {
+      Codec::encode(out, item.key);
+    }
+    Codec::encode(out, item.value);
+  }
+}
+
+// A decoded PackedString may refer into the block's bytes.
+template <class Item>
+MAPSIDE_ALWAYS_INLINE inline void decode_item(Reader& in, Array<Item>& items) {
+  if constexpr (is_instance<Item, Shuffled>) {
+    auto key = [&] {
+      if constexpr (std::same_as<decltype(Item::key), PackedString>) {
+        return Codec::decode_text(in);
+      } else {
+        return Codec::decode<decltype(Item::key)>(in);
+      }
+    }();
+    items.emplace_back(std::move(key),
+                       Codec::decode<std::remove_const_t<decltype(Item::value)>>(in));
+  } else if constexpr (is_instance<Item, std::pair>) {
+    auto first = Codec::decode<std::remove_const_t<typename Item::first_type>>(in);
+    items.emplace_back(std::move(first), Codec::decode<typename Item::second_type>(in));
+  } else {
+    items.emplace_back(Codec::decode<Item>(in));
+  }
+}
+
+// Whether a run of items is the same in memory as encoded one by one: plain fields, no padding.
+template <class Item>
+consteval bool copied_whole() {
+  if constexpr (is_instance<Item, Shuffled>) {
+    using Key = decltype(Item::key);
+    using Value = std::remove_const_t<decltype(Item::value)>;
+    return !std::same_as<Key, PackedString> && is_bitwise<Key>() && is_bitwise<Value>() &&
+           sizeof(Item) == sizeof(Key) + sizeof(Value);
+  } else if constexpr (is_instance<Item, std::pair> && !HasSerializer<Item>) {
+    using First = std::remove_const_t<typename Item::first_type>;
+    using Second = typename Item::second_type;
+    return is_bitwise<First>() && is_bitwise<Second>() &&
+           sizeof(Item) == sizeof(First) + sizeof(Second);
+  } else {
+    return is_bitwise<Item>();
+  }
+}
+
+// Replaces the content of `items` with the block's.
+template <class Item>
+void decode_block(std::string_view payload, std::size_t count, const SpillFiles* files,
+                  Array<Item>& items) {
+  Reader in = Codec::reader(payload, files);
+  items.clear();
+  if (items.capacity() < count) items = Array<Item>(count);
+  if constexpr (copied_whole<Item>()) {
+    in.read_bytes(items.append_raw(count), count * sizeof(Item));
+  } else {
+    for (std::size_t i = 0; i < count; ++i) decode_item(in, items);
+  }
+  Codec::expect_end(in);
+}
+
+// Fills blocks of about `block_bytes`, both encoded and decoded, and hands each to
+// Output::write_block(header, block), where `block` starts with room for the header.
+template <class Output>
+class BlockEncoder {
+ public:
+  BlockEncoder(std::size_t block_bytes, SpillFiles* files) : block_bytes_(block_bytes) {
+    Codec::files(bytes_) = files;
+  }
+
+  template <class Item>
+  MAPSIDE_ALWAYS_INLINE void add(const Item& item, ItemKind kind = ItemKind::value) {
+    if (items_ == 0 || kind != kind_) [[unlikely]]
+      begin(kind);
+    if constexpr (copied_whole<Item>()) {
+      bytes_.write_bytes(address_of(item), sizeof item);
+    } else {
+      encode_item(bytes_, item);
+    }
+    if (++items_ * sizeof(Item) >= block_bytes_ || items_ == BlockHeader::max_items ||
+        Codec::size(bytes_) >= block_bytes_) [[unlikely]]
+      flush();
+  }
+
+  template <class Item>
+  void add_run(const Item* run, std::size_t count, ItemKind kind) {
+    if constexpr (copied_whole<Item>()) {
+      const std::size_t per_block = bounded(block_bytes_ / sizeof(Item), 1, BlockHeader::max_items);
+      while (count != 0) {
+        if (items_ == 0 || kind != kind_) begin(kind);
+        const std::size_t taken = smaller(count, per_block - items_);
+        bytes_.write_bytes(run, taken * sizeof(Item));
+        run += taken;
+        count -= taken;
+        items_ += taken;
+        if (items_ == per_block) flush();
+      }
+    } else {
+      for (std::size_t i = 0; i < count; ++i) add(run[i], kind);
+    }
+  }
+
+  MAPSIDE_NOINLINE void flush() {
+    if (items_ == 0) return;
+    BlockHeader header;
+    header.bytes = Codec::size(bytes_) - sizeof header;
+    header.items = static_cast<std::uint32_t>(std::exchange(items_, 0));
+    header.kind = static_cast<std::uint32_t>(kind_);
+    static_cast<Output*>(this)->write_block(header, Codec::data(bytes_));
+    // One outsized item should not keep its buffer for the rest of the job.
+    if (header.bytes > 4 * block_bytes_) {
+      SpillFiles* const files = Codec::files(bytes_);
+      bytes_ = Writer();
+      Codec::files(bytes_) = files;
+    }
+  }
+
+ private:
+  MAPSIDE_NOINLINE void begin(ItemKind kind) {
+    flush();
+    kind_ = kind;
+    Codec::rewind(bytes_);
+    Codec::encode(bytes_, BlockHeader{});
+  }
+
+  Writer bytes_;
+  std::size_t block_bytes_;
+  std::size_t items_ = 0;
+  ItemKind kind_ = ItemKind::value;
+};
+
+}  // namespace mapside::detail

@@ -1,0 +1,117 @@
+// StreamIterator: an input iterator over runs of items, some in memory and some on disk.
+// Copies share one position, as with std::istream_iterator.
+#pragma once
+
+#include <cstddef>
+#include <iterator>
+#include <memory>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include "../base/sizes.hpp"
+#include "../engine/rows.hpp"
+#include "chains.hpp"
+
+namespace mapside::detail {
+
+// Walks the items at positions [first, last) of consecutive pieces.
+template <class Item>
+class PieceCursor {
+ public:
+  struct Run {
+    Item* first = nullptr;
+    std::size_t count = 0;
+  };
+
+  // `piece` holds position `first`.
+  PieceCursor(const SpillFiles* files, const Piece* piece, std::size_t first,
+              std::size_t last) noexcept
+      : files_(files), piece_(piece), position_(first), last_(last) {}
+
+  // The lane of the run last returned.
+  [[nodiscard]] std::size_t lane() const noexcept { return piece_->lane; }
+
+  // Empty at the end. The run before this one stays valid, which `*it++` needs.
+  Run next() {
+    if (position_ == last_) return {};
+    if (position_ == piece_->start + piece_->count) {
+      ++piece_;
+      chain_.reset();
+    }
+    std::size_t skipped = position_ - piece_->start;
+    Run run{static_cast<Item*>(piece_->data), piece_->count};
+    if (run.first == nullptr) {
+      skipped = chain_ ? 0 : chain_.emplace(*files_, piece_->chain).skip(skipped);
+      std::swap(current_, previous_);
+      chain_->next();
+      chain_->decode(current_);
+      run = {current_.begin(), current_.size()};
+    }
+    run = {run.first + skipped, smaller(run.count - skipped, last_ - position_)};
+    position_ += run.count;
+    return run;
+  }
+
+ private:
+  const SpillFiles* files_;
+  const Piece* piece_;
+  std::size_t position_;
+  std::size_t last_;
+  std::optional<ChainReader> chain_;
+  Array<Item> current_;
+  Array<Item> previous_;
+};
+
+template <class Item>
+class StreamIterator {
+ public:
+  using iterator_category = std::input_iterator_tag;
+  using value_type = std::remove_const_t<Item>;
+  using difference_type = std::ptrdiff_t;
+  using reference = Item&;
+  using pointer = Item*;
+  using Cursor = PieceCursor<value_type>;
+
+  StreamIterator() = default;
+
+  // Over items in memory alone.
+  StreamIterator(Item* first, std::size_t count) noexcept
+      : at_(count == 0 ? nullptr : first), end_(first + count) {}
+
+  explicit StreamIterator(std::shared_ptr<Cursor> cursor) : cursor_(std::move(cursor)) { refill(); }
+
+  Item& operator*() const noexcept { return *at_; }
+  Item* operator->() const noexcept { return at_; }
+
+  StreamIterator& operator++() {
+    if (++at_ == end_) [[unlikely]]
+      refill();
+    return *this;
+  }
+
+  StreamIterator operator++(int) {
+    StreamIterator before = *this;
+    ++*this;
+    return before;
+  }
+
+  friend bool operator==(const StreamIterator& a, const StreamIterator& b) noexcept {
+    return a.at_ == b.at_;
+  }
+
+ private:
+  // If reading fails, the position is left one past the last good item, so the iterator does
+  // not look finished.
+  void refill() {
+    const auto run = cursor_ ? cursor_->next() : typename Cursor::Run{};
+    at_ = run.first;
+    end_ = run.first + run.count;
+  }
+
+  Item* at_ = nullptr;
+  Item* end_ = nullptr;
+  std::shared_ptr<Cursor> cursor_;
+};
+
+}  // namespace mapside::detail

@@ -1,0 +1,160 @@
+// How keys and values are taken from the elements of a range, and when they may be moved.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <functional>
+#include <ranges>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "../../compact_buffer.hpp"
+#include "../../key_traits.hpp"
+#include "../base/attributes.hpp"
+#include "../base/shapes.hpp"
+#include "../base/traits.hpp"
+
+namespace mapside::detail {
+
+// A range that is not marked as a view may still be one, so ownership has to be evident.
+template <class Range>
+concept OwningRvalue =
+    !std::is_reference_v<Range> && !std::is_const_v<Range> && !std::ranges::view<Range> &&
+    (requires { typename Range::allocator_type; } || is_array<Range> || is_instance<Range, CompactBuffer> ||
+     requires { typename Range::mapside_result; }) &&
+    std::is_const_v<std::remove_reference_t<std::ranges::range_reference_t<const Range>>>;
+
+template <class Range>
+concept MovesElements =
+    !std::is_lvalue_reference_v<std::ranges::range_reference_t<Range>> || OwningRvalue<Range>;
+
+template <bool Moves, class T>
+MAPSIDE_ALWAYS_INLINE constexpr decltype(auto) move_if(T& value) noexcept {
+  return static_cast<std::conditional_t<Moves, T&&, T&>>(value);
+}
+
+template <class T>
+concept HasFirstAndSecond = requires(T& pair) {
+  pair.first;
+  pair.second;
+};
+
+template <class T>
+concept PairLike = HasFirstAndSecond<T> || requires { requires std::tuple_size<T>::value == 2; };
+
+// A member that is itself a reference stays an lvalue, so nothing is moved through a proxy.
+template <std::size_t I, class Pair>
+MAPSIDE_ALWAYS_INLINE inline decltype(auto) member(Pair&& pair) {
+  if constexpr (HasFirstAndSecond<Pair> && I == 0) {
+    return static_cast<
+        std::conditional_t<std::is_lvalue_reference_v<decltype(pair.first)>, decltype(pair.first),
+                           decltype((std::forward<Pair>(pair).first))>>(pair.first);
+  } else if constexpr (HasFirstAndSecond<Pair>) {
+    return static_cast<
+        std::conditional_t<std::is_lvalue_reference_v<decltype(pair.second)>, decltype(pair.second),
+                           decltype((std::forward<Pair>(pair).second))>>(pair.second);
+  } else if constexpr (requires { pair.template get<I>(); }) {
+    return std::forward<Pair>(pair).template get<I>();
+  } else {
+    using std::get;
+    return get<I>(std::forward<Pair>(pair));
+  }
+}
+
+// The lookup form of what `produce` returns, which never refers to a temporary.
+template <class K, class Produce>
+MAPSIDE_ALWAYS_INLINE inline decltype(auto) key_from(const Produce& produce) {
+  using Key = decltype(produce());
+  if constexpr (std::is_reference_v<Key> || CString<Key>) {
+    return lookup_form<K>(produce());
+  } else if constexpr (std::same_as<Owned<Key>, K>) {
+    return produce();
+  } else {
+    return own<K>(produce());
+  }
+}
+
+template <class K, bool Moves>
+struct PairAccess {
+  // Whether reading a key twice is cheap and has no side effects.
+  static constexpr bool rereadable = true;
+
+  template <class Element>
+  MAPSIDE_ALWAYS_INLINE static decltype(auto) key(Element& element) {
+    return key_from<K>([&]() -> decltype(auto) { return member<0>(move_if<Moves>(element)); });
+  }
+
+  template <class Element>
+  MAPSIDE_ALWAYS_INLINE static decltype(auto) value(Element& element) {
+    return member<1>(move_if<Moves>(element));
+  }
+};
+
+struct NoValue {
+  Ignored operator()(const auto& /*element*/) const noexcept { return {}; }
+};
+
+template <class F>
+concept SelectsPart = std::is_member_object_pointer_v<F> || std::same_as<F, Identity> ||
+                      std::same_as<F, std::identity>;
+
+template <class K, bool Moves, class KeyOf, class ValueOf>
+struct ProjectedAccess {
+  static constexpr bool rereadable = SelectsPart<KeyOf>;
+
+  // The key may be part of the value, so it is moved only if there is no value or no other way.
+  template <class Element>
+  MAPSIDE_ALWAYS_INLINE decltype(auto) key(Element& element) const {
+    constexpr bool moves = std::same_as<ValueOf, NoValue> || !std::is_copy_constructible_v<K>;
+    return key_from<K>([&]() -> decltype(auto) { return project<moves>(*key_of, element); });
+  }
+
+  template <class Element>
+  MAPSIDE_ALWAYS_INLINE decltype(auto) value(Element& element) const {
+    return project<true>(*value_of, element);
+  }
+
+  template <bool MayMove, class F, class Element>
+  MAPSIDE_ALWAYS_INLINE static decltype(auto) project(const F& f, Element& element) {
+    if constexpr (Moves && MayMove && SelectsPart<F>) {
+      return std::invoke(f, std::move(element));
+    } else {
+      return std::invoke(f, std::as_const(element));
+    }
+  }
+
+  const KeyOf* key_of;
+  const ValueOf* value_of;
+};
+
+// What emit_from's function calls, and what push forwards to. K and V are as the user wrote them.
+template <class K, class V, class Stored, class Sink>
+class Emitter {
+ public:
+  explicit Emitter(Sink& sink) noexcept : sink_(address_of(sink)) {}
+
+  template <class Q = K>
+  MAPSIDE_ALWAYS_INLINE void operator()(Q&& key, const V& value) const {
+    sink_->add(checked(std::forward<Q>(key)), value);
+  }
+
+  template <class Q = K>
+  MAPSIDE_ALWAYS_INLINE void operator()(Q&& key, V&& value) const {
+    sink_->add(checked(std::forward<Q>(key)), std::move(value));
+  }
+
+ private:
+  template <class Q>
+  MAPSIDE_ALWAYS_INLINE static decltype(auto) checked(Q&& key) {
+    static_assert(LookupFor<Q, Stored> || std::is_convertible_v<Q, K>,
+                  "this key does not convert to the key type K that was named with the input");
+    static_assert(!std::is_floating_point_v<std::remove_cvref_t<Q>> || !std::is_integral_v<Stored>,
+                  "a floating-point key would be truncated: round it, or name a floating-point K");
+    return lookup_form<Stored>(std::forward<Q>(key));
+  }
+
+  Sink* sink_;
+};
+
+}  // namespace mapside::detail

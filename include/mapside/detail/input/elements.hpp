@@ -1,0 +1,109 @@
+// Elements: how a range is cut into slices that workers read side by side.
+//
+// An item is the unit of cutting: an element, or a block of them. A reader has
+//
+//   serial           only the calling thread may read, and it takes one slice for everything
+//   counts_elements  an item is one element
+//   transient        a view in an element may not outlive the visit
+//   size()           the number of items, or unbounded if that is not known in advance
+//   take(n)          the next Slice: at most n items, fewer if more would hold much memory. Its
+//                    member `items` is 0 only at the end. Calls are ordered, on any thread
+//   read(slice, f)   calls f(iterator, count), which returns the iterator past those elements, for
+//                    each run in order. Different slices are read concurrently, each once
+//   read_each(slice, f)  instead of read, if serial: calls f(element)
+//
+// A range with a way of its own returns such a reader from a member mapside_elements().
+#pragma once
+
+#include <cstddef>
+#include <iterator>
+#include <ranges>
+#include <type_traits>
+
+#include "../base/sizes.hpp"
+#include "../base/traits.hpp"
+
+namespace mapside::detail {
+
+template <std::ranges::forward_range Range>
+class MultiPassElements {
+  using Iterator = std::ranges::iterator_t<Range>;
+
+ public:
+  static constexpr bool serial = false;
+  static constexpr bool counts_elements = true;
+  static constexpr bool transient = false;
+
+  struct Slice {
+    Iterator first;
+    std::size_t items;
+  };
+
+  explicit MultiPassElements(Range& range)
+      : size_(static_cast<std::size_t>(std::ranges::distance(range))),
+        left_(size_),
+        next_(std::ranges::begin(range)) {}
+
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+
+  Slice take(std::size_t items) {
+    Slice slice{next_, smaller(items, left_)};
+    left_ -= slice.items;
+    if (left_ != 0)
+      std::ranges::advance(next_, static_cast<std::iter_difference_t<Iterator>>(slice.items));
+    return slice;
+  }
+
+  template <class Visit>
+  static void read(Slice& slice, const Visit& visit) {
+    visit(slice.first, slice.items);
+  }
+
+ private:
+  std::size_t size_;
+  std::size_t left_;
+  Iterator next_;
+};
+
+template <std::ranges::input_range Range>
+class SinglePassElements {
+ public:
+  static constexpr bool serial = true;
+  static constexpr bool counts_elements = true;
+  static constexpr bool transient = true;
+
+  struct Slice {
+    std::size_t items;
+  };
+
+  explicit SinglePassElements(Range& range) noexcept : range_(detail::address_of(range)) {}
+
+  static std::size_t size() noexcept { return unbounded; }
+  Slice take(std::size_t /*items*/) noexcept { return {std::exchange(left_, 0)}; }
+
+  template <class Visit>
+  void read_each(Slice& /*slice*/, const Visit& visit) const {
+    auto at = std::ranges::begin(*range_);
+    for (const auto end = std::ranges::end(*range_); at != end; ++at) visit(*at);
+  }
+
+ private:
+  Range* range_;
+  std::size_t left_ = unbounded;
+};
+
+template <class Range>
+auto elements_of(Range& range) {
+  if constexpr (requires { range.mapside_elements(); }) {
+    return range.mapside_elements();
+  } else if constexpr (std::ranges::forward_range<Range>) {
+    return MultiPassElements<Range>(range);
+  } else {
+    return SinglePassElements<Range>(range);
+  }
+}
+
+template <class Range>
+using ElementsOf = decltype(detail::elements_of(std::declval<Range&>()));
+
+}  // namespace mapside::detail

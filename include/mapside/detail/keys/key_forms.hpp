@@ -1,0 +1,101 @@
+// The forms that a key takes: stored, viewed or null.
+#pragma once
+
+#include <concepts>
+#include <functional>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "../base/attributes.hpp"
+#include "../base/shapes.hpp"
+#include "owned.hpp"
+
+namespace mapside::detail {
+
+template <class K>
+concept CustomHash = requires(const K& key) { KeyTraits<K>::hash(key); };
+template <class K>
+concept CustomEqual = requires(const K& key) { KeyTraits<K>::equal(key, key); };
+template <class K>
+concept CustomNull = requires(const K& key) { KeyTraits<K>::is_null(key); };
+template <class K>
+concept Customised = CustomHash<K> || CustomEqual<K> || CustomNull<K>;
+
+template <class K>
+concept SmartPointer = requires(const K& key) {
+  typename K::element_type;
+  key.get();
+  key == nullptr;
+};
+template <class K>
+concept Nullable = CustomNull<K> || Optional<K> || std::is_pointer_v<K> || SmartPointer<K>;
+
+template <class K>
+concept HashedByContent =
+    std::is_arithmetic_v<K> || is_string<K> || Optional<K> || Product<K> || Sequence<K>;
+template <class K>
+concept StdHashable = requires(const K& key) { std::hash<K>{}(key); };
+
+// A K for code that accepts only K: the key itself, or a copy of the view.
+template <class K, class Q>
+decltype(auto) as_stored(const Q& key) {
+  if constexpr (std::same_as<K, Q>) {
+    return (key);
+  } else {
+    return own<K>(key);
+  }
+}
+
+template <class K, class Q>
+MAPSIDE_ALWAYS_INLINE inline auto characters_of(const Q& key) {
+  using View = std::basic_string_view<typename K::value_type>;
+  if constexpr (CString<Q>) {
+    return view_of_c_string(key);
+  } else {
+    return View(key);
+  }
+}
+
+// True where Q is laid out like K, so that the two can be walked side by side.
+template <class Q, class K>
+concept SameShape =
+    std::same_as<Q, K> || (Optional<K> && Optional<Q>) || (Product<K> && Product<Q>) ||
+    (Sequence<K> && Sequence<Q>) ||
+    (is_string<K> &&
+     std::is_convertible_v<const Q&, std::basic_string_view<typename K::value_type>>);
+
+template <class K, class Q>
+MAPSIDE_ALWAYS_INLINE inline bool is_null_key([[maybe_unused]] const Q& key) {
+  if constexpr (!Nullable<K>) {
+    return false;
+  } else if constexpr (requires { KeyTraits<K>::is_null(key); }) {
+    return KeyTraits<K>::is_null(key);
+  } else if constexpr (CustomNull<K> || !SameShape<Q, K>) {
+    return is_null_key<K>(own<K>(key));
+  } else if constexpr (Optional<K>) {
+    return !key.has_value();
+  } else {
+    return key == nullptr;
+  }
+}
+
+// The form in which `key` is looked up among stored Ks: itself, a view, or a converted K.
+template <class K, class Q>
+MAPSIDE_ALWAYS_INLINE inline decltype(auto) lookup_form(Q&& key) {
+  if constexpr (CString<Q> && is_string<K>) {
+    return view_of_c_string(key);
+  } else if constexpr (std::same_as<Owned<Q>, K>) {
+    return std::forward<Q>(key);
+  } else if constexpr (is_string<K> && SameShape<std::remove_cvref_t<Q>, K>) {
+    return characters_of<K>(key);
+  } else {
+    return own<K>(std::as_const(key));
+  }
+}
+
+template <class Q, class K>
+concept LookupFor = std::same_as<Owned<Q>, K> || std::is_convertible_v<Q, K> ||
+                    SameShape<std::remove_cvref_t<Q>, K>;
+
+}  // namespace mapside::detail

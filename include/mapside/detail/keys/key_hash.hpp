@@ -1,0 +1,77 @@
+// The hash of a key, the same for the stored type K and for any view of it.
+#pragma once
+
+#include <bit>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "../base/attributes.hpp"
+#include "../base/shapes.hpp"
+#include "../base/traits.hpp"
+#include "hash.hpp"
+#include "key_forms.hpp"
+
+namespace mapside::detail {
+
+template <class Number>
+std::uint64_t hash_number(Number number, std::uint64_t salt) noexcept {
+  if constexpr (std::is_floating_point_v<Number>) {
+    const auto wide = static_cast<double>(number);
+    if (wide != wide) return hash_word(1, salt);
+    return hash_word(wide == 0 ? 0 : std::bit_cast<std::uint64_t>(wide), salt);
+  } else if constexpr (std::same_as<Number, char> || std::same_as<Number, wchar_t>) {
+    // Their signedness differs between platforms.
+    return hash_word(static_cast<std::make_unsigned_t<Number>>(number), salt);
+  } else if constexpr (sizeof(Number) > sizeof(std::uint64_t)) {
+    return hash_word(static_cast<std::uint64_t>(number >> 64),
+                     hash_word(static_cast<std::uint64_t>(number), salt));
+  } else {
+    return hash_word(static_cast<std::uint64_t>(number), salt);
+  }
+}
+
+// Null never reaches a user's hash: it has a constant of its own.
+template <class K, class Q>
+MAPSIDE_ALWAYS_INLINE inline std::uint64_t hash_key(const Q& key, std::uint64_t salt) {
+  static_assert(CustomHash<K> || !CustomEqual<K> || !HashedByContent<K>,
+                "KeyTraits<K> overrides equal, so it must also override hash");
+  if (is_null_key<K>(key)) return hash_word(golden_ratio, salt);
+  if constexpr (requires { KeyTraits<K>::hash(key); }) {
+    return hash_word(static_cast<std::uint64_t>(KeyTraits<K>::hash(key)), salt);
+  } else if constexpr (CustomHash<K>) {
+    return hash_word(static_cast<std::uint64_t>(KeyTraits<K>::hash(own<K>(key))), salt);
+  } else if constexpr (!SameShape<Q, K>) {
+    const K stored = own<K>(key);
+    return [&] { return hash_key<K>(stored, salt); }();
+  } else if constexpr (std::is_arithmetic_v<K>) {
+    return hash_number(key, salt);
+  } else if constexpr (is_string<K>) {
+    const auto text = characters_of<K>(key);
+    return hash_bytes(reinterpret_cast<const char*>(text.data()),
+                      text.size() * sizeof(typename K::value_type), salt);
+  } else if constexpr (Optional<K>) {
+    return key ? hash_key<typename K::value_type>(*key, salt) : salt;
+  } else if constexpr (Product<K>) {
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+      ((salt = hash_key<std::tuple_element_t<I, K>>(std::get<I>(key), salt)), ...);
+      return salt;
+    }(indices_of<K>);
+  } else if constexpr (Sequence<K>) {
+    salt = hash_word(key.size(), salt);
+    for (const typename Q::value_type& element : key) {
+      salt = hash_key<typename K::value_type>(element, salt);
+    }
+    return salt;
+  } else if constexpr (StdHashable<K>) {
+    return hash_word(std::hash<K>{}(key), salt);
+  } else {
+    static_assert(always_false<K>,
+                  "this key type has no hash: specialise std::hash for it, or give "
+                  "mapside::KeyTraits<K> a static hash(key)");
+    return 0;
+  }
+}
+
+}  // namespace mapside::detail

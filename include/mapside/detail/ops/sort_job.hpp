@@ -1,0 +1,172 @@
+// Sorting: the shuffle with key ranges for lanes, and a stable sort for a reducer.
+//
+// The lanes are the user's partitions cut into finer ranges, so that each is sorted in the cache
+// and all threads have work. Equivalent keys share a lane, where they arrive in input order.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <iterator>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "../../range_partitioner.hpp"
+#include "../base/function_ref.hpp"
+#include "../base/merge_sort.hpp"
+#include "../base/sizes.hpp"
+#include "../base/traits.hpp"
+#include "../engine/pusher.hpp"
+
+namespace mapside::detail {
+
+template <class K, class V, class Order>
+struct SortPlan {
+  using Key = K;
+  using Output = V;
+  using Record = std::pair<K, V>;
+  template <class B>
+  using Reducer = typename B::template Sorter<SortPlan>;
+  static constexpr bool combines = false;
+  static constexpr bool hashes = false;
+
+  [[nodiscard]] bool before(const K& a, const K& b) const { return key_before(*order, a, b); }
+
+  // Moves the records to take(Record&) in order, and empties the vector.
+  template <class Take>
+  void drain_sorted(std::vector<Record>& records, const Take& take) const {
+    if constexpr (std::is_trivially_copy_constructible_v<Record> &&
+                  std::is_move_assignable_v<Record> && sizeof(Record) <= 32) {
+      merge_sort(records,
+                 [&](const Record& a, const Record& b) { return before(a.first, b.first); });
+      for (Record& record : records) take(record);
+    } else {
+      std::vector<Record*> sorted;
+      sorted.reserve(records.size());
+      for (Record& record : records) sorted.push_back(address_of(record));
+      merge_sort(sorted,
+                 [&](const Record* a, const Record* b) { return before(a->first, b->first); });
+      for (Record* record : sorted) take(*record);
+    }
+    records.clear();
+  }
+
+  template <class Writer>
+  void write(std::vector<Record>& records, Writer& out) const {
+    out.expect(records.size());
+    drain_sorted(records, [&](Record& record) {
+      out.emplace(std::move(record.first), std::move(record.second));
+    });
+  }
+
+  const Order* order;
+};
+
+template <class Plan, class B>
+class SortReducer {
+  using K = typename Plan::Key;
+
+ public:
+  SortReducer(const B& /*backend*/, const Plan& plan, Worker worker) noexcept
+      : plan_(address_of(plan)), worker_(worker) {}
+
+  template <class Writer, class Side>
+  void reduce(std::size_t lane, Writer& out, const Side& side) {
+    take_records<K>(side, lane, worker_, [&](K&& key, auto&& value) {
+      records_.emplace_back(std::move(key), std::forward<decltype(value)>(value));
+    });
+    plan_->write(records_, out);
+  }
+
+ private:
+  const Plan* plan_;
+  Worker worker_;
+  std::vector<typename Plan::Record> records_;
+};
+
+template <class K, class Order>
+RangePartitioner<K, Order> refine(const RangePartitioner<K, Order>& coarse,
+                                  const std::vector<K>& extra_bounds) {
+  const auto below = [&](const K& a, const K& b) {
+    return present_before(ascending_of(coarse.order()), a, b);
+  };
+  std::vector<K> bounds;
+  std::set_union(coarse.bounds().begin(), coarse.bounds().end(), extra_bounds.begin(),
+                 extra_bounds.end(), std::back_inserter(bounds), below);
+  return RangePartitioner<K, Order>(std::move(bounds), coarse.order());
+}
+
+// Sorts into `given`, or if that is null into `partitions` sampled ranges.
+template <class K, class V, class B, class Source, class Order>
+auto sort_source(B& backend, Source source, const Order& order,
+                 const RangePartitioner<K, Order>* given, std::size_t partitions) {
+  using P = RangePartitioner<K, Order>;
+  using Plan = SortPlan<K, V, Order>;
+  const NoFunctions<V> fns;
+  checked_partition_count(partitions);
+  const std::size_t lanes = backend.lanes_for(source.size() * sizeof(Shuffled<K, V>), partitions);
+  if constexpr (B::distributed)
+    backend.template agree_on_job<Plan, NoFunctions<V>>(
+        Layout{.partitions = partitions, .salt = backend.control().salt});
+
+  const std::size_t sample_size =
+      larger(sample_size_for(given == nullptr ? partitions : 1), 16 * lanes);
+  auto sample = backend.template sample<K>(
+      [&](std::size_t size, FunctionRef<bool(const K&)> too_heavy) {
+        return sample_keys<K>(source, size, too_heavy);
+      },
+      sample_size, source.size());
+  P coarse = given != nullptr ? *given : P(choose_bounds(sample, partitions, order), order);
+  const P fine = refine(coarse, choose_bounds(sample, lanes, order));
+  WeightedKeys<K>().swap(sample);
+
+  // Every lane but the one past the last bound holds a bound of its own.
+  std::vector<std::size_t> partition_of(fine.num_partitions(),
+                                        is_reversed<Order> ? 0 : coarse.num_partitions() - 1);
+  for (const K& bound : fine.bounds())
+    partition_of[fine.partition(bound)] = coarse.partition(bound);
+  const auto lane_to_partition = [&](std::size_t lane) { return partition_of[lane]; };
+  if constexpr (B::distributed)
+    backend.place_lanes(fine.num_partitions(), coarse.num_partitions(), lane_to_partition);
+
+  const bool partitioned = given != nullptr && already_partitioned(backend, coarse, source);
+  auto parts = run_job(backend, Plan{address_of(order)}, fine,
+                       JobInput<Source, NoFunctions<V>>{source, fns, false});
+  parts.rows.merge_lanes(coarse.num_partitions(), lane_to_partition);
+  parts.layout.partitions = coarse.num_partitions();
+  if (partitioned) parts.stats.shuffled_records = 0;
+  return typename B::template Result<K, V, P>(std::move(parts), std::move(coarse));
+}
+
+// The partitioner of a plain buffer, for keys that need have no hash.
+struct OnePartition {
+  static std::size_t num_partitions() noexcept { return 1; }
+  static std::size_t partition(const auto& /*key*/) noexcept { return 0; }
+};
+
+template <class In, class K, class Order, class Where>
+auto sort(In& records, const Order& order, const RangePartitioner<K, Order>* given,
+          std::size_t partitions, const Where& place) {
+  using V = ValueOf<In>;
+  using B = Backend<Where>;
+  return B::session(place, [&](B& backend) {
+    using Source = decltype(InputTraits<In>::template source<K>(records));
+    if constexpr (Rereadable<Source> && Source::counts_records) {
+      return sort_source<K, V>(backend, InputTraits<In>::template source<K>(records), order, given,
+                               partitions);
+    } else {
+      // Sampling needs a pass of its own, so what can be read only once is stored first.
+      auto buffer_place = backend.local_place();
+      buffer_place.cancel = place.cancel;
+      const auto buffer = execute<In>(records, buffer_place, CollectPlan<K, V, false>{},
+                                      OnePartition{}, NoFunctions<V>{}, false);
+      auto sorted = sort_source<K, V>(
+          backend, ResultSource<std::remove_const_t<decltype(buffer)>, true>(buffer), order, given,
+          partitions);
+      ResultAccess::parts(sorted).stats.spilled_bytes += buffer.stats().spilled_bytes;
+      return sorted;
+    }
+  });
+}
+
+}  // namespace mapside::detail
