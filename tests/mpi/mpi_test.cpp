@@ -2,9 +2,8 @@
 #include <mapside/mpi.hpp>
 
 #include "support/catch.hpp"
+#include "support/mpi.hpp"
 #include "support/oracle.hpp"
-
-int run_catch(int argc, char** argv);
 
 using mapside::HashPartitioner;
 using mapside::mpi::gather;
@@ -12,31 +11,6 @@ using mapside::mpi::OnCluster;
 using mapside::mpi::RankError;
 
 namespace {
-
-int rank_in(MPI_Comm comm = MPI_COMM_WORLD) {
-  int rank = 0;
-  MPI_Comm_rank(comm, &rank);
-  return rank;
-}
-
-int size_of(MPI_Comm comm = MPI_COMM_WORLD) {
-  int size = 0;
-  MPI_Comm_size(comm, &size);
-  return size;
-}
-
-bool is_last() { return rank_in() == size_of() - 1; }
-
-// Uneven consecutive parts. From three ranks on, rank 1 has none.
-template <class T>
-std::vector<T> my_part(const std::vector<T>& all, MPI_Comm comm = MPI_COMM_WORLD) {
-  const int ranks = size_of(comm);
-  const auto start = [&](int rank) {
-    if (rank == 2 && ranks > 2) rank = 1;
-    return all.begin() + static_cast<std::ptrdiff_t>(all.size()) * rank * rank / ranks / ranks;
-  };
-  return {start(rank_in(comm)), start(rank_in(comm) + 1)};
-}
 
 // The partitioner, the merge and the serialiser can each be made to differ or fail on one rank.
 struct Local {
@@ -259,15 +233,4 @@ TEST_CASE("more than 2 GiB goes to one rank, in one record too", "[.huge]") {
   CHECK(std::ranges::all_of(result, [&](const auto& row) {
     return row.first.size() == bytes && row.first.find_first_not_of('k') == std::string::npos;
   }));
-}
-
-int main(int argc, char** argv) {
-  int level = 0;
-  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
-  // A launcher from another MPI starts separate one-rank jobs, which would all pass.
-  const char* const expected = std::getenv("MAPSIDE_RANKS");  // NOLINT(concurrency-mt-unsafe)
-  const int failures =
-      expected != nullptr && std::to_string(size_of()) != expected ? 1 : run_catch(argc, argv);
-  MPI_Finalize();
-  return failures;
 }

@@ -22,7 +22,11 @@ inline Fields split(const std::string& text, char separator) {
 }
 
 inline std::vector<Fields> spark_table(const std::string& name) {
-  std::ifstream file(MAPSIDE_SPARK_TABLES "/" + name + ".tsv", std::ios::binary);
+  std::ifstream file(MAPSIDE_TESTS_DIR
+                         "/spark"
+                         "/" +
+                         name + ".tsv",
+                     std::ios::binary);
   std::vector<Fields> rows;
   for (std::string line; std::getline(file, line);) rows.push_back(split(line, '\t'));
   if (rows.size() < 2) throw std::runtime_error("cannot read the table " + name);
