@@ -4,6 +4,7 @@
 #include "aggregates.hpp"
 #include "append_only_map.hpp"
 #include "by_key.hpp"
+#include "columns.hpp"
 #include "combine_by_key.hpp"
 #include "compact_buffer.hpp"
 #include "distinct.hpp"
