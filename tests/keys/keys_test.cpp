@@ -83,7 +83,7 @@ TEST_CASE("built-in hashes are the same on every platform", "[keys]") {
   CHECK(hashes == std::vector<std::uint64_t>{
                       0x7d77030487120bbb, 0x9bce5b52a7d3f9b6, 0x56360dc41d0643b4,
                       0x80224af8d15a5611, 0xc598b8473813a91f, 0x5b26f5c749c8eea1,
-                      0xe171fc523ce156dc, 0x465a163a780e0afa, 0x83e459ef7d91204d, 432});
+                      0xe171fc523ce156dc, 0x465a163a780e0afa, 0x1eac13a6118f717b, 432});
 }
 
 TEST_CASE("the portable wide multiply is exact", "[keys]") {

@@ -62,6 +62,12 @@ constexpr std::uint64_t salt_of(std::uint64_t seed) noexcept { return hash_word(
 
 inline constexpr std::uint64_t default_salt = salt_of(0);
 
+// The salt for a composite key's next element, from the hash of those before it. Elements are
+// combined with their salt by xor, so a salt must not be a value that KeyHash hands out.
+constexpr std::uint64_t next_salt(std::uint64_t hash) noexcept {
+  return std::rotl(hash * golden_ratio, 29) ^ root_three;
+}
+
 // An index below `count` that is independent of the hash's own bits, and of other `purpose`s.
 constexpr std::size_t pick(std::uint64_t hash, std::uint64_t purpose, std::size_t count) noexcept {
   return static_cast<std::size_t>(multiply_wide(hash_word(hash, salt_of(~purpose)), count).high);

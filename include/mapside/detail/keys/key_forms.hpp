@@ -31,6 +31,15 @@ concept SmartPointer = requires(const K& key) {
 template <class K>
 concept Nullable = CustomNull<K> || Optional<K> || std::is_pointer_v<K> || SmartPointer<K>;
 
+// In strict ISO mode, libstdc++ does not count these as arithmetic.
+#ifdef __SIZEOF_INT128__
+template <class K>
+concept WideInteger = std::same_as<K, __int128_t> || std::same_as<K, __uint128_t>;
+#else
+template <class K>
+concept WideInteger = false;
+#endif
+
 template <class K>
 concept HashedByContent =
     std::is_arithmetic_v<K> || is_string<K> || Optional<K> || Product<K> || Sequence<K>;
@@ -43,7 +52,7 @@ decltype(auto) as_stored(const Q& key) {
   if constexpr (std::same_as<K, Q>) {
     return (key);
   } else {
-    return own<K>(key);
+    return detail::own<K>(key);
   }
 }
 
@@ -72,7 +81,7 @@ MAPSIDE_ALWAYS_INLINE inline bool is_null_key([[maybe_unused]] const Q& key) {
   } else if constexpr (requires { KeyTraits<K>::is_null(key); }) {
     return KeyTraits<K>::is_null(key);
   } else if constexpr (CustomNull<K> || !SameShape<Q, K>) {
-    return is_null_key<K>(own<K>(key));
+    return detail::is_null_key<K>(detail::own<K>(key));
   } else if constexpr (Optional<K>) {
     return !key.has_value();
   } else {
@@ -88,9 +97,9 @@ MAPSIDE_ALWAYS_INLINE inline decltype(auto) lookup_form(Q&& key) {
   } else if constexpr (std::same_as<Owned<Q>, K>) {
     return std::forward<Q>(key);
   } else if constexpr (is_string<K> && SameShape<std::remove_cvref_t<Q>, K>) {
-    return characters_of<K>(key);
+    return detail::characters_of<K>(key);
   } else {
-    return own<K>(std::as_const(key));
+    return detail::own<K>(std::as_const(key));
   }
 }
 

@@ -12,6 +12,7 @@
 #include "../base/traits.hpp"
 #include "hash.hpp"
 #include "key_forms.hpp"
+#include "time_types.hpp"
 
 namespace mapside::detail {
 
@@ -26,7 +27,7 @@ std::uint64_t hash_number(Number number, std::uint64_t salt) noexcept {
     return hash_word(static_cast<std::make_unsigned_t<Number>>(number), salt);
   } else if constexpr (sizeof(Number) > sizeof(std::uint64_t)) {
     return hash_word(static_cast<std::uint64_t>(number >> 64),
-                     hash_word(static_cast<std::uint64_t>(number), salt));
+                     next_salt(hash_word(static_cast<std::uint64_t>(number), salt)));
   } else {
     return hash_word(static_cast<std::uint64_t>(number), salt);
   }
@@ -37,35 +38,47 @@ template <class K, class Q>
 MAPSIDE_ALWAYS_INLINE inline std::uint64_t hash_key(const Q& key, std::uint64_t salt) {
   static_assert(CustomHash<K> || !CustomEqual<K> || !HashedByContent<K>,
                 "KeyTraits<K> overrides equal, so it must also override hash");
-  if (is_null_key<K>(key)) return hash_word(golden_ratio, salt);
+  if (detail::is_null_key<K>(key)) return hash_word(golden_ratio, salt);
   if constexpr (requires { KeyTraits<K>::hash(key); }) {
     return hash_word(static_cast<std::uint64_t>(KeyTraits<K>::hash(key)), salt);
   } else if constexpr (CustomHash<K>) {
-    return hash_word(static_cast<std::uint64_t>(KeyTraits<K>::hash(own<K>(key))), salt);
+    return hash_word(static_cast<std::uint64_t>(KeyTraits<K>::hash(detail::own<K>(key))), salt);
   } else if constexpr (!SameShape<Q, K>) {
-    const K stored = own<K>(key);
-    return [&] { return hash_key<K>(stored, salt); }();
+    const K stored = detail::own<K>(key);
+    return [&] { return detail::hash_key<K>(stored, salt); }();
   } else if constexpr (std::is_arithmetic_v<K>) {
     return hash_number(key, salt);
   } else if constexpr (is_string<K>) {
-    const auto text = characters_of<K>(key);
+    const auto text = detail::characters_of<K>(key);
     return hash_bytes(reinterpret_cast<const char*>(text.data()),
                       text.size() * sizeof(typename K::value_type), salt);
   } else if constexpr (Optional<K>) {
-    return key ? hash_key<typename K::value_type>(*key, salt) : salt;
+    return key ? detail::hash_key<typename K::value_type>(*key, salt) : salt;
   } else if constexpr (Product<K>) {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
-      ((salt = hash_key<std::tuple_element_t<I, K>>(std::get<I>(key), salt)), ...);
+      ((salt = detail::hash_key<std::tuple_element_t<I, K>>(std::get<I>(key),
+                                                            I == 0 ? salt : next_salt(salt))),
+       ...);
       return salt;
     }(indices_of<K>);
   } else if constexpr (Sequence<K>) {
     salt = hash_word(key.size(), salt);
     for (const typename Q::value_type& element : key) {
-      salt = hash_key<typename K::value_type>(element, salt);
+      salt = detail::hash_key<typename K::value_type>(element, next_salt(salt));
     }
     return salt;
   } else if constexpr (StdHashable<K>) {
+    if constexpr (Ticks<K>) {
+      // All NaNs are one key, whatever std::hash makes of them.
+      if (!(key == key)) return hash_number(detail::ticks_of(key), salt);
+    }
     return hash_word(std::hash<K>{}(key), salt);
+  } else if constexpr (WideInteger<K>) {
+    return hash_number(key, salt);
+  } else if constexpr (Ticks<K>) {
+    return hash_number(detail::ticks_of(key), salt);
+  } else if constexpr (CalendarDate<K>) {
+    return hash_number(detail::date_number(key), salt);
   } else {
     static_assert(always_false<K>,
                   "this key type has no hash: specialise std::hash for it, or give "

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <functional>
+#include <string_view>
 #include <type_traits>
 
 #include "../../key_traits.hpp"
 #include "../base/shapes.hpp"
 #include "../base/traits.hpp"
+#include "time_types.hpp"
 
 namespace mapside::detail {
 
@@ -15,13 +17,15 @@ template <class A, class B>
 constexpr bool natural_less(const A& a, const B& b) {
   if constexpr (std::is_floating_point_v<A>) {
     return a < b || (b != b && a == a);
+  } else if constexpr (Ticks<A> && std::same_as<A, B>) {
+    return detail::natural_less(detail::ticks_of(a), detail::ticks_of(b));
   } else if constexpr (Optional<A> && Optional<B>) {
-    return b && (!a || natural_less(*a, *b));
+    return b && (!a || detail::natural_less(*a, *b));
   } else if constexpr (Product<A> && Product<B>) {
     bool less = false;
     const auto decides = [&](const auto& left, const auto& right) {
-      less = natural_less(left, right);
-      return less || natural_less(right, left);
+      less = detail::natural_less(left, right);
+      return less || detail::natural_less(right, left);
     };
     [&]<std::size_t... I>(std::index_sequence<I...>) {
       static_cast<void>((decides(std::get<I>(a), std::get<I>(b)) || ...));
@@ -29,8 +33,8 @@ constexpr bool natural_less(const A& a, const B& b) {
     return less;
   } else if constexpr (Sequence<A> && Sequence<B>) {
     for (std::size_t i = 0; i < a.size() && i < b.size(); ++i) {
-      if (natural_less(a[i], b[i])) return true;
-      if (natural_less(b[i], a[i])) return false;
+      if (detail::natural_less(a[i], b[i])) return true;
+      if (detail::natural_less(b[i], a[i])) return false;
     }
     return a.size() < b.size();
   } else if constexpr (requires { a < b; }) {
@@ -41,20 +45,93 @@ constexpr bool natural_less(const A& a, const B& b) {
   }
 }
 
+// What natural_less meets at the bottom of a key.
+struct Leaves {
+  bool floating = false;
+  bool foreign = false;  // A type for which users may define an order, or specialise std::less.
+};
+
+template <class K>
+consteval Leaves leaves_of() {
+  if constexpr (Ticks<K>) {
+    return leaves_of<typename K::rep>();
+  } else if constexpr (Optional<K> || Sequence<K>) {
+    return leaves_of<std::remove_cv_t<typename K::value_type>>();
+  } else if constexpr (Product<K>) {
+    return []<std::size_t... I>(std::index_sequence<I...>) {
+      return Leaves{(leaves_of<std::remove_cvref_t<std::tuple_element_t<I, K>>>().floating || ...),
+                    (leaves_of<std::remove_cvref_t<std::tuple_element_t<I, K>>>().foreign || ...)};
+    }(indices_of<K>);
+  } else {
+    return {std::is_floating_point_v<K>, !std::is_arithmetic_v<K> && !WideInteger<K> &&
+                                             !is_string<K> && !std::same_as<K, std::string_view>};
+  }
+}
+
+// For the standard orders: their direction, and the type that they compare, or void for any.
+template <class Order>
+struct StandardOrder {
+  static constexpr int direction = 0;
+  using Operand = void;
+};
+template <class T>
+struct StandardOrder<std::less<T>> {
+  static constexpr int direction = 1;
+  using Operand = std::remove_cvref_t<T>;
+};
+template <class T>
+struct StandardOrder<std::greater<T>> {
+  static constexpr int direction = -1;
+  using Operand = std::remove_cvref_t<T>;
+};
+template <>
+struct StandardOrder<std::ranges::less> : StandardOrder<std::less<>> {};
+template <>
+struct StandardOrder<std::ranges::greater> : StandardOrder<std::greater<>> {};
+
+template <class Order, class K>
+consteval int direction_of() {
+  using Operand = typename StandardOrder<Order>::Operand;
+  if constexpr (requires { typename Order::Reversed; }) {
+    return -direction_of<typename Order::Reversed, K>();
+  } else if constexpr (std::same_as<Order, std::less<>>) {
+    return 1;
+  } else if constexpr (std::is_void_v<Operand> || std::same_as<Operand, K> ||
+                       (std::same_as<Operand, std::string_view> && std::same_as<K, std::string>)) {
+    constexpr Leaves leaves = leaves_of<K>();
+    return leaves.floating || !leaves.foreign ? StandardOrder<Order>::direction : 0;
+  } else if constexpr (Optional<K>) {
+    return direction_of<Order, typename K::value_type>();
+  } else {
+    return 0;
+  }
+}
+
+// 1 if Order puts keys that are not null as natural_less does, -1 if in reverse, and otherwise 0.
+// For an enum or a class, natural_less calls the user's operator<.
+template <class Order, class K>
+inline constexpr int natural_direction = direction_of<std::remove_cvref_t<Order>, K>();
+
 // `order(a, b)` for two keys that are not null. An order on T also serves optional<T>.
 template <class Order, class K>
 bool present_before(const Order& order, const K& a, const K& b) {
-  constexpr bool by_content = std::is_arithmetic_v<K> || Optional<K> || Product<K> || Sequence<K>;
-  if constexpr (std::same_as<Order, std::less<>> || (is_instance<Order, std::less> && by_content)) {
-    return natural_less(a, b);
-  } else if constexpr (is_instance<Order, std::greater> && by_content) {
-    return natural_less(b, a);
+  using Operand = typename StandardOrder<Order>::Operand;
+  if constexpr (natural_direction<Order, K> == 1) {
+    return detail::natural_less(a, b);
+  } else if constexpr (natural_direction<Order, K> == -1) {
+    return detail::natural_less(b, a);
   } else if constexpr (requires { typename Order::Reversed; }) {
-    return present_before(order.ascending, b, a);
+    return detail::present_before(order.ascending, b, a);
+  } else if constexpr (!std::same_as<Operand, K> && std::is_convertible_v<const K&, Operand> &&
+                       leaves_of<Operand>().floating) {
+    return detail::present_before(order, static_cast<Operand>(a), static_cast<Operand>(b));
   } else if constexpr (std::is_invocable_r_v<bool, const Order&, const K&, const K&>) {
     return std::invoke(order, a, b);
   } else if constexpr (Optional<K>) {
-    return present_before(order, *a, *b);
+    return detail::present_before(order, *a, *b);
+  } else if constexpr (StandardOrder<Order>::direction != 0 && std::is_void_v<Operand>) {
+    return StandardOrder<Order>::direction == 1 ? detail::natural_less(a, b)
+                                                : detail::natural_less(b, a);
   } else {
     static_assert(always_false<Order>,
                   "an order must be const-callable with two keys and return bool, like std::less");
@@ -64,8 +141,8 @@ bool present_before(const Order& order, const K& a, const K& b) {
 
 template <class Order, class K>
 bool key_before(const Order& order, const K& a, const K& b) {
-  if (is_null_key<K>(b)) return false;
-  return is_null_key<K>(a) || present_before(order, a, b);
+  if (detail::is_null_key<K>(b)) return false;
+  return detail::is_null_key<K>(a) || detail::present_before(order, a, b);
 }
 
 }  // namespace mapside::detail

@@ -82,17 +82,19 @@ Target own(T&& value) {
     return Target(view_of_c_string(value));
   } else if constexpr (Optional<Source> && Optional<Target>) {
     if (!value) return std::nullopt;
-    return Target(std::in_place, own<typename Target::value_type>(*std::forward<T>(value)));
+    return Target(std::in_place, detail::own<typename Target::value_type>(*std::forward<T>(value)));
   } else if constexpr ((Product<Source> && Product<Target>) ||
                        (is_array<Source> && is_array<Target>)) {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
       // NOLINTNEXTLINE(bugprone-use-after-move): each element is forwarded once.
-      return Target{own<std::tuple_element_t<I, Target>>(std::get<I>(std::forward<T>(value)))...};
+      return Target{
+          detail::own<std::tuple_element_t<I, Target>>(std::get<I>(std::forward<T>(value)))...};
     }(indices_of<Target>);
   } else if constexpr (Sequence<Source> && is_instance<Target, std::vector>) {
     Target result;
     result.reserve(value.size());
-    for (const auto& element : value) result.push_back(own<typename Target::value_type>(element));
+    for (const auto& element : value)
+      result.push_back(detail::own<typename Target::value_type>(element));
     return result;
   } else {
     return static_cast<Target>(std::forward<T>(value));
