@@ -12,6 +12,14 @@ foreach(suite workloads sweep map aggregates disk)
 endforeach()
 target_link_libraries(bench_workloads PRIVATE absl::flat_hash_map)
 
+# One program for each kind of column.
+foreach(suffix "" _strings _nulls)
+  add_executable(bench_db_benchmark${suffix} db_benchmark.cpp)
+  target_link_libraries(bench_db_benchmark${suffix} PRIVATE mapside::mapside benchmark::benchmark)
+endforeach()
+target_compile_definitions(bench_db_benchmark_strings PRIVATE DB_STRINGS)
+target_compile_definitions(bench_db_benchmark_nulls PRIVATE DB_NULLS)
+
 if(MPI_CXX_FOUND)
   add_executable(bench_cluster cluster.cpp)
   target_link_libraries(bench_cluster PRIVATE harness mapside::mpi)
