@@ -8,6 +8,7 @@
 #include "combine_by_key.hpp"
 #include "compact_buffer.hpp"
 #include "distinct.hpp"
+#include "group_ids.hpp"
 #include "in_memory.hpp"
 #include "inputs.hpp"
 #include "join.hpp"

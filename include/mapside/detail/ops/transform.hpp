@@ -1,0 +1,156 @@
+// transform_by_key's steps: number the keys, aggregate by id, and give each record its id's answer.
+//
+// Ids are small integers, so the aggregation needs no second hashing of the keys.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <ranges>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "../../aggregates.hpp"
+#include "../../columns.hpp"
+#include "../input/input_traits.hpp"
+#include "numbering.hpp"
+#include "parallel_vector.hpp"
+
+namespace mapside::detail {
+
+// The records (id, value_of(element)), from a range of (id, element).
+template <class Rows, class V, class ValueOf>
+struct NumberedRecords : Rows {
+  const ValueOf* value_of;
+};
+
+template <class In, class Rows, class V, class ValueOf>
+struct InputTraits<In, NumberedRecords<Rows, V, ValueOf>> {
+  using Key = std::uint32_t;
+  using Value = V;
+  static constexpr bool transient = false;
+
+  struct Access {
+    static constexpr bool rereadable = true;
+
+    MAPSIDE_ALWAYS_INLINE static std::uint32_t key(const auto& row) noexcept {
+      return std::get<0>(row);
+    }
+    MAPSIDE_ALWAYS_INLINE decltype(auto) value(const auto& row) const {
+      return (*value_of)(std::get<1>(row));
+    }
+
+    const ValueOf* value_of;
+  };
+
+  template <class K>
+  static auto source(In& input) {
+    return RangeSource(MultiPassElements<Rows>(input), RecordFeed<Access>{{input.value_of}});
+  }
+};
+
+// A sink that keeps its records in order.
+template <class K, class V>
+struct RecordCollector {
+  template <class Q, class Value>
+  void add(Q&& key, Value&& value) {
+    keys.push_back(detail::own<K>(std::forward<Q>(key)));
+    values.push_back({detail::own<V>(std::forward<Value>(value))});
+  }
+
+  template <class Iterator, class Access>
+  Iterator add_run(Iterator at, std::size_t count, const Access& access) {
+    for (; count != 0; --count, ++at) {
+      auto&& element = *at;
+      add(access.key(element), access.value(element));
+    }
+    return at;
+  }
+
+  static void end_items(std::size_t /*items*/) noexcept {}
+
+  struct Kept {
+    mutable V value;
+  };
+
+  std::vector<K> keys;
+  std::vector<Kept> values;
+};
+
+template <class Result>
+auto answers_for(const std::vector<std::uint32_t>& ids, const Result& answers,
+                 const InMemory& place) {
+  using Answer = typename Result::mapped_type;
+  static_assert(std::is_copy_constructible_v<Answer>,
+                "transform_by_key copies a key's answer for each of its records, so the answer "
+                "must be copyable");
+  constexpr bool copied = FitsRegisters<Answer> && FilledInParallel<Answer>;
+  auto by_id = detail::blank_vector<std::conditional_t<copied, Answer, const Answer*>>(
+      answers.size(), place);
+  detail::parallel_ranges(place, answers.size(), [&](std::size_t first, std::size_t last) {
+    auto row = answers.begin() + static_cast<std::ptrdiff_t>(first);
+    for (; first != last; ++first, ++row) {
+      if constexpr (copied) {
+        by_id[row->first] = row->second;
+      } else {
+        by_id[row->first] = detail::address_of(row->second);
+      }
+    }
+  });
+  return detail::generated_vector<Answer>(ids.size(), place, [&](std::size_t i) -> const Answer& {
+    if constexpr (copied) {
+      return by_id[ids[i]];
+    } else {
+      return *by_id[ids[i]];
+    }
+  });
+}
+
+template <class K, class V, class Keys, class KeyOf, class Values, class ValueOf, class A>
+auto transform_columns(Keys& keys, const KeyOf& key_of, Values& values, const ValueOf& value_of,
+                       A aggregate, const InMemory& place) {
+  Numbering<K, Keys, KeyOf> numbering(keys, key_of, place);
+  numbering.template run<false>();
+  auto rows = mapside::zip(numbering.ids, values);
+  NumberedRecords<decltype(rows), V, ValueOf> records{rows, detail::address_of(value_of)};
+  return detail::answers_for(
+      numbering.ids, mapside::aggregate_by_key(records, std::move(aggregate), place), place);
+}
+
+template <class In, class A>
+auto transform(In& records, A aggregate, const InMemory& place) {
+  using K = KeyOf<In>;
+  using V = ValueOf<In>;
+  constexpr bool copies = std::is_copy_constructible_v<V>;
+  if constexpr (copies && std::ranges::forward_range<In>) {
+    return detail::transform_columns<K, V>(
+        records, [](const auto& record) -> decltype(auto) { return detail::member<0>(record); },
+        records, [](const auto& record) -> decltype(auto) { return detail::member<1>(record); },
+        std::move(aggregate), place);
+  } else if constexpr (copies && requires {
+                         requires is_instance<std::remove_cvref_t<In>, Keyed>;
+                         requires std::ranges::forward_range<decltype((records.range))>;
+                       }) {
+    const auto calling = [](const auto& f) {
+      return [&f](const auto& element) -> decltype(auto) { return std::invoke(f, element); };
+    };
+    return detail::transform_columns<K, V>(records.range, calling(records.key_of), records.range,
+                                           calling(records.value_of), std::move(aggregate), place);
+  } else {
+    RecordCollector<K, V> all;
+    auto source = InputTraits<In>::template source<K>(records);
+    while (true) {
+      Control(place).check_cancelled();
+      auto slice = source.take(elements_per_thread);
+      if (slice.items == 0) break;
+      source.read(slice, all);
+    }
+    // A small value is read from a copy in the row, and any other is moved out of `all`.
+    return detail::transform_columns<K, V>(
+        all.keys, Identity{}, all.values,
+        [](const auto& kept) -> V&& { return std::move(kept.value); }, std::move(aggregate), place);
+  }
+}
+
+}  // namespace mapside::detail

@@ -1,0 +1,60 @@
+// The operations that answer for each element, in input order: group_ids and transform_by_key.
+//
+// Both run in memory and take at most 2^32 - 1 elements, else throw std::length_error.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <ranges>
+#include <utility>
+#include <vector>
+
+#include "detail/ops/numbering.hpp"
+#include "detail/ops/transform.hpp"
+
+namespace mapside {
+
+// The pair (keys, ids): the distinct elements in order of first appearance, and for each element
+// the index of its key. Null is a key like any other, and views are stored as strings.
+// A single-pass range is read on the calling thread.
+template <std::ranges::input_range Range>
+[[nodiscard]] auto group_ids(Range&& column, const InMemory& place = {}) {
+  using K = detail::Owned<std::ranges::range_value_t<Range>>;
+  using Numbered = std::pair<std::vector<K>, std::vector<std::uint32_t>>;
+  static_assert(std::copy_constructible<K>,
+                "group_ids copies each distinct key, so the key type must be copyable");
+  if constexpr (std::copy_constructible<K> && std::ranges::forward_range<Range>) {
+    const auto itself = [](const auto& element) -> decltype(auto) {
+      return detail::lookup_form<K>(element);
+    };
+    detail::Numbering<K, std::remove_reference_t<Range>, decltype(itself)> numbering(column, itself,
+                                                                                     place);
+    numbering.template run<true>();
+    return Numbered(std::move(numbering.keys), std::move(numbering.ids));
+  } else if constexpr (std::copy_constructible<K>) {
+    detail::IdTable<K> table(0, KeyHash<K>(place.seed));
+    std::vector<std::uint32_t> ids;
+    for (const auto& element : column) {
+      detail::Control(place).check_cancelled();
+      detail::check_numberable(ids.size() + 1);
+      ids.push_back(detail::id_in<K>(table, element));
+    }
+    return Numbered(detail::take_keys<K>(table), std::move(ids));
+  }
+}
+
+// A std::vector that has, for each record, the aggregate's answer for that record's key.
+//
+// A multi-pass range, or keyed() on one, is read in place, and a key may be read more than once.
+// Any other input is first copied on the calling thread.
+template <Input In, detail::IsAggregate A>
+[[nodiscard]] auto transform_by_key(In&& records, A aggregate, const InMemory& place = {}) {
+  static_assert(std::copy_constructible<detail::KeyOf<In>>,
+                "transform_by_key reads keys more than once, so the key type must be copyable");
+  static_assert(!detail::IsPushed<In>,
+                "transform_by_key cannot take mapside::pushed: collect the records in a vector");
+  if constexpr (std::copy_constructible<detail::KeyOf<In>> && !detail::IsPushed<In>)
+    return detail::transform<In>(records, std::move(aggregate), place);
+}
+
+}  // namespace mapside
