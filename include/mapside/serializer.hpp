@@ -1,11 +1,12 @@
-// Serializer: how a type leaves memory, for the disk and for MPI. In-memory use needs none of it.
+// Serializer: how a type leaves memory, for the disk, MPI and save(). In memory none is needed.
 //
-// Numbers, plain structs, strings, pairs, tuples, optionals and containers work as they are. The
-// bytes are read back only by the same program on the same kind of machine.
+// Numbers, times, strings, pairs, tuples, optionals, variants, containers and structs of them work
+// as they are. A specialisation takes precedence over all of those.
 #pragma once
 
 #include "byte_streams.hpp"
 #include "detail/codec/codec.hpp"
+#include "detail/codec/format_name.hpp"
 
 namespace mapside {
 
@@ -14,6 +15,7 @@ namespace mapside {
 //   static void write(Writer& out, const T& value);   out.write(fields...), out.write_bytes(p, n)
 //   static T read(Reader& in);                        in.read<Field>(), in.read_bytes(p, n)
 //   static std::size_t heap_bytes(const T& value);    optional; default: that of what is written
+//   static std::string format_name();                 optional; what load() and ranks compare
 template <class T>
 struct Serializer {};
 

@@ -76,6 +76,16 @@ class StreamedGroup {
     return spilled_ ? spilled_->count : 0;
   }
 
+  // Any earlier values must be in the same files.
+  void spill(const std::shared_ptr<detail::SpillFiles>& files, std::size_t block_bytes) {
+    detail::ChainWriter writer(*files, block_bytes);
+    writer.resume(spilled_ ? spilled_->chain : 0);
+    writer.add_run(resident_.data(), resident_.size(), detail::ItemKind::value);
+    spilled_ = std::make_shared<const detail::SpilledValues>(
+        detail::SpilledValues{files, writer.finish(), size()});
+    resident_ = {};
+  }
+
   std::shared_ptr<const detail::SpilledValues> spilled_;
   CompactBuffer<V> resident_;
 };
@@ -83,23 +93,27 @@ class StreamedGroup {
 // In a spill file, the values that are already on disk are referred to rather than copied.
 template <class V>
 struct Serializer<StreamedGroup<V>> {
+  using mapside_saved_as = CompactBuffer<V>;
+
   static void write(Writer& out, const StreamedGroup<V>& group) {
     using detail::Codec;
-    detail::SpillFiles* const files = Codec::files(out);
+    auto* const files = static_cast<detail::SpillFiles*>(Codec::context(out));
     const bool refers = group.spilled_ && files != nullptr && files != group.spilled_->files.get();
-    Codec::encode_size(out, refers ? 1 + files->retain(group.spilled_) : 0);
+    if (!Codec::is_saving(out))
+      Codec::encode_size(out, refers ? 1 + files->retain(group.spilled_) : 0);
     if (refers || !group.spilled_) {
       out.write(group.resident_);
     } else {
       Codec::encode_size(out, group.size());
-      for (const V& value : group) out.write(value);
+      Codec::encode_elements(out, group);
     }
   }
 
   static StreamedGroup<V> read(Reader& in) {
+    if (detail::Codec::is_loading(in)) return load(in);
     StreamedGroup<V> group;
     if (const std::size_t reference = detail::Codec::decode_size(in); reference != 0) {
-      const detail::SpillFiles* const files = detail::Codec::files(in);
+      const auto* const files = static_cast<const detail::SpillFiles*>(detail::Codec::context(in));
       if (files != nullptr) {
         group.spilled_ =
             std::static_pointer_cast<const detail::SpilledValues>(files->retained(reference - 1));
@@ -115,6 +129,24 @@ struct Serializer<StreamedGroup<V>> {
 
   static std::size_t heap_bytes(const StreamedGroup<V>& group) {
     return detail::Codec::heap_bytes(group.resident_);
+  }
+
+ private:
+  // A saved group may be larger than memory, so its values go on to a temporary file.
+  static StreamedGroup<V> load(Reader& in) {
+    constexpr std::size_t most_resident = detail::mebibyte;
+    StreamedGroup<V> group;
+    std::size_t resident = 0;
+    detail::Codec::decode_elements<V>(in, detail::Codec::decode_size(in), [&](V&& value) {
+      resident += sizeof(V) + detail::Codec::heap_bytes(value);
+      group.push_back(std::move(value));
+      if (resident < most_resident) return;
+      std::shared_ptr<detail::CodecContext>& files = detail::Codec::source(in)->overflow;
+      if (!files) files = std::make_shared<detail::SpillFiles>("", 1);
+      group.spill(std::static_pointer_cast<detail::SpillFiles>(files), 64 * detail::kibibyte);
+      resident = 0;
+    });
+    return group;
   }
 };
 
@@ -134,12 +166,7 @@ struct GroupAccess {
       if (Codec::heap_bytes(combiner) < threshold ||
           (combiner.spilled_ && combiner.spilled_->files != files))
         return;
-      ChainWriter writer(*files, block_bytes);
-      writer.resume(combiner.spilled_ ? combiner.spilled_->chain : 0);
-      writer.add_run(combiner.resident_.data(), combiner.resident_.size(), ItemKind::value);
-      combiner.spilled_ = std::make_shared<const SpilledValues>(
-          SpilledValues{files, writer.finish(), combiner.size()});
-      combiner.resident_ = {};
+      combiner.spill(files, block_bytes);
     }
   }
 };

@@ -1,21 +1,16 @@
 #include <deque>
 #include <list>
 #include <map>
-#include <mapside/mapside.hpp>
+#include <mapside/append_only_map.hpp>
+#include <mapside/serializer.hpp>
+#include <mapside/streamed_group.hpp>
 #include <set>
 #include <unordered_map>
 
+#include "round_trip.hpp"
 #include "support/catch.hpp"
 
-#ifdef MAPSIDE_TEST_CEREAL
-#include <cereal/types/string.hpp>
-#include <cereal/types/vector.hpp>
-#include <mapside/cereal.hpp>
-#endif
-
 namespace {
-
-using mapside::detail::Codec;
 
 struct Point {
   int x;
@@ -51,36 +46,6 @@ struct mapside::Serializer<Handle> {
   static Handle read(Reader& in) { return {in.read<std::size_t>()}; }
   static std::size_t heap_bytes(const Handle& handle) { return handle.bytes; }
 };
-
-namespace {
-
-template <class T>
-std::string encoded(const T& value) {
-  mapside::Writer out;
-  out.write(value);
-  return {Codec::data(out), Codec::size(out)};
-}
-
-template <class T>
-T decoded(std::string_view bytes) {
-  mapside::Reader in = Codec::reader(bytes);
-  T value = in.read<T>();
-  Codec::expect_end(in);
-  return value;
-}
-
-// The value comes back whole, and neither fewer nor more bytes pass for it.
-template <class T>
-void check_round_trip(const T& value) {
-  const std::string bytes = encoded(value);
-  CHECK((decoded<T>(bytes) == value));
-  for (const std::string& wrong : {bytes.substr(0, bytes.size() - 1), bytes + '\0'}) {
-    CHECK(error_of<std::runtime_error>([&] { return decoded<T>(wrong); }) ==
-          Mentioning{"Serializer's read"});
-  }
-}
-
-}  // namespace
 
 TEST_CASE("standard types and plain structs are stored as they are", "[serializer]") {
   check_round_trip(std::tuple(true, 'c', -7, 2.5F, std::uint64_t{1} << 63, Point{1, 0.5}));
@@ -121,26 +86,3 @@ TEST_CASE("a reference to a group that was never spilled is an error", "[seriali
           Mentioning{"never spilled"});
   }
 }
-
-#ifdef MAPSIDE_TEST_CEREAL
-namespace {
-
-struct Invoice {
-  template <class Archive>
-  void serialize(Archive& archive) {
-    archive(customer, amounts);
-  }
-  bool operator==(const Invoice&) const = default;
-
-  std::string customer;
-  std::vector<int> amounts;
-};
-
-}  // namespace
-
-TEST_CASE("a type that uses cereal needs only the header", "[serializer]") {
-  const std::vector<Invoice> invoices{{"north", {1, 2}}, {std::string(5000, 's'), {}}};
-  check_round_trip(invoices);
-  CHECK(Codec::heap_bytes(invoices) >= 5000);
-}
-#endif

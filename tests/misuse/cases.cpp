@@ -8,6 +8,7 @@
 using namespace mapside;
 
 struct Opaque {
+  Opaque() = default;
   std::string text;
 };
 struct HoldsPointer {

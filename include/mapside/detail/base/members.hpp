@@ -5,6 +5,7 @@
 //   member_count<T>       how many; a C array is one
 //   with_members(o, f)    f(const members&...); a bit-field lasts only for the call
 //   MemberTypes<T>        a TypeList of their types, without const or reference
+//   SlotTypes<T>          the same, with a C array's elements in its place
 //   TieableStruct<T>      a Struct without C arrays, so that a member acts as a value
 //   tie_members(o)        a tuple of references, const if o is; does not compile for bit-fields
 #pragma once
@@ -219,6 +220,25 @@ struct ListTypes {
 
 template <Struct T>
 using MemberTypes = decltype(detail::with_members(std::declval<const T&>(), ListTypes{}));
+
+template <class... As, class... Bs>
+TypeList<As..., Bs...> operator+(TypeList<As...> front, TypeList<Bs...> back);
+
+template <class T, std::size_t>
+using Repeated = T;
+
+template <class Member, std::size_t... I>
+TypeList<Repeated<std::remove_cv_t<std::remove_all_extents_t<Member>>, I>...> repeat_element(
+    std::index_sequence<I...> elements);
+
+template <class... Ms>
+auto spread_arrays(TypeList<Ms...> members) -> decltype((
+    TypeList<>{} + ... +
+    detail::repeat_element<Ms>(
+        std::make_index_sequence<sizeof(Ms) / sizeof(std::remove_all_extents_t<Ms>)>{})));
+
+template <Struct T>
+using SlotTypes = decltype(detail::spread_arrays(MemberTypes<T>{}));
 
 template <class... Ms>
 consteval bool has_c_array(TypeList<Ms...> /*members*/) {

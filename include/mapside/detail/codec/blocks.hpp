@@ -71,15 +71,15 @@ consteval bool copied_whole() {
 
 // Replaces the content of `items` with the block's.
 template <class Item>
-void decode_block(std::string_view payload, std::size_t count, const SpillFiles* files,
+void decode_block(std::string_view payload, std::size_t count, const CodecContext* context,
                   Array<Item>& items) {
-  Reader in = Codec::reader(payload, files);
+  Reader in = Codec::reader(payload, context);
   items.clear();
   if (items.capacity() < count) items = Array<Item>(count);
   if constexpr (copied_whole<Item>()) {
     in.read_bytes(items.append_raw(count), count * sizeof(Item));
   } else {
-    for (std::size_t i = 0; i < count; ++i) decode_item(in, items);
+    for (std::size_t i = 0; i < count; ++i) detail::decode_item(in, items);
   }
   Codec::expect_end(in);
 }
@@ -89,8 +89,8 @@ void decode_block(std::string_view payload, std::size_t count, const SpillFiles*
 template <class Output>
 class BlockEncoder {
  public:
-  BlockEncoder(std::size_t block_bytes, SpillFiles* files) : block_bytes_(block_bytes) {
-    Codec::files(bytes_) = files;
+  BlockEncoder(std::size_t block_bytes, CodecContext* context) : block_bytes_(block_bytes) {
+    Codec::context(bytes_) = context;
   }
 
   template <class Item>
@@ -98,9 +98,9 @@ class BlockEncoder {
     if (items_ == 0 || kind != kind_) [[unlikely]]
       begin(kind);
     if constexpr (copied_whole<Item>()) {
-      bytes_.write_bytes(address_of(item), sizeof item);
+      bytes_.write_bytes(detail::address_of(item), sizeof item);
     } else {
-      encode_item(bytes_, item);
+      detail::encode_item(bytes_, item);
     }
     if (++items_ * sizeof(Item) >= block_bytes_ || items_ == BlockHeader::max_items ||
         Codec::size(bytes_) >= block_bytes_) [[unlikely]]
@@ -134,9 +134,9 @@ class BlockEncoder {
     static_cast<Output*>(this)->write_block(header, Codec::data(bytes_));
     // One outsized item should not keep its buffer for the rest of the job.
     if (header.bytes > 4 * block_bytes_) {
-      SpillFiles* const files = Codec::files(bytes_);
+      CodecContext* const context = Codec::context(bytes_);
       bytes_ = Writer();
-      Codec::files(bytes_) = files;
+      Codec::context(bytes_) = context;
     }
   }
 
@@ -145,7 +145,8 @@ class BlockEncoder {
     flush();
     kind_ = kind;
     Codec::rewind(bytes_);
-    Codec::encode(bytes_, BlockHeader{});
+    const BlockHeader room;
+    bytes_.write_bytes(&room, sizeof room);
   }
 
   Writer bytes_;

@@ -1,63 +1,54 @@
-// Codec: encodes, decodes and weighs any storable type.
+// Codec: encodes and decodes any storable type, in the two forms that channels.hpp describes.
+// docs/saved.md specifies the saved form, which may never change.
 #pragma once
 
 #include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <stdexcept>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
 #include "../../byte_streams.hpp"
-#include "../../compact_buffer.hpp"
 #include "../base/attributes.hpp"
+#include "../base/members.hpp"
 #include "../base/shapes.hpp"
 #include "../base/sizes.hpp"
 #include "../base/traits.hpp"
+#include "containers.hpp"
 #include "plain_types.hpp"
+#include "refusals.hpp"
+#include "scale.hpp"
+#include "stand_ins.hpp"
 
 namespace mapside {
 namespace detail {
 
-template <class T>
-concept Container = !std::ranges::view<T> && std::ranges::forward_range<const T> &&
-                    std::is_default_constructible_v<T> &&
-                    (requires { typename T::allocator_type; } || is_instance<T, CompactBuffer>) &&
-                    requires(const T& container) { container.size(); };
-
-template <class T>
-concept BitwiseContainer =
-    Container<T> && std::ranges::contiguous_range<T> && is_bitwise<typename T::value_type>();
-
-// A map's element, without the const that would stop its key being moved.
-template <class T>
-struct Unconst : std::type_identity<T> {};
-template <class K, class V>
-struct Unconst<std::pair<const K, V>> : std::type_identity<std::pair<K, V>> {};
-
 struct Codec {
+  // Bounds the stack that a saved file can make its reader use.
+  static constexpr std::size_t max_saved_depth = 1000;
+
   template <class T>
   MAPSIDE_ALWAYS_INLINE static void encode(Writer& out, const T& value) {
     if constexpr (HasSerializer<T>) {
       Serializer<T>::write(out, value);
-    } else if constexpr (is_bitwise<T>() || std::same_as<T, bool>) {
-      out.write_bytes(address_of(value), sizeof(T));
+    } else if constexpr (detail::is_verbatim<T>() || std::same_as<T, bool>) {
+      out.write_bytes(detail::address_of(value), sizeof(T));
+    } else if constexpr (detail::is_bitwise<T>()) {
+      if (is_saving(out)) return encode_parts(out, value);
+      out.write_bytes(detail::address_of(value), sizeof(T));
     } else if constexpr (Optional<T>) {
       encode(out, value.has_value());
       if (value) encode(out, *value);
     } else if constexpr (Product<T>) {
       std::apply([&](const auto&... parts) { (encode(out, parts), ...); }, value);
-    } else if constexpr (is_array<T>) {
-      for (const auto& element : value) encode(out, element);
-    } else if constexpr (BitwiseContainer<T>) {
-      encode_size(out, value.size());
-      out.write_bytes(value.data(), value.size() * sizeof(typename T::value_type));
     } else if constexpr (Container<T>) {
-      encode_size(out, value.size());
-      for (const typename T::value_type& element : value) encode_element(out, element);
-    } else {
-      refuse<T>();
+      encode_container(out, value);
+    } else if constexpr (!std::same_as<T, Ignored>) {
+      encode_parts(out, value);
     }
   }
 
@@ -66,56 +57,31 @@ struct Codec {
     if constexpr (HasSerializer<T>) {
       return Serializer<T>::read(in);
     } else if constexpr (std::same_as<T, bool>) {
-      return *in.take(1) != 0;
-    } else if constexpr (is_bitwise<T>()) {
-      std::array<char, sizeof(T)> bytes;
-      std::memcpy(bytes.data(), in.take(sizeof(T)), sizeof(T));
-      return std::bit_cast<T>(bytes);
+      return decode_bytes<std::uint8_t>(in) != 0;
+    } else if constexpr (detail::is_verbatim<T>()) {
+      return decode_bytes<T>(in);
+    } else if constexpr (detail::is_bitwise<T>()) {
+      return is_loading(in) ? decode_parts<T>(in) : decode_bytes<T>(in);
     } else if constexpr (Optional<T>) {
       if (!decode<bool>(in)) return std::nullopt;
-      return T(std::in_place, decode<typename T::value_type>(in));
-    } else if constexpr (Product<T> || is_array<T>) {
+      return T(std::in_place, decode<std::remove_cv_t<typename T::value_type>>(in));
+    } else if constexpr (Product<T>) {
       // Braces evaluate left to right.
       return [&]<std::size_t... I>(std::index_sequence<I...>) {
         return T{decode<std::remove_cv_t<std::tuple_element_t<I, T>>>(in)...};
       }(indices_of<T>);
     } else if constexpr (Container<T>) {
       return decode_container<T>(in);
+    } else if constexpr (std::same_as<T, Ignored>) {
+      return {};
     } else {
-      refuse<T>();
-      if constexpr (std::same_as<T, Ignored>) {
-        return {};
-      } else {
-        Reader::mismatch();
-      }
+      return decode_parts<T>(in);
     }
   }
 
-  // The heap memory that `value` owns, with the allocator's overhead.
   template <class T>
-  static std::size_t heap_bytes([[maybe_unused]] const T& value) {
-    if constexpr (requires { Serializer<T>::heap_bytes(value); }) {
-      return Serializer<T>::heap_bytes(value);
-    } else if constexpr (is_flat<T>()) {
-      return 0;
-    } else if constexpr (HasSerializer<T>) {
-      Writer scale;
-      scale.measuring_ = true;
-      Serializer<T>::write(scale, value);
-      return scale.heap_bytes_;
-    } else if constexpr (Optional<T>) {
-      return value ? heap_bytes(*value) : 0;
-    } else if constexpr (Product<T>) {
-      return std::apply([](const auto&... parts) { return (heap_bytes(parts) + ... + 0); }, value);
-    } else if constexpr (Container<T> || is_array<T>) {
-      std::size_t bytes = storage_bytes(value);
-      if constexpr (!is_flat<typename T::value_type>()) {
-        for (const auto& element : value) bytes += heap_bytes(element);
-      }
-      return bytes;
-    } else {
-      return 0;  // Not storable: encode says why.
-    }
+  static std::size_t heap_bytes(const T& value) {
+    return Scale::weigh(value);
   }
 
   static void encode_size(Writer& out, std::uint64_t size) {
@@ -127,7 +93,9 @@ struct Codec {
     std::size_t size = 0;
     for (unsigned shift = 0; shift < 8 * sizeof size; shift += 7) {
       const auto byte = decode<std::uint8_t>(in);
-      size |= std::size_t{byte & 0x7fU} << shift;
+      const std::size_t digit = byte & 0x7fU;
+      if (digit << shift >> shift != digit) break;
+      size |= digit << shift;
       if (byte < 0x80) return size;
     }
     Reader::mismatch();
@@ -139,57 +107,241 @@ struct Codec {
     out.write_bytes(text.data(), text.size());
   }
 
+  // Only in transit.
   static std::string_view decode_text(Reader& in) {
     const std::size_t size = decode_size(in);
-    return {in.take(size), size};
+    if (size > in.at_hand()) Reader::mismatch();
+    return {std::exchange(in.next_, in.next_ + size), size};
   }
 
-  // The engine's access to the two streams.
+  // Saved elements take at least a byte each, with padding after the last if need be, so that the
+  // size of a file bounds their number.
+  template <class T>
+  static void encode_elements(Writer& out, const T& elements) {
+    if (++out.depth_ > max_saved_depth && is_saving(out))
+      fail<std::length_error>("mapside: containers nest more than {} deep", {max_saved_depth});
+    const std::uint64_t least_end = position(out) + elements.size();
+    for (const typename T::value_type& element : elements) encode(out, element);
+    while (is_saving(out) && position(out) < least_end) encode(out, false);
+    --out.depth_;
+  }
+
+  template <class Element, class Add>
+  static void decode_elements(Reader& in, std::size_t count, const Add& add) {
+    const std::uint64_t before = in.remaining();
+    if ((++in.depth_ > max_saved_depth || count > before) && is_loading(in)) Reader::mismatch();
+    for (std::size_t i = 0; i < count; ++i) add(decode<Element>(in));
+    while (is_loading(in) && before - in.remaining() < count) decode<bool>(in);
+    --in.depth_;
+  }
+
+  // The library's access to the two streams.
   static char* data(const Writer& out) noexcept { return out.buffer_.begin(); }
   static std::size_t size(const Writer& out) noexcept { return out.size_; }
   static void rewind(Writer& out) noexcept { out.size_ = 0; }
-  static SpillFiles*& files(Writer& out) noexcept { return out.files_; }
-  static const SpillFiles* files(const Reader& in) noexcept { return in.files_; }
-  static Reader reader(std::string_view bytes, const SpillFiles* source = nullptr) noexcept {
-    return {bytes.data(), bytes.size(), source};
+  static CodecContext*& context(Writer& out) noexcept { return out.context_; }
+  static const CodecContext* context(const Reader& in) noexcept { return in.context_; }
+  static Reader reader(std::string_view bytes, const CodecContext* origin = nullptr) noexcept {
+    return {bytes, origin};
   }
   static void expect_end(const Reader& in) {
     if (in.remaining() != 0) Reader::mismatch();
   }
 
+  // The sink gets pieces of exactly `piece_bytes`, and from drain() whatever is left.
+  static Writer saving_writer(ByteSink& sink, std::size_t piece_bytes) {
+    Writer out;
+    out.buffer_ = Array<char>(piece_bytes);
+    out.sink_ = &sink;
+    return out;
+  }
+  static Reader loading_reader(ByteSource& from, std::uint64_t bytes) noexcept {
+    return {from, bytes};
+  }
+  static void drain(Writer& out) { out.drain(); }
+  static std::uint64_t position(const Writer& out) noexcept { return out.drained_ + out.size_; }
+  static std::uint64_t remaining(const Reader& in) noexcept { return in.remaining(); }
+  static ByteSource* source(const Reader& in) noexcept { return in.source_; }
+  static bool is_saving(const Writer& out) noexcept { return out.sink_ != nullptr; }
+  static bool is_loading(const Reader& in) noexcept { return in.source_ != nullptr; }
+
  private:
-  // Not forced inline, so that a type may contain itself.
   template <class T>
-  static void encode_element(Writer& out, const T& element) {
-    encode(out, element);
+  MAPSIDE_ALWAYS_INLINE static T decode_bytes(Reader& in) {
+    std::array<char, sizeof(T)> bytes;
+    in.read_bytes(bytes.data(), sizeof(T));
+    return std::bit_cast<T>(bytes);
+  }
+
+  // Neither this nor the functions for containers are forced inline, so a type may contain itself.
+  template <class T>
+  static void encode_parts([[maybe_unused]] Writer& out, [[maybe_unused]] const T& value) {
+    if constexpr (is_array<T>) {
+      for (const auto& element : value) encode(out, element);
+    } else if constexpr (Variant<T>) {
+      if (value.valueless_by_exception())
+        fail<std::invalid_argument>("mapside: a std::variant has lost its value to an exception");
+      encode_size(out, value.index());
+      detail::with_alternative(value, [&](const auto& held) { encode(out, held); });
+    } else if constexpr (HasStandIn<T>) {
+      encode(out, StandIn<T>::of(value));
+    } else if constexpr (Struct<T> && !std::ranges::view<T>) {
+      detail::with_members(value,
+                           [&](const auto&... members) { (encode_member(out, members), ...); });
+    } else if constexpr (detail::is_bitwise<T>()) {
+      if constexpr (detail::outer_namespace<T>() == "std") refuse_to_save(detail::bare_name<T>());
+      out.write_bytes(detail::address_of(value), sizeof(T));
+    } else {
+      detail::refuse<T>();
+    }
   }
 
   template <class T>
-  static void refuse() {
-    constexpr bool is_pointer = points_elsewhere<T>() || requires { typename T::element_type; };
-    static_assert(!is_pointer,
-                  "a pointer or view, or a struct that holds one, cannot leave memory: store the "
-                  "data itself (std::string, std::vector), or specialise mapside::Serializer<T>");
-    static_assert(is_pointer || std::same_as<T, Ignored>,
-                  "this type cannot leave memory yet: specialise mapside::Serializer<T> with "
-                  "write and read, or include <mapside/cereal.hpp> if it uses cereal");
+  static T decode_parts(Reader& in) {
+    if constexpr (is_array<T>) {
+      return decode_array<T>(in);
+    } else if constexpr (Variant<T>) {
+      return decode_alternative<T, 0>(in, decode_size(in), detail::parts_of<T>());
+    } else if constexpr (HasStandIn<T>) {
+      return StandIn<T>::value(decode<StandInOf<T>>(in));
+    } else if constexpr (Struct<T> && !std::ranges::view<T>) {
+      return decode_struct<T>(in, SlotTypes<T>{});
+    } else if constexpr (detail::is_bitwise<T>()) {
+      return decode_bytes<T>(in);
+    } else {
+      detail::refuse<T>();
+      Reader::mismatch();
+    }
+  }
+
+  template <class T>
+  static void encode_member(Writer& out, const T& member) {
+    if constexpr (std::is_array_v<T>) {
+      for (const auto& element : member) encode_member(out, element);
+    } else {
+      encode(out, member);
+    }
+  }
+
+  template <class T>
+  static T decode_member(Reader& in) {
+    return decode<T>(in);
+  }
+
+  // A bit-field gets a value that came from one, and a C array gets no braces of its own.
+#ifdef __GNUC__
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wmissing-braces"
+#endif
+  template <class T, class... Slot>
+  static T decode_struct([[maybe_unused]] Reader& in, TypeList<Slot...> /*slots*/) {
+    return T{decode_member<Slot>(in)...};
+  }
+#ifdef __GNUC__
+#pragma GCC diagnostic pop
+#endif
+
+  template <class T>
+  static T decode_array(Reader& in) {
+    using Element = std::remove_cv_t<typename T::value_type>;
+    if constexpr (std::is_default_constructible_v<T> && std::is_move_assignable_v<T>) {
+      T elements{};
+      for (Element& element : elements) element = decode<Element>(in);
+      return elements;
+    } else {
+      return [&]<std::size_t... I>(std::index_sequence<I...>) {
+        return T{(static_cast<void>(I), decode_member<Element>(in))...};
+      }(indices_of<T>);
+    }
+  }
+
+  template <class T, std::size_t I, class First, class... Rest>
+  static T decode_alternative(Reader& in, std::size_t index, TypeList<First, Rest...> /*left*/) {
+    if (index == I) return T(std::in_place_index<I>, decode<std::remove_cv_t<First>>(in));
+    if constexpr (sizeof...(Rest) != 0) {
+      return decode_alternative<T, I + 1>(in, index, TypeList<Rest...>{});
+    } else {
+      Reader::mismatch();
+    }
+  }
+
+  template <class Policy>
+  static void encode_policy([[maybe_unused]] Writer& out, [[maybe_unused]] const Policy& policy) {
+    if constexpr (!std::is_empty_v<Policy> && CarriedPolicy<Policy>) {
+      if (SavedPolicy<Policy> || !is_saving(out)) encode(out, policy);
+    }
+  }
+
+  template <class Policy>
+  static Policy decode_policy([[maybe_unused]] Reader& in) {
+    if constexpr (SavedPolicy<Policy>) {
+      return decode<Policy>(in);
+    } else if constexpr (std::is_empty_v<Policy>) {
+      return Policy();
+    } else {
+      return is_loading(in) ? Policy() : decode<Policy>(in);
+    }
+  }
+
+  template <class T, class... Policies>
+  static T decode_empty_container([[maybe_unused]] Reader& in, TypeList<Policies...> /*types*/) {
+    if constexpr (sizeof...(Policies) == 0 || !detail::carries_policies<T>()) {
+      return T();
+    } else {
+      [[maybe_unused]] const std::tuple<Policies...> policies{decode_policy<Policies>(in)...};
+      if constexpr (sizeof...(Policies) == 1) {
+        return T(std::get<0>(policies));
+      } else if constexpr (std::is_constructible_v<T, std::size_t, Policies...>) {
+        return T(std::size_t{0}, std::get<0>(policies), std::get<1>(policies));
+      } else {
+        return T();
+      }
+    }
+  }
+
+  template <class T>
+  static void encode_container(Writer& out, const T& container) {
+    using Element = typename T::value_type;
+    detail::require_whole_container<T>();
+    if constexpr (std::tuple_size_v<PoliciesOf<T>> != 0) {
+      std::apply([&](const auto&... policies) { (encode_policy(out, policies), ...); },
+                 detail::policies_of(container));
+    }
+    encode_size(out, container.size());
+    if constexpr (!BitwiseContainer<T>) {
+      encode_elements(out, container);
+    } else {
+      if constexpr (!detail::is_verbatim<Element>()) {
+        if (is_saving(out)) return encode_elements(out, container);
+      }
+      out.write_bytes(container.data(), container.size() * sizeof(Element));
+    }
   }
 
   template <class T>
   static T decode_container(Reader& in) {
     using Element = typename Unconst<typename T::value_type>::type;
+    detail::require_whole_container<T>();
+    T container = decode_empty_container<T>(in, typename TypeArguments<PoliciesOf<T>>::type{});
     const std::size_t count = decode_size(in);
-    T container;
-    if constexpr (BitwiseContainer<T> && std::is_default_constructible_v<Element> &&
-                  requires { container.resize(count); }) {
-      if (count > in.remaining() / sizeof(Element)) Reader::mismatch();
-      container.resize(count);
-      in.read_bytes(container.data(), count * sizeof(Element));
-    } else {
-      if constexpr (requires { container.reserve(count); })
-        container.reserve(smaller(count, in.remaining()));
-      for (std::size_t i = 0; i < count; ++i) {
-        Element element = decode<Element>(in);
+    constexpr bool resizes = BitwiseContainer<T> && std::is_default_constructible_v<Element> &&
+                             requires { container.resize(count); };
+    if constexpr (resizes) {
+      if (detail::is_verbatim<Element>() || !is_loading(in)) {
+        if (count > in.remaining() / sizeof(Element)) Reader::mismatch();
+        container.resize(count);
+        in.read_bytes(container.data(), count * sizeof(Element));
+        return container;
+      }
+    }
+    if constexpr (!resizes || !detail::is_verbatim<Element>()) {
+      // From a file, no more memory is set aside than the bytes that are left in it.
+      if constexpr (requires { container.reserve(count); }) {
+        const std::uint64_t most = in.remaining() / (is_loading(in) ? sizeof(Element) : 1);
+        container.reserve(count < most ? count : static_cast<std::size_t>(most));
+      }
+      decode_elements<Element>(in, count, [&](Element&& element) {
         if constexpr (requires { container.push_back(std::move(element)); }) {
           container.push_back(std::move(element));
         } else if constexpr (requires {
@@ -199,29 +351,9 @@ struct Codec {
         } else {
           container.try_emplace(std::move(element.first), std::move(element.second));
         }
-      }
+      });
     }
     return container;
-  }
-
-  template <class T>
-  static std::size_t storage_bytes([[maybe_unused]] const T& container) {
-    constexpr std::size_t element = sizeof(typename T::value_type);
-    if constexpr (is_array<T>) {
-      return 0;
-    } else if constexpr (requires { container.capacity(); }) {
-      // Strings and CompactBuffer keep a few elements inside the object.
-
-      if (container.capacity() <= T().capacity()) return 0;
-      // A hash table also has a tag for each slot, and padding.
-      const std::size_t extra =
-          requires { typename T::hasher; } ? 2 * container.capacity() + 2 * cache_line : 0;
-      return container.capacity() * element + extra + allocation_overhead;
-    } else if constexpr (std::ranges::random_access_range<T>) {
-      return container.size() * (element + 1) + 640;  // A deque starts with a whole block.
-    } else {
-      return container.size() * (element + 4 * sizeof(void*) + allocation_overhead);
-    }
   }
 };
 
@@ -229,8 +361,9 @@ struct Codec {
 
 template <class... Ts>
 void Writer::write(const Ts&... values) {
-  if (measuring_) {
-    heap_bytes_ += (detail::Codec::heap_bytes(values) + ... + 0);
+  if (weight_ != nullptr) {
+    weight_->fields += (sizeof(Ts) + ... + 0);
+    weight_->heap += (detail::Scale::weigh(values) + ... + 0);
   } else {
     (detail::Codec::encode(*this, values), ...);
   }

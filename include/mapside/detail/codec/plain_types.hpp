@@ -8,9 +8,11 @@
 #include <utility>
 
 #include "../../byte_streams.hpp"
+#include "../base/members.hpp"
 #include "../base/shapes.hpp"
 #include "../base/traits.hpp"
 #include "../keys/owned.hpp"
+#include "type_name.hpp"
 
 namespace mapside::detail {
 
@@ -18,67 +20,112 @@ template <class T>
 concept HasSerializer = requires(Writer& out, const T& value) { Serializer<T>::write(out, value); };
 
 template <class T>
+concept Variant = requires(const T& value) { value.valueless_by_exception(); } &&
+                  detail::is_standard<T>("variant");
+
+template <class T>
+struct TypeArguments : std::type_identity<TypeList<>> {};
+template <template <class...> class Template, class... Ts>
+struct TypeArguments<Template<Ts...>> : std::type_identity<TypeList<Ts...>> {};
+
+// A TypeList of what a T holds in itself, as far as that can be seen.
+template <class T>
+consteval auto parts_of() {
+  if constexpr (std::is_array_v<T>) {
+    return TypeList<std::remove_all_extents_t<T>>{};
+  } else if constexpr (is_array<T>) {
+    return TypeList<typename T::value_type>{};
+  } else if constexpr (Optional<T> || Product<T> || Variant<T>) {
+    return typename TypeArguments<T>::type{};
+  } else if constexpr (Struct<T>) {
+    return MemberTypes<T>{};
+  } else {
+    return TypeList<>{};
+  }
+}
+
+template <class T>
 consteval bool points_elsewhere();
 
-// Stand-ins for the initialisers of an aggregate's members. They are never called.
-struct AnyMember {
+struct AnyPointing {
   template <class T>
-  operator T() const;
+  static constexpr bool accepts = detail::points_elsewhere<T>();
 };
 
-struct PointingMember {
-  template <class T>
-    requires(points_elsewhere<T>())
-  operator T() const;
-};
-
-// Tries each member in turn, as far as a limit that keeps long arrays quick to compile.
+// For an aggregate that is no Struct. Tries each slot in turn, as far as a limit that keeps long
+// arrays quick to compile.
 template <class T, class... Earlier>
 consteval bool has_pointing_member() {
-  if constexpr (sizeof...(Earlier) > 300 || !requires { T{Earlier{}..., AnyMember{}}; }) {
+  if constexpr (sizeof...(Earlier) > 300 ||
+                !requires { T{Earlier{}..., Initialiser<AnyType>{}}; }) {
     return false;
-  } else if constexpr (requires { T{Earlier{}..., PointingMember{}}; }) {
+  } else if constexpr (requires { T{Earlier{}..., Initialiser<AnyPointing>{}}; }) {
     return true;
   } else {
-    return has_pointing_member<T, Earlier..., AnyMember>();
+    return detail::has_pointing_member<T, Earlier..., Initialiser<AnyType>>();
   }
 }
 
 template <class T>
 consteval bool points_elsewhere() {
-  if constexpr (std::is_scalar_v<T>) {
-    return std::is_pointer_v<T> || std::is_member_function_pointer_v<T>;
-  } else if constexpr (Optional<T> || is_array<T>) {
-    return points_elsewhere<typename T::value_type>();
-  } else if constexpr (Product<T>) {
-    return []<std::size_t... I>(std::index_sequence<I...>) {
-      return ((std::is_reference_v<std::tuple_element_t<I, T>> ||
-               points_elsewhere<std::remove_cvref_t<std::tuple_element_t<I, T>>>()) ||
-              ...);
-    }(indices_of<T>);
+  if constexpr (std::is_scalar_v<T> || std::is_reference_v<T>) {
+    return std::is_pointer_v<T> || std::is_member_function_pointer_v<T> || std::is_reference_v<T>;
   } else if constexpr (std::ranges::view<T> || is_instance<T, std::reference_wrapper> ||
                        is_instance<T, std::initializer_list> || std::input_iterator<T>) {
     return true;
-  } else if constexpr (std::is_aggregate_v<T> && std::is_trivially_copyable_v<T>) {
-    // An aggregate that cannot be assigned or default-constructed has a reference member.
-    return (!std::is_default_constructible_v<T> && !std::is_copy_assignable_v<T>) ||
-           has_pointing_member<T>();
+  } else if constexpr (std::is_class_v<T> || std::is_union_v<T>) {
+    if constexpr (std::is_aggregate_v<T> && std::is_trivially_copyable_v<T> && !Struct<T> &&
+                  !is_array<T>) {
+      // An aggregate that cannot be assigned or default-constructed has a reference member.
+      return (!std::is_default_constructible_v<T> && !std::is_copy_assignable_v<T>) ||
+             detail::has_pointing_member<T>();
+    }
+  }
+  return []<class... Parts>(TypeList<Parts...> /*parts*/) {
+    return (detail::points_elsewhere<std::remove_cv_t<Parts>>() || ...);
+  }(detail::parts_of<T>());
+}
+
+template <class T>
+consteval bool involves_serializer() {
+  if constexpr (HasSerializer<T>) {
+    return true;
+  } else {
+    return []<class... Parts>(TypeList<Parts...> /*parts*/) {
+      return (detail::involves_serializer<std::remove_cv_t<Parts>>() || ...);
+    }(detail::parts_of<T>());
+  }
+}
+
+// In transit, the value is its bytes in memory.
+template <class T>
+consteval bool is_bitwise() {
+  if constexpr (HasSerializer<T> || Optional<T> || Product<T> || Variant<T> ||
+                std::same_as<T, bool> || std::same_as<T, Ignored>) {
+    return false;
+  } else if constexpr (is_array<T>) {
+    return detail::is_bitwise<typename T::value_type>();
+  } else if constexpr (std::is_trivially_copyable_v<T>) {
+    return !detail::points_elsewhere<T>() && !detail::involves_serializer<T>();
   } else {
     return false;
   }
 }
 
 template <class T>
-consteval bool is_bitwise() {
-  if constexpr (HasSerializer<T> || Optional<T> || Product<T> || std::same_as<T, bool> ||
-                std::same_as<T, Ignored>) {
+concept Long = std::same_as<T, long> || std::same_as<T, unsigned long>;
+
+// It is so in the saved form too, where a long has 64 bits on every platform.
+template <class T>
+consteval bool is_verbatim() {
+  if constexpr (!detail::is_bitwise<T>()) {
     return false;
   } else if constexpr (is_array<T>) {
-    return is_bitwise<typename T::value_type>();
-  } else if constexpr (std::is_trivially_copyable_v<T>) {
-    return !points_elsewhere<T>();
+    return std::tuple_size_v<T> != 0 && detail::is_verbatim<typename T::value_type>();
+  } else if constexpr (std::is_enum_v<T>) {
+    return detail::is_verbatim<std::underlying_type_t<T>>();
   } else {
-    return false;
+    return !std::is_class_v<T> && !std::same_as<T, long double> && (!Long<T> || sizeof(T) == 8);
   }
 }
 
@@ -87,12 +134,14 @@ template <class T>
 consteval bool is_flat() {
   if constexpr (requires(const T& value) { Serializer<T>::heap_bytes(value); }) {
     return false;
-  } else if constexpr (Product<T>) {
-    return []<std::size_t... I>(std::index_sequence<I...>) {
-      return (is_flat<std::remove_cvref_t<std::tuple_element_t<I, T>>>() && ...);
-    }(indices_of<T>);
-  } else {
+  } else if constexpr (HasSerializer<T>) {
     return std::is_trivially_destructible_v<T>;
+  } else if constexpr (std::is_trivially_destructible_v<T> || Product<T>) {
+    return []<class... Parts>(TypeList<Parts...> /*parts*/) {
+      return (detail::is_flat<std::remove_cvref_t<Parts>>() && ...);
+    }(detail::parts_of<T>());
+  } else {
+    return false;
   }
 }
 

@@ -21,6 +21,7 @@
 #include "../base/lifetime.hpp"
 #include "../base/sizes.hpp"
 #include "../codec/block_header.hpp"
+#include "../codec/channels.hpp"
 #include "temporary_file.hpp"
 
 namespace mapside::detail {
@@ -28,7 +29,7 @@ namespace mapside::detail {
 // The address of a chain's last block; 0 for an empty chain.
 using Chain = std::uint64_t;
 
-class SpillFiles : Pinned {
+class SpillFiles : public CodecContext, Pinned {
  public:
   // Several files let workers write in parallel, since a file system locks per file.
   static constexpr std::size_t max_files = 4;
