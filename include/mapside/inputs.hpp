@@ -1,12 +1,17 @@
-// Inputs other than a range of pairs: keyed, emit_from and pushed.
+// Inputs other than a range of pairs: keyed, emit_from, pushed and concat.
 //
 // An adaptor refers to an lvalue range and owns an rvalue one.
 #pragma once
 
+#include <functional>
 #include <ranges>
+#include <string>
+#include <string_view>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
+#include "detail/base/attributes.hpp"
 #include "detail/base/traits.hpp"
 
 namespace mapside {
@@ -28,9 +33,40 @@ struct Emitted {
 template <class K, class V>
 struct Pushed {};
 
+template <class... Parts>
+struct Concatenated {
+  std::tuple<Parts...> parts;
+};
+
+// How members() holds what one projection returns. Nothing large is copied to look a key up.
+template <class Result, class Plain = std::remove_cvref_t<Result>>
+using MemberForm = std::conditional_t<
+    !std::is_reference_v<Result> || std::is_scalar_v<Plain> || std::is_array_v<Plain> ||
+        (std::is_trivially_copyable_v<Plain> && std::is_copy_constructible_v<Plain>),
+    std::decay_t<Result>,
+    std::conditional_t<std::same_as<Plain, std::string>, std::string_view, const Plain&>>;
+
+template <class... Projections>
+struct SelectMembers {
+  template <class Element>
+    requires(std::is_invocable_v<const Projections&, const Element&> && ...)
+  MAPSIDE_ALWAYS_INLINE auto operator()(const Element& element) const {
+    return select(element, std::index_sequence_for<Projections...>{});
+  }
+
+  template <class Element, std::size_t... I>
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE auto select(const Element& element,
+                                                  std::index_sequence<I...> /*all*/) const {
+    return std::tuple<MemberForm<std::invoke_result_t<const Projections&, const Element&>>...>{
+        std::invoke(std::get<I>(projections), element)...};
+  }
+
+  std::tuple<Projections...> projections;
+};
+
 template <class T>
-inline constexpr bool is_adaptor =
-    is_instance<T, Keyed> || is_instance<T, Emitted> || is_instance<T, Pushed>;
+inline constexpr bool is_adaptor = is_instance<T, Keyed> || is_instance<T, Emitted> ||
+                                   is_instance<T, Pushed> || is_instance<T, Concatenated>;
 
 }  // namespace detail
 
@@ -46,12 +82,28 @@ template <std::ranges::input_range Range, std::move_constructible KeyOf,
                                               std::move(value_of)};
 }
 
+// A projection that gives a std::tuple of several members, for a composite key. The tuple refers
+// to the element's strings and containers, which are copied only for a key that is new.
+template <std::copy_constructible... Projections>
+  requires(sizeof...(Projections) > 0)
+[[nodiscard]] constexpr auto members(Projections... projections) {
+  return detail::SelectMembers<Projections...>{{std::move(projections)...}};
+}
+
 // The records that f(chunk, emit) passes to emit(key, value). The chunks of a forward range are
 // shared among the workers; those of a single-pass range are read on the calling thread.
 // A view given to emit need only last until emit returns.
 template <class K, class V, std::ranges::input_range Range, std::move_constructible F>
 [[nodiscard]] auto emit_from(Range&& chunks, F f) {
   return detail::Emitted<K, V, Range, F>{std::forward<Range>(chunks), std::move(f)};
+}
+
+// The records of each input in turn. They must have one key type and one value type, where a view
+// counts as the string that it is stored as.
+template <Input... Parts>
+  requires(sizeof...(Parts) > 0)
+[[nodiscard]] auto concat(Parts&&... parts) {
+  return detail::Concatenated<Parts...>{std::tuple<Parts...>(std::forward<Parts>(parts)...)};
 }
 
 // In place of the records: the operation then returns an object with push(key, value), and with

@@ -13,6 +13,7 @@
 #include "inputs.hpp"
 #include "join.hpp"
 #include "key_traits.hpp"
+#include "lines.hpp"
 #include "on_disk.hpp"
 #include "partitioned.hpp"
 #include "partitioner.hpp"

@@ -67,11 +67,11 @@ template <class K, class Produce>
 MAPSIDE_ALWAYS_INLINE inline decltype(auto) key_from(const Produce& produce) {
   using Key = decltype(produce());
   if constexpr (std::is_reference_v<Key> || CString<Key>) {
-    return lookup_form<K>(produce());
+    return detail::lookup_form<K>(produce());
   } else if constexpr (std::same_as<Owned<Key>, K>) {
     return produce();
   } else {
-    return own<K>(produce());
+    return detail::own<K>(produce());
   }
 }
 
@@ -82,12 +82,13 @@ struct PairAccess {
 
   template <class Element>
   MAPSIDE_ALWAYS_INLINE static decltype(auto) key(Element& element) {
-    return key_from<K>([&]() -> decltype(auto) { return member<0>(move_if<Moves>(element)); });
+    return detail::key_from<K>(
+        [&]() -> decltype(auto) { return detail::member<0>(detail::move_if<Moves>(element)); });
   }
 
   template <class Element>
   MAPSIDE_ALWAYS_INLINE static decltype(auto) value(Element& element) {
-    return member<1>(move_if<Moves>(element));
+    return detail::member<1>(detail::move_if<Moves>(element));
   }
 };
 
@@ -107,7 +108,8 @@ struct ProjectedAccess {
   template <class Element>
   MAPSIDE_ALWAYS_INLINE decltype(auto) key(Element& element) const {
     constexpr bool moves = std::same_as<ValueOf, NoValue> || !std::is_copy_constructible_v<K>;
-    return key_from<K>([&]() -> decltype(auto) { return project<moves>(*key_of, element); });
+    return detail::key_from<K>(
+        [&]() -> decltype(auto) { return project<moves>(*key_of, element); });
   }
 
   template <class Element>
@@ -126,35 +128,6 @@ struct ProjectedAccess {
 
   const KeyOf* key_of;
   const ValueOf* value_of;
-};
-
-// What emit_from's function calls, and what push forwards to. K and V are as the user wrote them.
-template <class K, class V, class Stored, class Sink>
-class Emitter {
- public:
-  explicit Emitter(Sink& sink) noexcept : sink_(address_of(sink)) {}
-
-  template <class Q = K>
-  MAPSIDE_ALWAYS_INLINE void operator()(Q&& key, const V& value) const {
-    sink_->add(checked(std::forward<Q>(key)), value);
-  }
-
-  template <class Q = K>
-  MAPSIDE_ALWAYS_INLINE void operator()(Q&& key, V&& value) const {
-    sink_->add(checked(std::forward<Q>(key)), std::move(value));
-  }
-
- private:
-  template <class Q>
-  MAPSIDE_ALWAYS_INLINE static decltype(auto) checked(Q&& key) {
-    static_assert(LookupFor<Q, Stored> || std::is_convertible_v<Q, K>,
-                  "this key does not convert to the key type K that was named with the input");
-    static_assert(!std::is_floating_point_v<std::remove_cvref_t<Q>> || !std::is_integral_v<Stored>,
-                  "a floating-point key would be truncated: round it, or name a floating-point K");
-    return lookup_form<Stored>(std::forward<Q>(key));
-  }
-
-  Sink* sink_;
 };
 
 }  // namespace mapside::detail

@@ -28,20 +28,20 @@ MAPSIDE_ALWAYS_INLINE inline decltype(auto) call_with(const F& f, Arg&& value, L
 }
 
 template <class F, class V, class... Lead>
-using ResultOf =
-    decltype(call_with<V>(std::declval<const F&>(), std::declval<V>(), std::declval<Lead>()...));
+using ResultOf = decltype(detail::call_with<V>(std::declval<const F&>(), std::declval<V>(),
+                                               std::declval<Lead>()...));
 
 // The value as the engine passes it to f: converted to V, and never a mutable part of the input.
 template <class V, class F, class... Lead, class Arg>
 MAPSIDE_ALWAYS_INLINE inline decltype(auto) argument_for(Arg&& value) {
   if constexpr (!std::same_as<std::remove_cvref_t<Arg>, V>) {
-    return own<V>(std::forward<Arg>(value));
+    return detail::own<V>(std::forward<Arg>(value));
   } else if constexpr (std::same_as<Arg, V>) {
     return std::forward<Arg>(value);
   } else if constexpr (std::is_invocable_v<const F&, Lead..., const V&>) {
     return std::as_const(value);
   } else {
-    return own<V>(std::as_const(value));
+    return detail::own<V>(std::as_const(value));
   }
 }
 
@@ -101,28 +101,31 @@ template <class C, class Result>
 MAPSIDE_ALWAYS_INLINE inline void assign_result(C& combiner, Result&& result) {
   if constexpr (std::same_as<std::remove_cvref_t<Result>, C>) {
     // The callback may have returned a reference to the combiner itself.
-    if (address_of(result) != address_of(combiner)) combiner = std::forward<Result>(result);
+    if (detail::address_of(result) != detail::address_of(combiner))
+      combiner = std::forward<Result>(result);
   } else {
-    combiner = own<C>(std::forward<Result>(result));
+    combiner = detail::own<C>(std::forward<Result>(result));
   }
 }
 
 template <class V, class F, class C, class Arg>
 MAPSIDE_ALWAYS_INLINE inline void merge_into(const F& f, C& combiner, Arg&& value) {
   if constexpr (Accepts<F, V, C&&>) {
-    assign_result(combiner, call_with<V>(f, argument_for<V, F, C&&>(std::forward<Arg>(value)),
-                                         std::move(combiner)));
+    detail::assign_result(
+        combiner, detail::call_with<V>(f, detail::argument_for<V, F, C&&>(std::forward<Arg>(value)),
+                                       std::move(combiner)));
   } else {
-    call_with<V>(f, argument_for<V, F, C&>(std::forward<Arg>(value)), combiner);
+    detail::call_with<V>(f, detail::argument_for<V, F, C&>(std::forward<Arg>(value)), combiner);
   }
 }
 
 template <class V, class C, class F, class Arg>
 MAPSIDE_ALWAYS_INLINE inline C create_from(const F& f, Arg&& value) {
   if constexpr (std::same_as<ResultOf<F, V>, C>) {
-    return call_with<V>(f, argument_for<V, F>(std::forward<Arg>(value)));
+    return detail::call_with<V>(f, detail::argument_for<V, F>(std::forward<Arg>(value)));
   } else {
-    return own<C>(call_with<V>(f, argument_for<V, F>(std::forward<Arg>(value))));
+    return detail::own<C>(
+        detail::call_with<V>(f, detail::argument_for<V, F>(std::forward<Arg>(value))));
   }
 }
 
@@ -138,16 +141,16 @@ struct Functions {
 
   template <class Arg>
   MAPSIDE_ALWAYS_INLINE C create(Arg&& value) const {
-    return create_from<V, C>(create_fn, std::forward<Arg>(value));
+    return detail::create_from<V, C>(create_fn, std::forward<Arg>(value));
   }
 
   template <class Arg>
   MAPSIDE_ALWAYS_INLINE void merge_value(C& combiner, Arg&& value) const {
-    merge_into<V>(merge_value_fn, combiner, std::forward<Arg>(value));
+    detail::merge_into<V>(merge_value_fn, combiner, std::forward<Arg>(value));
   }
 
   void merge_combiners(C& combiner, C&& later) const {
-    merge_into<C>(merge_combiners_fn, combiner, std::move(later));
+    detail::merge_into<C>(merge_combiners_fn, combiner, std::move(later));
   }
 
   Create create_fn;

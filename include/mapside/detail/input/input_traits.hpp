@@ -7,6 +7,7 @@
 
 #include "../../inputs.hpp"
 #include "../base/traits.hpp"
+#include "concat_source.hpp"
 #include "sources.hpp"
 
 namespace mapside::detail {
@@ -29,9 +30,9 @@ struct InputTraits {
                 "the input's elements must be (key, value) pairs: wrap other records in "
                 "mapside::keyed(records, key_of, value_of)");
 
-  using Key = std::decay_t<decltype(member<0>(
+  using Key = std::decay_t<decltype(detail::member<0>(
       std::declval<std::conditional_t<PairLike<Element>, Element, std::pair<int, int>>&>()))>;
-  using Value = std::decay_t<decltype(member<1>(
+  using Value = std::decay_t<decltype(detail::member<1>(
       std::declval<std::conditional_t<PairLike<Element>, Element, std::pair<int, int>>&>()))>;
   static constexpr bool transient = !std::ranges::forward_range<In> || ElementsOf<In>::transient;
 
@@ -57,7 +58,9 @@ struct InputTraits<In, Keyed<Range, KeyOf, ValueOf>> {
                 "keyed needs projections that are const-callable with a const element");
 
   using Key = std::decay_t<std::invoke_result_t<const KeyOf&, const Element&>>;
-  using Value = std::decay_t<std::invoke_result_t<const ValueOf&, const Element&>>;
+  using Projected = std::decay_t<std::invoke_result_t<const ValueOf&, const Element&>>;
+  using Value =
+      std::conditional_t<is_instance<ValueOf, SelectMembers>, Owned<Projected>, Projected>;
   static constexpr bool transient = !std::ranges::forward_range<Range> ||
                                     ElementsOf<Range>::transient ||
                                     !std::is_reference_v<std::ranges::range_reference_t<Range>>;
@@ -75,9 +78,9 @@ struct InputTraits<In, Keyed<Range, KeyOf, ValueOf>> {
     } else {
       using Access = ProjectedAccess<K, MovesElements<std::conditional_t<rvalue, Range, Range&>>,
                                      KeyOf, ValueOf>;
-      return RangeSource(
-          detail::elements_of(input.range),
-          RecordFeed<Access>{{address_of(input.key_of), address_of(input.value_of)}});
+      return RangeSource(detail::elements_of(input.range),
+                         RecordFeed<Access>{{detail::address_of(input.key_of),
+                                             detail::address_of(input.value_of)}});
     }
   }
 };
@@ -91,7 +94,7 @@ struct InputTraits<In, Emitted<DeclaredKey, DeclaredValue, Range, F>> {
   template <class K>
   static auto source(In& input) {
     return RangeSource(detail::elements_of(input.range),
-                       ChunkFeed<Key, Value, K, F>{address_of(input.emit_chunk)});
+                       ChunkFeed<Key, Value, K, F>{detail::address_of(input.emit_chunk)});
   }
 };
 
@@ -106,6 +109,39 @@ struct InputTraits<In, Pushed<DeclaredKey, DeclaredValue>> {
     static_assert(always_false<K>,
                   "joins and sort_by_key cannot take mapside::pushed: push into partition_by, and "
                   "pass its result");
+  }
+};
+
+template <class In, class First, class... Rest>
+struct InputTraits<In, Concatenated<First, Rest...>> {
+  // The parts of an lvalue are read as lvalues.
+  template <class Part>
+  using Held = std::conditional_t<
+      std::same_as<In, Concatenated<First, Rest...>>, Part,
+      std::conditional_t<std::is_const_v<std::remove_reference_t<In>>, const Part, Part>&>;
+  template <class Part>
+  using Traits = InputTraits<Held<Part>>;
+  using FirstValue = typename Traits<First>::Value;
+
+  using Key = Owned<typename Traits<First>::Key>;
+  using Value = std::conditional_t<(std::same_as<typename Traits<Rest>::Value, FirstValue> && ...),
+                                   FirstValue, Owned<FirstValue>>;
+  static constexpr bool transient = (Traits<First>::transient || ... || Traits<Rest>::transient);
+
+  static_assert((std::same_as<Owned<typename Traits<Rest>::Key>, Key> && ...) &&
+                    (std::same_as<Owned<typename Traits<Rest>::Value>, Owned<Value>> && ...),
+                "the inputs of concat must have one key type and one value type: convert the "
+                "others with mapside::keyed");
+
+  template <class K>
+  static auto source(In& input) {
+    return std::apply(
+        [](auto& first, auto&... rest) {
+          return ConcatSource<decltype(Traits<First>::template source<K>(first)),
+                              decltype(Traits<Rest>::template source<K>(rest))...>{
+              Traits<First>::template source<K>(first), Traits<Rest>::template source<K>(rest)...};
+        },
+        input.parts);
   }
 };
 

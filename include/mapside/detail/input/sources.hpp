@@ -16,6 +16,7 @@
 
 #include "access.hpp"
 #include "elements.hpp"
+#include "emitter.hpp"
 
 namespace mapside::detail {
 
@@ -48,11 +49,13 @@ struct ChunkFeed {
 
   template <class Chunk, class Sink>
   void one(Chunk&& chunk, Sink& sink) const {
-    Emitter<K, V, Stored, Sink> emit(sink);
+    Outlet<Sink> outlet(sink);
+    Emitter<K, V, Stored, Outlet<Sink>> emit(outlet);
     static_assert(std::is_invocable_v<const F&, Chunk&, decltype(emit)&>,
                   "emit_from needs a const-callable (not mutable) function of (const auto& chunk, "
                   "auto& emit)");
     std::invoke(*emit_chunk, chunk, emit);
+    outlet.throw_if_closed();
   }
 
   const F* emit_chunk;
