@@ -11,6 +11,7 @@
 
 #include "detail/base/attributes.hpp"
 #include "detail/base/shapes.hpp"
+#include "detail/keys/key_checks.hpp"
 #include "detail/keys/key_equality.hpp"
 #include "detail/keys/key_hash.hpp"
 
@@ -24,6 +25,25 @@ namespace mapside {
 //   using Owned = ...;                       for a view: the type to store instead
 template <class K>
 struct KeyTraits {};
+
+// A base for KeyTraits<T> that hashes and compares a struct member by member:
+//
+//   template <> struct mapside::KeyTraits<Route> : mapside::ByMembers<Route> {};
+//
+// Each member must be a key, a C array of keys, or a struct with no hash of its own, which then
+// goes by its members as well. The operator== of these structs is not called.
+template <class T>
+struct ByMembers {
+  static std::uint64_t hash(const T& key, detail::Salt salt = {detail::default_salt}) {
+    if constexpr (detail::check_members_visible<T>()) return detail::hash_members(key, salt.value);
+    return 0;
+  }
+
+  static bool equal(const T& a, const T& b) {
+    if constexpr (detail::check_members_visible<T>()) return detail::members_equal(a, b);
+    return false;
+  }
+};
 
 // The default hash of AppendOnlyMap. Pass a secret seed if the keys are untrusted.
 template <class K>

@@ -13,7 +13,10 @@
 
 namespace mapside::detail {
 
-template <class K, class A, class B>
+template <class T>
+bool members_equal(const T& a, const T& b);
+
+template <class K, bool InStruct = false, class A, class B>
 MAPSIDE_ALWAYS_INLINE inline bool keys_equal(const A& a, const B& b) {
   if constexpr (Nullable<K>) {
     const bool a_is_null = detail::is_null_key<K>(a);
@@ -25,7 +28,7 @@ MAPSIDE_ALWAYS_INLINE inline bool keys_equal(const A& a, const B& b) {
   } else if constexpr (CustomEqual<K>) {
     return KeyTraits<K>::equal(detail::as_stored<K>(a), detail::as_stored<K>(b));
   } else if constexpr (HashedByContent<K> && !(SameShape<A, K> && SameShape<B, K>)) {
-    return detail::keys_equal<K>(detail::as_stored<K>(a), detail::as_stored<K>(b));
+    return detail::keys_equal<K, InStruct>(detail::as_stored<K>(a), detail::as_stored<K>(b));
   } else if constexpr (std::is_floating_point_v<K>) {
     return a == b || (a != a && b != b);
   } else if constexpr (Ticks<K> && Ticks<A> && Ticks<B>) {
@@ -38,10 +41,11 @@ MAPSIDE_ALWAYS_INLINE inline bool keys_equal(const A& a, const B& b) {
                        reinterpret_cast<const char*>(right.data()),
                        right.size() * sizeof(typename K::value_type));
   } else if constexpr (Optional<K>) {
-    return a && b ? detail::keys_equal<typename K::value_type>(*a, *b) : !a && !b;
+    return a && b ? detail::keys_equal<typename K::value_type, InStruct>(*a, *b) : !a && !b;
   } else if constexpr (Product<K>) {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
-      return (detail::keys_equal<std::tuple_element_t<I, K>>(std::get<I>(a), std::get<I>(b)) &&
+      return (detail::keys_equal<std::tuple_element_t<I, K>, InStruct>(std::get<I>(a),
+                                                                       std::get<I>(b)) &&
               ...);
     }(indices_of<K>);
   } else if constexpr (Sequence<K>) {
@@ -49,9 +53,11 @@ MAPSIDE_ALWAYS_INLINE inline bool keys_equal(const A& a, const B& b) {
     for (std::size_t i = 0; i < a.size(); ++i) {
       const typename A::value_type& left = a[i];
       const typename B::value_type& right = b[i];
-      if (!detail::keys_equal<typename K::value_type>(left, right)) return false;
+      if (!detail::keys_equal<typename K::value_type, InStruct>(left, right)) return false;
     }
     return true;
+  } else if constexpr (requires { requires InStruct && BareStruct<K>; }) {
+    return detail::members_equal(a, b);
   } else if constexpr (requires { a == b; }) {
     return static_cast<bool>(a == b);
   } else if constexpr (requires(const K& key) { key == key; }) {
@@ -62,6 +68,26 @@ MAPSIDE_ALWAYS_INLINE inline bool keys_equal(const A& a, const B& b) {
                   "mapside::KeyTraits<K> a static equal(a, b)");
     return false;
   }
+}
+
+template <class Member>
+MAPSIDE_ALWAYS_INLINE inline bool member_equal(const Member& a, const Member& b) {
+  if constexpr (std::is_array_v<Member>) {
+    for (std::size_t i = 0; i < std::extent_v<Member>; ++i) {
+      if (!detail::member_equal(a[i], b[i])) return false;
+    }
+    return true;
+  } else {
+    return detail::keys_equal<Owned<Member>, true>(a, b);
+  }
+}
+
+template <class T>
+bool members_equal(const T& a, const T& b) {
+  return detail::with_members(a, [&](const auto&... left) {
+    return detail::with_members(
+        b, [&](const auto&... right) { return (detail::member_equal(left, right) && ...); });
+  });
 }
 
 }  // namespace mapside::detail

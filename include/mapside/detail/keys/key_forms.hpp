@@ -2,12 +2,14 @@
 #pragma once
 
 #include <concepts>
+#include <cstdint>
 #include <functional>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 
 #include "../base/attributes.hpp"
+#include "../base/members.hpp"
 #include "../base/shapes.hpp"
 #include "owned.hpp"
 
@@ -45,6 +47,19 @@ concept HashedByContent =
     std::is_arithmetic_v<K> || is_string<K> || Optional<K> || Product<K> || Sequence<K>;
 template <class K>
 concept StdHashable = requires(const K& key) { std::hash<K>{}(key); };
+
+// What ByMembers::hash takes besides the key, so that a seed reaches the members. A hash of the
+// user's own in a derived KeyTraits hides that overload.
+struct Salt {
+  std::uint64_t value;
+};
+template <class K>
+concept HashedByMembers = requires(const K& key) { KeyTraits<K>::hash(key, Salt{}); };
+
+// Within a ByMembers key, such a struct goes by its members too.
+template <class K>
+concept BareStruct =
+    !HashedByContent<K> && !CustomHash<K> && !CustomEqual<K> && !StdHashable<K> && Struct<K>;
 
 // A K for code that accepts only K: the key itself, or a copy of the view.
 template <class K, class Q>

@@ -33,19 +33,24 @@ std::uint64_t hash_number(Number number, std::uint64_t salt) noexcept {
   }
 }
 
+template <class T>
+std::uint64_t hash_members(const T& object, std::uint64_t salt);
+
 // Null never reaches a user's hash: it has a constant of its own.
-template <class K, class Q>
+template <class K, bool InStruct = false, class Q>
 MAPSIDE_ALWAYS_INLINE inline std::uint64_t hash_key(const Q& key, std::uint64_t salt) {
   static_assert(CustomHash<K> || !CustomEqual<K> || !HashedByContent<K>,
                 "KeyTraits<K> overrides equal, so it must also override hash");
   if (detail::is_null_key<K>(key)) return hash_word(golden_ratio, salt);
-  if constexpr (requires { KeyTraits<K>::hash(key); }) {
+  if constexpr (HashedByMembers<K>) {
+    return KeyTraits<K>::hash(detail::as_stored<K>(key), Salt{salt});
+  } else if constexpr (requires { KeyTraits<K>::hash(key); }) {
     return hash_word(static_cast<std::uint64_t>(KeyTraits<K>::hash(key)), salt);
   } else if constexpr (CustomHash<K>) {
     return hash_word(static_cast<std::uint64_t>(KeyTraits<K>::hash(detail::own<K>(key))), salt);
   } else if constexpr (!SameShape<Q, K>) {
     const K stored = detail::own<K>(key);
-    return [&] { return detail::hash_key<K>(stored, salt); }();
+    return [&] { return detail::hash_key<K, InStruct>(stored, salt); }();
   } else if constexpr (std::is_arithmetic_v<K>) {
     return hash_number(key, salt);
   } else if constexpr (is_string<K>) {
@@ -53,18 +58,18 @@ MAPSIDE_ALWAYS_INLINE inline std::uint64_t hash_key(const Q& key, std::uint64_t 
     return hash_bytes(reinterpret_cast<const char*>(text.data()),
                       text.size() * sizeof(typename K::value_type), salt);
   } else if constexpr (Optional<K>) {
-    return key ? detail::hash_key<typename K::value_type>(*key, salt) : salt;
+    return key ? detail::hash_key<typename K::value_type, InStruct>(*key, salt) : salt;
   } else if constexpr (Product<K>) {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
-      ((salt = detail::hash_key<std::tuple_element_t<I, K>>(std::get<I>(key),
-                                                            I == 0 ? salt : next_salt(salt))),
+      ((salt = detail::hash_key<std::tuple_element_t<I, K>, InStruct>(
+            std::get<I>(key), I == 0 ? salt : next_salt(salt))),
        ...);
       return salt;
     }(indices_of<K>);
   } else if constexpr (Sequence<K>) {
     salt = hash_word(key.size(), salt);
     for (const typename Q::value_type& element : key) {
-      salt = detail::hash_key<typename K::value_type>(element, next_salt(salt));
+      salt = detail::hash_key<typename K::value_type, InStruct>(element, next_salt(salt));
     }
     return salt;
   } else if constexpr (StdHashable<K>) {
@@ -79,12 +84,31 @@ MAPSIDE_ALWAYS_INLINE inline std::uint64_t hash_key(const Q& key, std::uint64_t 
     return hash_number(detail::ticks_of(key), salt);
   } else if constexpr (CalendarDate<K>) {
     return hash_number(detail::date_number(key), salt);
+  } else if constexpr (requires { requires InStruct && BareStruct<K>; }) {
+    return detail::hash_members(key, salt);
   } else {
     static_assert(always_false<K>,
                   "this key type has no hash: specialise std::hash for it, or give "
                   "mapside::KeyTraits<K> a static hash(key)");
     return 0;
   }
+}
+
+template <class Member>
+MAPSIDE_ALWAYS_INLINE inline std::uint64_t hash_member(const Member& member, std::uint64_t salt) {
+  if constexpr (std::is_array_v<Member>) {
+    for (const auto& element : member) salt = detail::hash_member(element, salt);
+    return salt;
+  } else {
+    return detail::hash_key<Owned<Member>, true>(member, next_salt(salt));
+  }
+}
+
+template <class T>
+std::uint64_t hash_members(const T& object, std::uint64_t salt) {
+  detail::with_members(
+      object, [&](const auto&... members) { ((salt = detail::hash_member(members, salt)), ...); });
+  return salt;
 }
 
 }  // namespace mapside::detail

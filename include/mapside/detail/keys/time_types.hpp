@@ -66,7 +66,7 @@ constexpr long long date_number(const T& date) {
   } else {
     long long number = 0;
     const auto append = [&](const auto& field) {
-      number = number * 1024 + detail::date_number(field);
+      number = number * 65536 + detail::date_number(field);
     };
     if constexpr (requires { date.year(); }) append(date.year());
     if constexpr (requires { date.month(); }) append(date.month());

@@ -1,0 +1,89 @@
+// What a key type lacks, found at an operation's entry, where the compiler's report is short.
+#pragma once
+
+#include <cstddef>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "../base/members.hpp"
+#include "../base/shapes.hpp"
+#include "key_forms.hpp"
+#include "time_types.hpp"
+
+namespace mapside::detail {
+
+template <class T>
+consteval bool check_members_visible() {
+  static_assert(Struct<T>,
+                "ByMembers needs a plain struct, with public members and no constructor, base "
+                "class, union or reference: give KeyTraits<T> a hash and an equal instead");
+  return Struct<T>;
+}
+
+struct KeyFaults {
+  friend constexpr KeyFaults operator|(KeyFaults a, KeyFaults b) noexcept {
+    return {a.no_hash || b.no_hash, a.no_equality || b.no_equality,
+            a.hidden_members || b.hidden_members};
+  }
+
+  bool no_hash = false;
+  bool no_equality = false;
+  bool hidden_members = false;
+};
+
+// Follows hash_key and keys_equal. Enclosing holds the structs that K lies within, since a struct
+// may hold a vector of its own kind.
+template <class K, class... Enclosing>
+consteval KeyFaults faults_of_key() {
+  if constexpr ((std::same_as<K, Enclosing> || ...)) {
+    return {};
+  } else if constexpr (HashedByMembers<K> ||
+                       requires { requires sizeof...(Enclosing) != 0 && BareStruct<K>; }) {
+    if constexpr (Struct<K>) {
+      return []<class... Members>(TypeList<Members...>) {
+        return (KeyFaults{} | ... |
+                faults_of_key<Owned<std::remove_all_extents_t<Members>>, K, Enclosing...>());
+      }(MemberTypes<K>{});
+    } else {
+      return {.hidden_members = true};
+    }
+  } else {
+    KeyFaults faults;
+    if constexpr (Optional<K> || Sequence<K>) {
+      faults = faults_of_key<std::remove_cv_t<typename K::value_type>, Enclosing...>();
+    } else if constexpr (Product<K>) {
+      faults = []<std::size_t... I>(std::index_sequence<I...>) {
+        return (KeyFaults{} | ... |
+                faults_of_key<std::remove_cvref_t<std::tuple_element_t<I, K>>, Enclosing...>());
+      }(indices_of<K>);
+    } else if constexpr (!HashedByContent<K>) {
+      faults.no_hash = !(StdHashable<K> || WideInteger<K> || Ticks<K> || CalendarDate<K>);
+      faults.no_equality = !requires(const K& key) { key == key; };
+    }
+    if constexpr (CustomHash<K>) faults.no_hash = false;
+    if constexpr (CustomEqual<K>) faults.no_equality = false;
+    return faults;
+  }
+}
+
+template <class K>
+consteval bool check_key() {
+  constexpr KeyFaults faults = faults_of_key<K>();
+  if constexpr (faults.hidden_members) {
+    static_assert(always_false<K>,
+                  "ByMembers needs a plain struct, with public members and no constructor, base "
+                  "class, union or reference: give KeyTraits<T> a hash and an equal instead");
+  } else if constexpr (faults.no_hash) {
+    static_assert(always_false<K>,
+                  "this key type, or a part of it, has no hash: derive mapside::KeyTraits<K> from "
+                  "mapside::ByMembers<K>, or specialise std::hash for it");
+  } else if constexpr (faults.no_equality) {
+    static_assert(always_false<K>,
+                  "this key type, or a part of it, has no equality: give it operator==, or give "
+                  "mapside::KeyTraits<K> a static equal(a, b)");
+  }
+  return !faults.hidden_members && !faults.no_hash && !faults.no_equality;
+}
+
+}  // namespace mapside::detail
