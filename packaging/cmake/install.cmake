@@ -1,11 +1,12 @@
 include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
 
 # The headers suit every architecture, so nothing goes under lib.
 set(mapside_config_directory share/cmake/mapside)
 
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/" DESTINATION include)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/" DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" DESTINATION share/doc/mapside)
-install(TARGETS mapside EXPORT mapside-targets INCLUDES DESTINATION include)
+install(TARGETS mapside EXPORT mapside-targets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(TARGETS mapside_mpi EXPORT mapside-mpi-targets)
 install(EXPORT mapside-targets NAMESPACE mapside:: DESTINATION ${mapside_config_directory})
 install(EXPORT mapside-mpi-targets NAMESPACE mapside:: DESTINATION ${mapside_config_directory})
