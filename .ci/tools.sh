@@ -2,15 +2,28 @@
 # Everything goes to standard error, so that a script's standard output is its program's.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-jobs=$(getconf _NPROCESSORS_ONLN)
+jobs=${MAPSIDE_JOBS:-$(getconf _NPROCESSORS_ONLN)}
+conda=${MAPSIDE_CONDA:-${XDG_CACHE_HOME:-$HOME/.cache}/mapside}
+
+# exclusively NAME COMMAND...: scripts that run side by side take turns at an installer.
+exclusively() {
+  mkdir -p "$conda"
+  (
+    if command -v flock >/dev/null; then flock 9; fi
+    "${@:2}" 9>&-
+  ) 9>"$conda/$1.lock"
+}
+
+apt_install() {
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -y -o DPkg::Lock::Timeout=300)
+  [[ $EUID == 0 ]] || apt=(sudo "${apt[@]}")
+  "${apt[@]}" update && "${apt[@]}" --no-install-recommends install "$@"
+}
 
 # Without apt this only warns: the step that needs the package then names what it lacks.
 install_packages() {
-  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -y -o DPkg::Lock::Timeout=300)
-  [[ $EUID == 0 ]] || apt=(sudo "${apt[@]}")
   echo "Installing $*" >&2
-  if ! command -v apt-get >/dev/null ||
-    ! { "${apt[@]}" update && "${apt[@]}" --no-install-recommends install "$@"; } >/dev/null; then
+  if ! command -v apt-get >/dev/null || ! exclusively apt apt_install "$@" >/dev/null; then
     echo "Could not install: $*" >&2
   fi
 }
@@ -25,7 +38,12 @@ has_header() { echo "#if !__has_include(<$1>)
 # need_header HEADER PACKAGE...
 need_header() { has_header "$1" || install_packages "${@:2}"; }
 
-need_packages() { dpkg -s "$@" >/dev/null 2>&1 || install_packages "$@"; }
+# A package that another script is still installing does not count.
+need_packages() {
+  local states
+  states=$(dpkg-query --show --showformat '${db:Status-Status}\n' "$@" 2>/dev/null) &&
+    ! grep -qvx installed <<<"$states" || install_packages "$@"
+}
 
 need_build_tools() {
   need_command "${CXX:-c++}" g++
@@ -33,9 +51,7 @@ need_build_tools() {
   need_command make make
 }
 
-# need_conda NAME PACKAGE... puts conda-forge packages in $conda/NAME.
-conda=${MAPSIDE_CONDA:-${XDG_CACHE_HOME:-$HOME/.cache}/mapside}
-need_conda() {
+conda_install() {
   [[ -e $conda/$1/complete ]] && return
   if ! command -v micromamba >/dev/null; then
     echo "micromamba is needed to install ${*:2} from conda-forge" >&2
@@ -43,6 +59,9 @@ need_conda() {
   fi
   quietly micromamba create -y -p "$conda/$1" -c conda-forge "${@:2}" && touch "$conda/$1/complete"
 }
+
+# need_conda NAME PACKAGE... puts conda-forge packages in $conda/NAME.
+need_conda() { [[ -e $conda/$1/complete ]] || exclusively conda conda_install "$@"; }
 
 need_local_mpi() {
   need_command mpicxx openmpi-bin libopenmpi-dev

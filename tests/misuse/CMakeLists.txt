@@ -1,6 +1,7 @@
 # Each "#if defined(name)  // regular expression" in a file here is a program that must be refused.
 # With no name defined, the file must compile.
-set(compile ${CMAKE_CXX_COMPILER} -std=c++20 "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_SOURCE_DIR}/tests")
+separate_arguments(flags NATIVE_COMMAND "${CMAKE_CXX_FLAGS}")
+set(compile ${CMAKE_CXX_COMPILER} ${flags} -std=c++20 "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_SOURCE_DIR}/tests")
 if(MAPSIDE_CEREAL_INCLUDE)
   list(APPEND compile -idirafter "${MAPSIDE_CEREAL_INCLUDE}")
 endif()
@@ -19,7 +20,8 @@ file(CONFIGURE OUTPUT "${prelude}" CONTENT [[
 #include <mapside/mapside.hpp>
 #include <set>
 ]])
-add_test(NAME misuse.precompile COMMAND ${compile} -x c++-header "${prelude}" -o "${prelude}.gch")
+add_test(NAME misuse.precompile COMMAND ${compile} $<$<CXX_COMPILER_ID:Clang>:-fpch-instantiate-templates>
+                                        -x c++-header "${prelude}" -o "${prelude}.gch" COMMAND_EXPAND_LISTS)
 set_tests_properties(misuse.precompile PROPERTIES FIXTURES_SETUP misuse)
 list(APPEND compile -fsyntax-only -include "${prelude}")
 

@@ -4,12 +4,17 @@
 #include <new>
 
 #include "awkward_types.hpp"
+#include "page_faults.hpp"
 
 namespace {
 std::atomic<long> live{0};
 }
 
+#ifdef MAPSIDE_TEST_PAGES
+long live_allocations() { return live + PageFaults::live_pages; }
+#else
 long live_allocations() { return live; }
+#endif
 
 void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
   if (Fuse::on_allocations.load(std::memory_order_relaxed) && Fuse::blows()) return nullptr;

@@ -23,14 +23,14 @@ class Fuse {
     if (blows()) throw InjectedFault{};
   }
 
-  // Whether operator new counts as an event.
+  // Whether operator new and mmap count as events.
   static inline std::atomic<bool> on_allocations{false};
 
  private:
   static inline std::atomic<long> remaining{-1};
 };
 
-// Allocations made by operator new and not yet freed.
+// Allocations by operator new, plus pages from mmap, that are not yet freed.
 long live_allocations();
 
 // No default constructor; every construction, hash and comparison may throw.
