@@ -2,116 +2,55 @@
 //
 //   aggregate_by_key(sales, agg::all(agg::sum(&Sale::price), agg::max(&Sale::price)))
 //
-// NaN propagates through sums, means and variances. Everywhere else it is greater than every
-// number, as in Spark SQL.
+// Each gives the true answer to within rounding, or throws. Only what the projections return is
+// shuffled.
+//
+// Those that compare or compute skip null values, and then answer a std::optional; counts answer 0.
+// first, last, top_k, distinct_count and the lists take values as they come. NaN propagates through
+// arithmetic. Everywhere else it is greater than every number, as in Spark SQL.
 #pragma once
 
-#include <algorithm>
-#include <cmath>
 #include <concepts>
 #include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <stdexcept>
-#include <tuple>
+#include <string>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
-#include "append_only_map.hpp"
+#include "aggregate.hpp"
 #include "combine_by_key.hpp"
-#include "compact_buffer.hpp"
-#include "detail/base/merge_sort.hpp"
 #include "detail/base/traits.hpp"
-#include "detail/keys/key_order.hpp"
-#include "detail/ops/statistics.hpp"
+#include "detail/ops/aggregates/compositions.hpp"
+#include "detail/ops/aggregates/dd_sketch.hpp"
+#include "detail/ops/aggregates/distinct.hpp"
+#include "detail/ops/aggregates/exact_sum.hpp"
+#include "detail/ops/aggregates/hyperloglog.hpp"
+#include "detail/ops/aggregates/moments.hpp"
+#include "detail/ops/aggregates/quantiles.hpp"
+#include "detail/ops/aggregates/ready_made.hpp"
+#include "detail/ops/aggregates/run.hpp"
+#include "detail/ops/aggregates/selections.hpp"
+#include "detail/ops/aggregates/sums.hpp"
+#include "detail/ops/aggregates/takes.hpp"
 
 namespace mapside {
-namespace agg {
-
-// The three functions of combine_by_key, and one that turns a finished combiner into the answer.
-template <class Create, class MergeValue, class MergeCombiners, class Finish = detail::Identity>
-struct Aggregate {
-  Create create;
-  MergeValue merge_value;
-  MergeCombiners merge_combiners;
-  Finish finish{};
-};
-
-template <class Create, class MergeValue, class MergeCombiners>
-Aggregate(Create, MergeValue, MergeCombiners) -> Aggregate<Create, MergeValue, MergeCombiners>;
-template <class Create, class MergeValue, class MergeCombiners, class Finish>
-Aggregate(Create, MergeValue, MergeCombiners, Finish)
-    -> Aggregate<Create, MergeValue, MergeCombiners, Finish>;
-
-}  // namespace agg
-
 namespace detail {
 
-template <class A>
-concept IsAggregate = is_instance<A, agg::Aggregate>;
+// A number in a projection's place is the argument after it.
+template <class F>
+concept Projection = std::copy_constructible<F> && !std::is_arithmetic_v<F>;
 
-template <class A, class V>
-using StateOf = typename decltype(combiner_type<Deduce, V, decltype(A::create)>())::type;
-
-// A built-in aggregate: its functions see project(value) in place of the value.
-template <class Project, class Create, class Add, class Merge, class Finish = Identity>
-auto projected(Project project, Create create, Add add, Merge merge, Finish finish = {}) {
-  return agg::Aggregate{
-      [project, create](const auto& value) { return create(std::invoke(project, value)); },
-      [project, add](auto& state, const auto& value) { add(state, std::invoke(project, value)); },
-      [merge]<class State>(State& state, std::type_identity_t<State>&& later) {
-        merge(state, std::move(later));
-      },
-      std::move(finish)};
+inline double checked_fraction(double fraction) {
+  if (fraction >= 0 && fraction <= 1) return fraction;
+  throw std::invalid_argument("mapside: a quantile must be from 0 to 1, not " +
+                              std::to_string(fraction));
 }
 
-// The state is one of the values; replaces(state, candidate) says when a later one takes over.
-template <class Project, class Replaces>
-auto selecting(Project project, Replaces replaces) {
-  const auto offer = [replaces]<class State, class Value>(State& state, Value&& candidate) {
-    if constexpr (std::is_arithmetic_v<State>) {
-      // Always storing needs no branch, which a key's first few values would mispredict.
-      const State kept = state;
-      const State offered = candidate;
-      state = replaces(kept, offered) ? offered : kept;
-    } else if (replaces(state, candidate)) {
-      state = own<State>(std::forward<Value>(candidate));
-    }
-  };
-  return projected(
-      std::move(project), []<class Value>(const Value& value) { return own<Owned<Value>>(value); },
-      offer, offer);
-}
-
-// The state is a default State<value type>, with members add(value) and merge(later).
-template <template <class> class State, class Project, class Finish>
-auto accumulating(Project project, Finish finish) {
-  return projected(
-      std::move(project),
-      []<class Value>(const Value& value) {
-        State<Value> state;
-        state.add(value);
-        return state;
-      },
-      [](auto& state, const auto& value) { state.add(value); },
-      [](auto& state, const auto& later) { state.merge(later); }, std::move(finish));
-}
-
-// Calls visit(aggregate, its index as a constant) for each part, and collects what it returns.
-template <class... Aggregates, class Visit>
-auto for_each_part(const std::tuple<Aggregates...>& parts, const Visit& visit) {
-  return [&]<std::size_t... I>(std::index_sequence<I...>) {
-    if constexpr ((std::is_void_v<decltype(visit(std::get<I>(parts),
-                                                 std::integral_constant<std::size_t, I>{}))> &&
-                   ...)) {
-      (visit(std::get<I>(parts), std::integral_constant<std::size_t, I>{}), ...);
-    } else {
-      return std::tuple<decltype(visit(std::get<I>(parts),
-                                       std::integral_constant<std::size_t, I>{}))...>{
-          visit(std::get<I>(parts), std::integral_constant<std::size_t, I>{})...};
-    }
-  }(std::index_sequence_for<Aggregates...>{});
+inline double checked_error(double error, double least, const char* least_text) {
+  if (error >= least && error < 1) return error;
+  throw std::invalid_argument(std::string("mapside: this sketch's relative error must be from ") +
+                              least_text + " to below 1, not " + std::to_string(error));
 }
 
 }  // namespace detail
@@ -119,147 +58,131 @@ auto for_each_part(const std::tuple<Aggregates...>& parts, const Visit& visit) {
 namespace agg {
 
 // The number of records.
-inline auto count() {
-  return Aggregate{[](const auto& /*value*/) { return std::size_t{1}; },
-                   [](std::size_t& total, const auto& /*value*/) { ++total; }, std::plus<>{}};
-}
+inline auto count() { return detail::ready_made(detail::TakeNothing{}, detail::CountFold{}); }
 
 // The number of projected values that are not null.
 template <std::copy_constructible Project>
 auto count(Project project) {
-  const auto weight = []<class Value>(const Value& value) {
-    return std::size_t{detail::is_null_key<Value>(value) ? 0U : 1U};
-  };
-  return detail::projected(
-      std::move(project), weight,
-      [weight](std::size_t& total, const auto& value) { total += weight(value); },
-      [](std::size_t& total, std::size_t later) { total += later; });
+  return detail::ready_made(detail::TakePresence<Project>{{std::move(project)}},
+                            detail::CountFold{});
 }
 
-// Integers widen to 64 bits and float to double. Overflow throws std::overflow_error.
+// Integers widen to 64 bits and float to double; a duration keeps its type. An integer total that
+// does not fit throws std::overflow_error. Rounding errors are carried along, and mostly cancel.
 template <std::copy_constructible Project = detail::Identity>
 auto sum(Project project = {}) {
-  const auto add = []<class Sum>(Sum& total, const auto& value) {
-    detail::add_checked(total, static_cast<Sum>(value));
-  };
-  return detail::projected(
-      std::move(project),
-      []<class Value>(const Value& value) { return static_cast<detail::SumType<Value>>(value); },
-      add, add);
+  return detail::projected(std::move(project), detail::Skipping<detail::SumFold>{});
+}
+
+// The double nearest the true sum: the same bits for any order, threads, place or ranks.
+template <std::copy_constructible Project = detail::Identity>
+auto exact_sum(Project project = {}) {
+  return detail::projected(std::move(project), detail::Skipping<detail::ExactSumFold>{});
 }
 
 // The parentheses keep the min and max macros of <windows.h> away. Of equal values the first wins.
 template <std::copy_constructible Project = detail::Identity>
 auto(min)(Project project = {}) {
-  return detail::selecting(std::move(project), [](const auto& least, const auto& value) {
-    return detail::natural_less(value, least);
-  });
+  return detail::projected(std::move(project), detail::SelectFold<detail::Kind::min>{});
 }
 
 template <std::copy_constructible Project = detail::Identity>
 auto(max)(Project project = {}) {
-  return detail::selecting(std::move(project), [](const auto& most, const auto& value) {
-    return detail::natural_less(most, value);
-  });
+  return detail::projected(std::move(project), detail::SelectFold<detail::Kind::max>{});
 }
 
 template <std::copy_constructible Project = detail::Identity>
 auto first(Project project = {}) {
-  return detail::selecting(std::move(project),
-                           [](const auto& /*kept*/, const auto& /*value*/) { return false; });
+  return detail::projected(std::move(project), detail::SelectFold<detail::Kind::first>{});
 }
 
 template <std::copy_constructible Project = detail::Identity>
 auto last(Project project = {}) {
-  return detail::selecting(std::move(project),
-                           [](const auto& /*kept*/, const auto& /*value*/) { return true; });
+  return detail::projected(std::move(project), detail::SelectFold<detail::Kind::last>{});
+}
+
+// project(value) for the least rank_of(value). The first wins a tie, and a null rank is skipped.
+template <std::copy_constructible RankOf, std::copy_constructible Project = detail::Identity>
+auto min_by(RankOf rank_of, Project project = {}) {
+  using Fold = detail::SelectByFold<detail::Kind::min_by>;
+  return detail::projected(std::move(rank_of), std::move(project),
+                           detail::Skipping<Fold, detail::NullElement<false>>{});
+}
+
+template <std::copy_constructible RankOf, std::copy_constructible Project = detail::Identity>
+auto max_by(RankOf rank_of, Project project = {}) {
+  using Fold = detail::SelectByFold<detail::Kind::max_by>;
+  return detail::projected(std::move(rank_of), std::move(project),
+                           detail::Skipping<Fold, detail::NullElement<false>>{});
 }
 
 template <std::copy_constructible Project = detail::Identity>
 auto mean(Project project = {}) {
-  return detail::accumulating<detail::Mean>(std::move(project),
-                                            [](const auto& state) { return state.mean(); });
+  return detail::projected(std::move(project), detail::Skipping<detail::MeanFold>{});
 }
 
 // Of a sample, as in SQL: divided by n - 1, and NaN for a single value.
 template <std::copy_constructible Project = detail::Identity>
 auto variance(Project project = {}) {
-  return detail::accumulating<detail::Moments>(std::move(project),
-                                               [](const auto& state) { return state.variance(1); });
+  return detail::projected(std::move(project), detail::Skipping<detail::VarianceFold<1, false>>{});
 }
 
 template <std::copy_constructible Project = detail::Identity>
 auto stddev(Project project = {}) {
-  return detail::accumulating<detail::Moments>(
-      std::move(project), [](const auto& state) { return std::sqrt(state.variance(1)); });
+  return detail::projected(std::move(project), detail::Skipping<detail::VarianceFold<1, true>>{});
 }
 
 template <std::copy_constructible Project = detail::Identity>
 auto population_variance(Project project = {}) {
-  return detail::accumulating<detail::Moments>(std::move(project),
-                                               [](const auto& state) { return state.variance(0); });
+  return detail::projected(std::move(project), detail::Skipping<detail::VarianceFold<0, false>>{});
 }
 
 template <std::copy_constructible Project = detail::Identity>
 auto population_stddev(Project project = {}) {
-  return detail::accumulating<detail::Moments>(
-      std::move(project), [](const auto& state) { return std::sqrt(state.variance(0)); });
+  return detail::projected(std::move(project), detail::Skipping<detail::VarianceFold<0, true>>{});
+}
+
+// Of a sample, so NaN for a single pair. A pair with a null on either side is skipped.
+template <std::copy_constructible XOf, std::copy_constructible YOf>
+auto covariance(XOf x_of, YOf y_of) {
+  return detail::projected(
+      std::move(x_of), std::move(y_of),
+      detail::Skipping<detail::CovarianceFold<false>, detail::NullElement<true>>{});
+}
+
+// Pearson's, from -1 to 1. NaN if either side is constant.
+template <std::copy_constructible XOf, std::copy_constructible YOf>
+auto correlation(XOf x_of, YOf y_of) {
+  return detail::projected(
+      std::move(x_of), std::move(y_of),
+      detail::Skipping<detail::CovarianceFold<true>, detail::NullElement<true>>{});
 }
 
 // A vector of the k greatest values under `less`, greatest first; earlier ones win ties.
 template <std::copy_constructible Project = detail::Identity,
           std::copy_constructible Less = std::less<>>
 auto top_k(std::size_t k, Project project = {}, Less less = {}) {
-  // Candidates gather until there are 2k. Sorting then costs O(log k) a value, and is stable.
-  const auto trim = [k, less]<class T>(std::vector<T>& best) {
-    detail::merge_sort(best,
-                       [&](const T& a, const T& b) { return detail::key_before(less, b, a); });
-    while (best.size() > k) best.pop_back();
-  };
-  const auto offer = [k, less, trim]<class T>(std::pair<std::vector<T>, bool>& state,
-                                              const auto& value) {
-    auto& [best, trimmed] = state;
-    const T& candidate = detail::as_stored<T>(value);
-    if (k == 0 || (trimmed && !detail::key_before(less, std::as_const(best)[k - 1], candidate)))
-      return;
-    best.push_back(candidate);
-    if (best.size() / 2 >= k) {
-      trim(best);
-      trimmed = true;
-    }
-  };
-  return detail::projected(
-      std::move(project),
-      [offer]<class Value>(const Value& value) {
-        std::pair<std::vector<detail::Owned<Value>>, bool> state;
-        offer(state, value);
-        return state;
-      },
-      offer,
-      [offer](auto& state, const auto& later) {
-        for (const auto& value : later.first) offer(state, value);
-      },
-      [trim](auto state) {
-        trim(state.first);
-        return std::move(state.first);
-      });
+  return detail::projected(std::move(project), detail::TopFold<Less>(k, std::move(less)));
+}
+
+// A vector of the values, in input order.
+template <std::copy_constructible Project = detail::Identity>
+auto collect(Project project = {}) {
+  return detail::projected(std::move(project), detail::ListFold<detail::Kind::collect>{});
+}
+
+// A vector of project(value) by ascending rank_of(value), null first. Ties keep their input order.
+template <std::copy_constructible RankOf, std::copy_constructible Project = detail::Identity>
+auto sorted_by(RankOf rank_of, Project project = {}) {
+  return detail::projected(std::move(rank_of), std::move(project), detail::SortedFold{});
 }
 
 // Exact, interpolating linearly between neighbours. Keeps every value until the end.
 template <std::copy_constructible Project = detail::Identity>
 auto quantile(double fraction, Project project = {}) {
-  if (std::isnan(fraction) || fraction < 0 || fraction > 1) {
-    throw std::invalid_argument("mapside: a quantile must be from 0 to 1, not " +
-                                std::to_string(fraction));
-  }
-  return detail::projected(
-      std::move(project),
-      []<class Value>(const Value& value) { return CompactBuffer<detail::Number<Value>>{value}; },
-      [](auto& values, const auto& value) { values.push_back(value); },
-      []<class Values>(Values& values, Values&& later) {
-        values.append(std::forward<Values>(later));
-      },
-      [fraction](auto values) { return detail::quantile_of(values, fraction); });
+  return detail::projected(std::move(project),
+                           detail::Skipping<detail::QuantileFold>{
+                               detail::QuantileFold(detail::checked_fraction(fraction))});
 }
 
 template <std::copy_constructible Project = detail::Identity>
@@ -267,78 +190,117 @@ auto median(Project project = {}) {
   return agg::quantile(0.5, std::move(project));
 }
 
+// As quantile, of values that were each moved by at most relative_error times their size. Memory
+// grows with the logarithm of the values' range, and the answer does not depend on their order.
+template <detail::Projection Project = detail::Identity>
+auto approx_quantile(double fraction, Project project = {}, double relative_error = 0.01) {
+  using Fold = detail::ApproxQuantileFold;
+  return detail::projected(std::move(project),
+                           detail::Skipping<Fold>{Fold(
+                               detail::checked_fraction(fraction),
+                               detail::checked_error(relative_error, Fold::least_error, "1e-9"))});
+}
+
+template <std::floating_point Error>
+auto approx_quantile(double fraction, Error relative_error) {
+  return agg::approx_quantile(fraction, detail::Identity{}, static_cast<double>(relative_error));
+}
+
 // Exact. Values are compared as keys are, so null counts as one value.
 template <std::copy_constructible Project = detail::Identity>
 auto distinct_count(Project project = {}) {
-  return detail::projected(
-      std::move(project),
-      []<class Value>(const Value& value) {
-        AppendOnlyMap<detail::Owned<Value>, detail::Ignored> seen;
-        seen.try_emplace(value);
-        return seen;
-      },
-      [](auto& seen, const auto& value) { seen.try_emplace(value); },
-      [](auto& seen, auto later) {
-        for (auto& entry : later) seen.try_emplace(detail::take_key(entry));
-      },
-      [](const auto& seen) { return seen.size(); });
+  return detail::projected(std::move(project), detail::DistinctFold{});
+}
+
+// An estimate of the number of distinct values that are not null, whose standard deviation is at
+// most relative_error times that number. It does not depend on their order.
+template <detail::Projection Project = detail::Identity>
+auto approx_distinct_count(Project project = {}, double relative_error = 0.01) {
+  using Fold = detail::ApproxDistinctFold;
+  return detail::projected(std::move(project), detail::Skipping<Fold>{Fold(detail::checked_error(
+                                                   relative_error, Fold::least_error, "0.0003"))});
+}
+
+template <std::floating_point Error>
+auto approx_distinct_count(Error relative_error) {
+  return agg::approx_distinct_count(detail::Identity{}, static_cast<double>(relative_error));
+}
+
+// The most frequent value; the first seen wins a tie. Values are compared as keys are.
+template <std::copy_constructible Project = detail::Identity>
+auto mode(Project project = {}) {
+  return detail::projected(std::move(project), detail::Skipping<detail::ModeFold>{});
+}
+
+// The aggregate over the values with keep(value). A key with no such value still has its row.
+template <std::copy_constructible Keep, detail::IsAggregate A>
+auto where(Keep keep, A aggregate) {
+  return detail::ready_made(
+      detail::TakeIf<Keep, detail::TakeOf<A>>{std::move(keep), detail::take_of(aggregate)},
+      detail::Skipping<detail::FoldOf<A>, detail::LeftOut>{detail::fold_of(aggregate)});
 }
 
 // Several aggregates in one pass. The answer is a std::tuple of theirs.
 template <detail::IsAggregate... Aggregates>
   requires(sizeof...(Aggregates) > 0)
 auto all(Aggregates... aggregates) {
-  const std::tuple<Aggregates...> parts(std::move(aggregates)...);
-  return Aggregate{
-      [parts]<class V>(const V& value) {
-        return detail::for_each_part(parts, [&]<class A>(const A& part, auto /*index*/) {
-          using State = detail::StateOf<A, V>;
-          static_assert(detail::Functions<V, State, decltype(A::create), decltype(A::merge_value),
-                                          decltype(A::merge_combiners)>::check());
-          return detail::create_from<V, State>(part.create, value);
-        });
-      },
-      [parts]<class V>(auto& states, const V& given) {
-        // A number is copied, or it would be loaded again after each part's store.
-        const detail::Cheaply<V> value = given;
-        detail::for_each_part(parts, [&](const auto& part, auto index) {
-          detail::merge_into<V>(part.merge_value, std::get<index()>(states), value);
-        });
-      },
-      [parts]<class States>(States& states, std::type_identity_t<States>&& later) {
-        detail::for_each_part(parts, [&](const auto& part, auto index) {
-          detail::merge_into<std::tuple_element_t<index(), States>>(
-              part.merge_combiners, std::get<index()>(states), std::get<index()>(std::move(later)));
-        });
-      },
-      [parts](auto states) {
-        return detail::for_each_part(parts, [&](const auto& part, auto index) {
-          return part.finish(std::get<index()>(std::move(states)));
-        });
-      }};
+  return detail::all_of<void>(aggregates...);
+}
+
+// As all, but the answer is T{their answers...}.
+template <std::move_constructible T, detail::IsAggregate... Aggregates>
+  requires(sizeof...(Aggregates) > 0)
+auto into(Aggregates... aggregates) {
+  return detail::all_of<T>(aggregates...);
+}
+
+// The unfinished state of an aggregate over values of type Value. It can be copied, saved and
+// merged, and has no other members to rely on. That of your own Aggregate is its combiner.
+template <class A, class Value>
+  requires detail::IsAggregate<std::remove_cvref_t<A>>
+using StateOf = typename decltype(detail::sealed_type<std::remove_cvref_t<A>, Value>())::type;
+
+// The answer is the aggregate's StateOf.
+template <detail::IsAggregate A>
+auto partial(A aggregate) {
+  return detail::ready_made(detail::take_of(aggregate),
+                            detail::PartialFold<detail::FoldOf<A>>{detail::fold_of(aggregate)});
+}
+
+// The aggregate's answer from values that are its states, as if from all of their records in turn.
+// A state that was made with other parameters throws std::invalid_argument.
+template <detail::IsAggregate A>
+auto merged(A aggregate) {
+  return detail::projected(detail::Identity{},
+                           detail::MergedFold<detail::FoldOf<A>>{detail::fold_of(aggregate)});
 }
 
 }  // namespace agg
 
+using agg::StateOf;
+
 // Rows (key, the aggregate's answer).
 template <Input In, detail::IsAggregate A, detail::PartitionerArgument P, Place Where = InMemory>
+  requires(!detail::IsAggregate<P>)
 [[nodiscard]] auto aggregate_by_key(In&& records, A aggregate, P partitioner,
                                     const Where& place = {}) {
-  using V = detail::ValueOf<In>;
-  using State = detail::StateOf<A, V>;
-  using Answer = std::remove_cvref_t<std::invoke_result_t<const decltype(A::finish)&, State>>;
-  return detail::combine<detail::KeyOf<In>, V, State, In>(
-      records, std::move(aggregate.create), std::move(aggregate.merge_value),
-      std::move(aggregate.merge_combiners),
-      detail::OneRow<Answer, decltype(A::finish)>{std::move(aggregate.finish)},
-      std::move(partitioner), true, place);
+  if constexpr (detail::check_aggregate<detail::aggregate_fault<A, detail::ValueOf<In>>()>())
+    return detail::run_aggregate<In>(records, aggregate, std::move(partitioner), place);
 }
 
 template <Input In, detail::IsAggregate A, Place Where = InMemory>
 [[nodiscard]] auto aggregate_by_key(In&& records, A aggregate, const Where& place = {}) {
-  return mapside::aggregate_by_key(std::forward<In>(records), std::move(aggregate),
-                                   detail::default_partitioner<detail::KeyOf<In>>(place, records),
-                                   place);
+  if constexpr (detail::check_aggregate<detail::aggregate_fault<A, detail::ValueOf<In>>()>()) {
+    return detail::run_aggregate<In>(
+        records, aggregate, detail::default_partitioner<detail::KeyOf<In>>(place, records), place);
+  }
+}
+
+// A common mistake, which would otherwise be blamed on the partitioner.
+template <Input In, detail::IsAggregate A, detail::IsAggregate B, class... Rest>
+void aggregate_by_key(In&& /*records*/, A /*first*/, B /*second*/, const Rest&... /*rest*/) {
+  static_assert(detail::always_false<A>,
+                "aggregate_by_key takes one aggregate: wrap several in agg::all(a, b, ...)");
 }
 
 }  // namespace mapside

@@ -1,0 +1,129 @@
+// Runs an aggregate, shuffling either what it takes of each value or the values, whichever is less.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "../../../combine_by_key.hpp"
+#include "../../../inputs.hpp"
+#include "../../base/attributes.hpp"
+#include "../../base/shapes.hpp"
+#include "../../base/traits.hpp"
+#include "compositions.hpp"
+#include "ready_made.hpp"
+#include "taken_input.hpp"
+
+namespace mapside::detail {
+
+// A fold in the place of callbacks.hpp's Functions. It takes items in any form, where those would
+// first copy each into an Item.
+template <class Item, class Fold>
+struct FoldFunctions {
+  using Value = Item;
+  using Combiner = FoldState<Fold, Item>;
+
+  template <class Arg>
+  MAPSIDE_ALWAYS_INLINE Combiner create(Arg&& item) const {
+    return fold.create(std::forward<Arg>(item));
+  }
+
+  template <class Arg>
+  MAPSIDE_ALWAYS_INLINE void merge_value(Combiner& state, Arg&& item) const {
+    fold.add(state, std::forward<Arg>(item));
+  }
+
+  void merge_combiners(Combiner& state, Combiner&& later) const {
+    fold.merge(state, std::move(later));
+  }
+
+  Fold fold;
+};
+
+template <class T>
+consteval bool only_numbers() {
+  if constexpr (Optional<T>) {
+    return only_numbers<typename T::value_type>();
+  } else if constexpr (Product<T>) {
+    return []<std::size_t... I>(std::index_sequence<I...>) {
+      return (only_numbers<std::tuple_element_t<I, T>>() && ...);
+    }(indices_of<T>);
+  } else {
+    return std::is_arithmetic_v<T>;
+  }
+}
+
+// Beyond memory, a value that is no larger than its item may still be one that cannot be stored.
+template <class Take, class V, class Where>
+consteval bool shuffles_values() {
+  if constexpr (Take::whole) {
+    return true;
+  } else {
+    return sizeof(V) <= sizeof(StoredItem<Take, V>) && !std::same_as<Take, TakeNothing> &&
+           (std::same_as<Where, InMemory> ? std::is_trivially_copy_constructible_v<V>
+                                          : only_numbers<V>());
+  }
+}
+
+template <class In, class A, class P, class Where>
+auto aggregate_values(In& records, A aggregate, P partitioner, const Where& place) {
+  using V = ValueOf<In>;
+  using Finish = decltype(A::finish);
+  using State = typename decltype(combiner_type<Deduce, V, decltype(A::create)>())::type;
+  using Answer = std::remove_cvref_t<std::invoke_result_t<const Finish&, State>>;
+  return detail::combine<KeyOf<In>, V, State, In>(
+      records, std::move(aggregate.create), std::move(aggregate.merge_value),
+      std::move(aggregate.merge_combiners), OneRow<Answer, Finish>{std::move(aggregate.finish)},
+      std::move(partitioner), true, place);
+}
+
+template <class Item, class In, class Fold, class P, class Where>
+auto fold_items(In items, const Fold& fold, P partitioner, const Where& place) {
+  using State = FoldState<Fold, Item>;
+  using Row = OneRow<FoldAnswer<Fold, State>, FinishStep<Fold>>;
+  return detail::execute<In>(items, place, CombinePlan<KeyOf<In>, State, Row>{Row{{fold}}},
+                             std::move(partitioner), FoldFunctions<Item, Fold>{fold}, true);
+}
+
+template <class In, class Take, class Fold, class P, class Where>
+auto aggregate_items(In& records, const Take& take, const Fold& fold, P partitioner,
+                     const Where& place) {
+  using Item = StoredItem<Take, ValueOf<In>>;
+  if constexpr (IsPushed<In>) {
+    using K = typename InputTraits<In>::Key;
+    auto pusher = detail::fold_items<Item>(Pushed<K, Item>{}, fold, std::move(partitioner), place);
+    return TakenPusher<K, typename InputTraits<In>::Value, Take, decltype(pusher)>(
+        take, std::move(pusher));
+  } else {
+    return detail::fold_items<Item>(Taken<In, Take>{records, take}, fold, std::move(partitioner),
+                                    place);
+  }
+}
+
+template <class In, class A, class P, class Where>
+auto run_aggregate(In& records, A& aggregate, P partitioner, const Where& place) {
+  if constexpr (!is_instance<A, ReadyMade>) {
+    return detail::aggregate_values<In>(records, std::move(aggregate), std::move(partitioner),
+                                        place);
+  } else if constexpr (shuffles_values<TakeOf<A>, ValueOf<In>, Where>()) {
+    return detail::aggregate_values<In>(records, std::move(aggregate), std::move(partitioner),
+                                        place);
+  } else {
+    return detail::aggregate_items<In>(records, aggregate.create.take, aggregate.create.fold,
+                                       std::move(partitioner), place);
+  }
+}
+
+// Why the aggregate does not suit values of type V. A user's own is checked by combine.
+template <class A, class V>
+consteval Fault aggregate_fault() {
+  if constexpr (is_instance<A, ReadyMade>) {
+    return fault_of<TakeOf<A>, FoldOf<A>, V>();
+  } else {
+    return Fault::none;
+  }
+}
+
+}  // namespace mapside::detail

@@ -1,0 +1,164 @@
+// Taken: an input whose values are replaced, as they are read, by what an aggregate takes of them.
+//
+// Its source wraps the sink that it is read into, so it serves every kind of input. Items reach the
+// sink still referring into their values: only those that are shuffled or kept are copied.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "../../base/attributes.hpp"
+#include "../../base/traits.hpp"
+#include "../../input/input_traits.hpp"
+#include "../../keys/owned.hpp"
+#include "takes.hpp"
+
+namespace mapside::detail {
+
+// What is shuffled of a V.
+template <class Take, class V>
+using StoredItem = Owned<TakenItem<Take, const V&>>;
+
+// The item of a value of the declared type V, which may arrive as a view or a proxy. It refers
+// into the value only if that `Lasts` as long as the item is used.
+template <class V, bool Lasts, class Take, class Value>
+MAPSIDE_ALWAYS_INLINE inline decltype(auto) take_from(const Take& take, Value&& value) {
+  using Plain = std::remove_cvref_t<Value>;
+  constexpr bool is_view = is_instance<Plain, std::basic_string_view>;
+  if constexpr (!std::same_as<Plain, V> && !std::same_as<Take, TakeNothing> &&
+                !requires { requires is_view && Take::template sees_views<Plain>; }) {
+    return detail::own<StoredItem<Take, V>>(take(detail::own<V>(std::forward<Value>(value))));
+  } else if constexpr (Lasts || is_view) {
+    return take(std::forward<Value>(value));
+  } else {
+    return detail::own<StoredItem<Take, V>>(take(std::forward<Value>(value)));
+  }
+}
+
+template <class V, class Take, class Access>
+struct TakenAccess {
+  // Nothing is lost by reading a key twice.
+  static constexpr bool rereadable = Access::rereadable;
+
+  template <class Element>
+  MAPSIDE_ALWAYS_INLINE decltype(auto) key(Element& element) const {
+    return access.key(element);
+  }
+
+  template <class Element>
+  MAPSIDE_ALWAYS_INLINE decltype(auto) value(Element& element) const {
+    return detail::take_from<V, std::is_reference_v<decltype(access.value(element))>>(
+        take, access.value(element));
+  }
+
+  Access access;
+  const Take& take;
+};
+
+template <class V, class Take, class Sink>
+struct TakenSink {
+  template <class Key, class Value>
+  MAPSIDE_ALWAYS_INLINE void add(Key&& key, Value&& value) const {
+    sink.add(std::forward<Key>(key), detail::take_from<V, true>(take, std::forward<Value>(value)));
+  }
+
+  template <class Iterator, class Access>
+  Iterator add_run(Iterator at, std::size_t count, const Access& access) const {
+    return sink.add_run(std::move(at), count, TakenAccess<V, Take, Access>{access, take});
+  }
+
+  void end_items(std::size_t items) const { sink.end_items(items); }
+
+  void assume_partition(std::size_t partition) const
+    requires requires(Sink& inner) { inner.assume_partition(partition); }
+  {
+    sink.assume_partition(partition);
+  }
+
+  Sink& sink;
+  const Take& take;
+};
+
+// Everything but reading is inherited, so an earlier result still knows its partitions.
+template <class V, class Take, class Source>
+class TakenSource : public Source {
+ public:
+  TakenSource(Source source, const Take& take)
+      : Source(std::move(source)), take_(detail::address_of(take)) {}
+
+  template <class Sink>
+  void read(typename Source::Slice& slice, Sink& sink) const {
+    TakenSink<V, Take, Sink> taken{sink, *take_};
+    Source::read(slice, taken);
+  }
+
+  template <class OnValues>
+  void read_lane(std::size_t lane, const OnValues& on_values) const {
+    Source::read_lane(lane, [&]<class Access>(auto run, std::size_t length, const Access& access) {
+      on_values(run, length, TakenAccess<V, Take, Access>{access, *take_});
+    });
+  }
+
+ private:
+  const Take* take_;
+};
+
+template <class In, class Take>
+struct Taken {
+  In& input;
+  const Take& take;
+};
+
+template <class Self, class In, class Take>
+struct InputTraits<Self, Taken<In, Take>> {
+  using Key = typename InputTraits<In>::Key;
+  using Value = StoredItem<Take, ValueOf<In>>;
+  static constexpr bool transient = true;
+
+  template <class K>
+  static auto source(Self& taken) {
+    using Source = decltype(InputTraits<In>::template source<K>(taken.input));
+    return TakenSource<ValueOf<In>, Take, Source>(InputTraits<In>::template source<K>(taken.input),
+                                                  taken.take);
+  }
+};
+
+// What mapside::pushed<K, Declared> gives, around a pusher of items.
+template <class K, class Declared, class Take, class ItemPusher>
+class TakenPusher {
+ public:
+  TakenPusher(Take take, ItemPusher pusher) : take_(std::move(take)), pusher_(std::move(pusher)) {}
+
+  template <class Q = K>
+  void push(Q&& key, const Declared& value) {
+    pusher_.push(std::forward<Q>(key), item_of(value));
+  }
+
+  template <class Q = K>
+  void push(Q&& key, Declared&& value) {
+    pusher_.push(std::forward<Q>(key), item_of(std::move(value)));
+  }
+
+  [[nodiscard]] auto finish() { return pusher_.finish(); }
+
+ private:
+  template <class Value>
+  StoredItem<Take, Owned<Declared>> item_of(Value&& value) {
+    try {
+      return detail::own<StoredItem<Take, Owned<Declared>>>(
+          detail::take_from<Owned<Declared>, true>(take_, std::forward<Value>(value)));
+    } catch (...) {
+      // As when the pusher itself throws, the records so far are dropped.
+      [[maybe_unused]] const ItemPusher dropped = std::move(pusher_);
+      throw;
+    }
+  }
+
+  Take take_;
+  ItemPusher pusher_;
+};
+
+}  // namespace mapside::detail
