@@ -1,61 +1,25 @@
 // Optional: lets types that cereal can already serialise leave memory. Needs cereal's headers.
 //
 // Include it, and cereal's headers for your members' types, before the first such operation.
-// Plain structs and standard containers keep mapside's own, faster, encoding.
+// Standard types, and structs without cereal functions, keep mapside's own, faster, encoding.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cereal/archives/binary.hpp>
 #include <cstddef>
 #include <istream>
 #include <ostream>
-#include <streambuf>
 #include <type_traits>
 
-#include "detail/base/shapes.hpp"
+#include "detail/codec/cereal_bridge.hpp"
 #include "serializer.hpp"
 
 namespace mapside {
-namespace detail {
-
-// cereal's binary archives use only sputn and sgetn.
-class WriterBuffer : public std::streambuf {
- public:
-  explicit WriterBuffer(Writer& out) : out_(&out) {}
-
- protected:
-  std::streamsize xsputn(const char* bytes, std::streamsize count) override {
-    out_->write_bytes(bytes, static_cast<std::size_t>(count));
-    return count;
-  }
-
- private:
-  Writer* out_;
-};
-
-class ReaderBuffer : public std::streambuf {
- public:
-  explicit ReaderBuffer(Reader& in) : in_(&in) {}
-
- protected:
-  std::streamsize xsgetn(char* bytes, std::streamsize count) override {
-    in_->read_bytes(bytes, static_cast<std::size_t>(count));
-    return count;
-  }
-
- private:
-  Reader* in_;
-};
-
-template <class T>
-concept UsesCereal = std::is_class_v<T> && !std::is_trivially_copyable_v<T> && !Container<T> &&
-                     !Product<T> && !Optional<T> && !is_array<T> &&
-                     cereal::traits::is_output_serializable<T, cereal::BinaryOutputArchive>::value;
-
-}  // namespace detail
 
 template <detail::UsesCereal T>
 struct Serializer<T> {
-  static_assert(std::is_default_constructible_v<T>,
+  static_assert(std::is_default_constructible_v<T> || std::is_trivially_copyable_v<T>,
                 "cereal loads into a default-constructed object: add a default constructor, or "
                 "specialise mapside::Serializer<T>");
 
@@ -63,6 +27,7 @@ struct Serializer<T> {
     detail::WriterBuffer buffer(out);
     std::ostream stream(&buffer);
     cereal::BinaryOutputArchive archive(stream);
+    const auto lock = detail::lock_cereal_versions();
     archive(value);
   }
 
@@ -70,9 +35,24 @@ struct Serializer<T> {
     detail::ReaderBuffer buffer(in);
     std::istream stream(&buffer);
     cereal::BinaryInputArchive archive(stream);
-    T value{};
+    T value = blank();
     archive(value);
     return value;
+  }
+
+  static std::size_t heap_bytes(const T& value)
+    requires(!std::is_trivially_destructible_v<T>)
+  {
+    return detail::WeighingArchive::weigh(value);
+  }
+
+ private:
+  static T blank() {
+    if constexpr (std::is_default_constructible_v<T>) {
+      return T{};
+    } else {
+      return std::bit_cast<T>(std::array<char, sizeof(T)>{});
+    }
   }
 };
 

@@ -47,7 +47,7 @@ struct Scale {
   template <Container T>
   static std::size_t storage_bytes(const T& container) {
     constexpr std::size_t element = sizeof(typename T::value_type);
-    if constexpr (requires { container.flip(); }) {
+    if constexpr (requires(T& bits) { bits.flip(); }) {
       return container.capacity() == 0 ? 0 : container.capacity() / 8 + allocation_overhead;
     } else if constexpr (requires { container.capacity(); }) {
       // Strings and CompactBuffer keep a few elements inside the object.
@@ -67,7 +67,6 @@ struct Scale {
     }
   }
 
- private:
   // As far as it can be seen: nothing for a class with private members.
   template <class T>
   static std::size_t weigh_structure([[maybe_unused]] const T& value) {
@@ -94,6 +93,7 @@ struct Scale {
     return bytes;
   }
 
+ private:
   // Fields that outnumber the bytes of the object came from the heap, one by one. A growing array
   // has room for up to twice its elements.
   template <class T>

@@ -12,9 +12,7 @@
 #include <string>
 #include <system_error>
 
-#include "../base/function_ref.hpp"
-#include "../base/lifetime.hpp"
-#include "../base/sizes.hpp"
+#include "descriptor.hpp"
 
 #ifdef _WIN32
 #include <io.h>
@@ -23,7 +21,6 @@
 
 #include <atomic>
 #include <filesystem>
-#include <mutex>
 #else
 #include <unistd.h>
 #endif
@@ -37,46 +34,30 @@ namespace mapside::detail {
                           std::string("mapside: ") + problem + " in '" + directory + "'");
 }
 
-class TemporaryFile : Pinned {
+class TemporaryFile {
  public:
   // An empty directory means the system's temporary one.
   explicit TemporaryFile(const std::string& directory)
-      : directory_(directory.empty() ? system_directory() : directory), descriptor_(create()) {
-    if (descriptor_ < 0) fail_on_disk(directory_, "cannot create a spill file", errno);
+      : directory_(directory.empty() ? system_directory() : directory), file_(create()) {
+    if (!file_.is_open()) fail_on_disk(directory_, "cannot create a spill file", errno);
   }
-
-  ~TemporaryFile() { close(); }
 
   [[nodiscard]] const std::string& directory() const noexcept { return directory_; }
 
   void write(std::uint64_t offset, const char* bytes, std::size_t count) const {
-    repeat(count, "cannot write a spill file", "cannot write a spill file",
-           [&](std::size_t done, std::size_t size) {
-             return write_some(offset + done, bytes + done, size);
-           });
+    check(file_.write(offset, bytes, count), "cannot write a spill file",
+          "cannot write a spill file");
   }
 
   void read(std::uint64_t offset, char* bytes, std::size_t count) const {
-    repeat(count, "cannot read a spill file", "a spill file is truncated",
-           [&](std::size_t done, std::size_t size) {
-             return read_some(offset + done, bytes + done, size);
-           });
+    check(file_.read(offset, bytes, count), "cannot read a spill file",
+          "a spill file is truncated");
   }
 
  private:
-  // A transfer may be partial or interrupted, and some systems take at most 2 GiB at once.
-  void repeat(std::size_t count, const char* on_error, const char* on_end,
-              FunctionRef<std::int64_t(std::size_t, std::size_t)> transfer) const {
-    for (std::size_t done = 0; done < count;) {
-      const std::int64_t moved = transfer(done, smaller(count - done, 1024 * mebibyte));
-      if (moved > 0) {
-        done += static_cast<std::size_t>(moved);
-      } else if (moved == 0) {
-        fail_on_disk(directory_, on_end, EIO);
-      } else if (errno != EINTR) {
-        fail_on_disk(directory_, on_error, errno);
-      }
-    }
+  void check(Transfer outcome, const char* on_error, const char* on_end) const {
+    if (outcome == Transfer::failed) fail_on_disk(directory_, on_error, errno);
+    if (outcome == Transfer::ended) fail_on_disk(directory_, on_end, EIO);
   }
 
 #ifdef _WIN32
@@ -99,22 +80,6 @@ class TemporaryFile : Pinned {
       if (errno != EEXIST) return descriptor;
     }
   }
-
-  void close() const noexcept { ::_close(descriptor_); }
-
-  std::int64_t write_some(std::uint64_t offset, const char* bytes, std::size_t count) const {
-    const std::lock_guard lock(position_mutex_);
-    if (::_lseeki64(descriptor_, static_cast<std::int64_t>(offset), SEEK_SET) < 0) return -1;
-    return ::_write(descriptor_, bytes, static_cast<unsigned>(count));
-  }
-
-  std::int64_t read_some(std::uint64_t offset, char* bytes, std::size_t count) const {
-    const std::lock_guard lock(position_mutex_);
-    if (::_lseeki64(descriptor_, static_cast<std::int64_t>(offset), SEEK_SET) < 0) return -1;
-    return ::_read(descriptor_, bytes, static_cast<unsigned>(count));
-  }
-
-  mutable std::mutex position_mutex_;
 #else
   static std::string system_directory() {
     const char* const directory = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe)
@@ -123,35 +88,22 @@ class TemporaryFile : Pinned {
 
   [[nodiscard]] int create() const {
 #ifdef O_TMPFILE
-    // Such a file never has a name. open(2) gives these two errors where that is unsupported.
+    // Such a file never has a name. Kernels and file systems without them give one of these errors.
     const int nameless =
-        ::open(directory_.c_str(), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (nameless >= 0 || (errno != EOPNOTSUPP && errno != EISDIR)) return nameless;
+        ::open(directory_.c_str(), O_TMPFILE | O_EXCL | O_RDWR | Descriptor::open_flags,
+               S_IRUSR | S_IWUSR);
+    if (nameless >= 0 || (errno != EOPNOTSUPP && errno != EISDIR && errno != EINVAL))
+      return nameless;
 #endif
     std::string path = directory_ + "/mapside-XXXXXX";
-    const int descriptor = ::mkostemp(path.data(), O_CLOEXEC);
+    const int descriptor = ::mkostemp(path.data(), Descriptor::open_flags);
     if (descriptor >= 0) ::unlink(path.c_str());
     return descriptor;
-  }
-
-  void close() const noexcept { ::close(descriptor_); }
-
-  static off_t checked_offset(std::uint64_t offset) noexcept {
-    const auto narrow = static_cast<off_t>(offset);
-    return static_cast<std::uint64_t>(narrow) == offset ? narrow : -1;
-  }
-
-  std::int64_t write_some(std::uint64_t offset, const char* bytes, std::size_t count) const {
-    return ::pwrite(descriptor_, bytes, count, checked_offset(offset));
-  }
-
-  std::int64_t read_some(std::uint64_t offset, char* bytes, std::size_t count) const {
-    return ::pread(descriptor_, bytes, count, checked_offset(offset));
   }
 #endif
 
   std::string directory_;
-  int descriptor_;
+  Descriptor file_;
 };
 
 }  // namespace mapside::detail
