@@ -14,6 +14,7 @@
 
 #include "detail/mpi/cluster_backend.hpp"
 #include "mapside.hpp"
+#include "mpi_saved.hpp"
 #include "mpi_share.hpp"
 
 namespace mapside::mpi {

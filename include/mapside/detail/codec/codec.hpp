@@ -1,5 +1,5 @@
 // Codec: encodes and decodes any storable type, in the two forms that channels.hpp describes.
-// docs/saved.md specifies the saved form, which may never change.
+// docs/saved_format.md specifies the saved form, which may never change.
 #pragma once
 
 #include <array>

@@ -1,7 +1,7 @@
 // format_name<T>(): the structure of a type, spelled the same by every compiler.
 //
-// Types with one name have one saved form. The names are part of the saved format (docs/saved.md),
-// so none may ever change.
+// Types with one name have one saved form. The names are part of the saved format
+// (docs/saved_format.md), so none may ever change.
 #pragma once
 
 #include <cstddef>

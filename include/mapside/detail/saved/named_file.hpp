@@ -1,0 +1,127 @@
+// NamedFile: a file of a saved result, whose every error names it.
+#pragma once
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+#include "../disk/descriptor.hpp"
+
+#ifdef _WIN32
+#include <io.h>
+#include <share.h>
+#else
+#include <unistd.h>
+#endif
+
+namespace mapside::detail {
+
+using Path = std::filesystem::path;
+
+inline std::string in_quotes(const Path& path) {
+  const std::u8string text = path.u8string();
+  return '\'' + std::string(text.begin(), text.end()) + '\'';
+}
+
+[[noreturn]] inline void fail_to(const char* action, const Path& path, std::error_code error) {
+  throw std::system_error(error, std::string("mapside: cannot ") + action + ' ' + in_quotes(path));
+}
+
+[[noreturn]] inline void fail_to(const char* action, const Path& path, int error = errno) {
+  fail_to(action, path, std::error_code(error, std::generic_category()));
+}
+
+// A file's content is not what it should be.
+class BadFile : public std::runtime_error {
+ public:
+  BadFile(const Path& path, const std::string& problem)
+      : std::runtime_error("mapside: " + in_quotes(path) + ' ' + problem) {}
+};
+
+class NamedFile {
+ public:
+  enum class Mode : std::uint8_t { read, create };
+
+  NamedFile(Path path, Mode mode) : path_(std::move(path)), file_(open(mode)) {
+    if (!file_.is_open()) fail_to(mode == Mode::read ? "open" : "create", path_);
+  }
+
+  [[nodiscard]] const Path& path() const noexcept { return path_; }
+
+  [[nodiscard]] std::uint64_t size() const {
+    const std::int64_t bytes = file_.size();
+    if (bytes < 0) fail_to("read", path_);
+    return static_cast<std::uint64_t>(bytes);
+  }
+
+  void read(std::uint64_t offset, char* bytes, std::size_t count) const {
+    const Transfer outcome = file_.read(offset, bytes, count);
+    if (outcome == Transfer::failed) fail_to("read", path_);
+    if (outcome == Transfer::ended) throw BadFile(path_, "is truncated");
+  }
+
+  void write(std::uint64_t offset, std::string_view bytes) const {
+    const Transfer outcome = file_.write(offset, bytes.data(), bytes.size());
+    if (outcome != Transfer::done)
+      fail_to("write", path_, outcome == Transfer::failed ? errno : EIO);
+  }
+
+  // Returns when what was written is on the disk.
+  void sync() const {
+    if (sync(file_) != 0) fail_to("write", path_);
+  }
+
+#ifdef _WIN32
+  // The C runtime cannot open a directory, so this is left to the file system's journal.
+  static void sync_directory(const Path& /*directory*/) {}
+
+ private:
+  [[nodiscard]] int open(Mode mode) const {
+    const int access = mode == Mode::read ? _O_RDONLY : _O_WRONLY | _O_CREAT | _O_EXCL;
+    int number = -1;
+    errno = ::_wsopen_s(&number, path_.c_str(), access | _O_BINARY | _O_NOINHERIT, _SH_DENYNO,
+                        _S_IREAD | _S_IWRITE);
+    return number;
+  }
+
+  static int sync(const Descriptor& file) { return ::_commit(file.number()); }
+#else
+  // The same for the names in it. EINVAL is from a file system that has no such operation.
+  static void sync_directory(const Path& directory) {
+    const NamedFile names(directory, Mode::read);
+    if (sync(names.file_) != 0 && errno != EINVAL) fail_to("write", directory);
+  }
+
+ private:
+  // O_NONBLOCK, so that a pipe in the place of a file gives an error instead of a wait.
+  [[nodiscard]] int open(Mode mode) const {
+    const int access = mode == Mode::read ? O_RDONLY | O_NONBLOCK : O_WRONLY | O_CREAT | O_EXCL;
+    return ::open(path_.c_str(), access | Descriptor::open_flags, 0666);
+  }
+
+  static int sync(const Descriptor& file) {
+#ifdef F_FULLFSYNC
+    // On macOS, fsync stops at the drive's cache.
+    if (::fcntl(file.number(), F_FULLFSYNC) == 0) return 0;
+#endif
+    while (::fsync(file.number()) != 0) {
+      if (errno != EINTR) return -1;
+    }
+    return 0;
+  }
+#endif
+
+  Path path_;
+  Descriptor file_;
+};
+
+}  // namespace mapside::detail
