@@ -6,21 +6,14 @@
 
 namespace {
 
-std::vector<TextBlock> share_of(const Arguments& files) {
-  int rank = 0;
-  int ranks = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  const std::vector<TextBlock> blocks = blocks_of(files);
-  return {blocks.begin() + std::ssize(blocks) * rank / ranks,
-          blocks.begin() + std::ssize(blocks) * (rank + 1) / ranks};
-}
-
 void wordcount(const Arguments& files) {
   if (files.empty()) throw std::invalid_argument("usage: mpi_wordcount FILE...");
-  auto words = mapside::emit_from<std::string_view, std::uint64_t>(share_of(files), emit_words);
-  const auto mine =
-      mapside::reduce_by_key(words, std::plus<>{}, mapside::mpi::OnCluster{.comm = MPI_COMM_WORLD});
+  const auto words = mapside::emit_from<std::string_view, std::uint64_t>(
+      mapside::mpi::share_of(mapside::lines(files), MPI_COMM_WORLD), emit_words);
+  const auto mine = naming_malformed_lines(files, check_text, [&] {
+    return mapside::reduce_by_key(words, std::plus<>{},
+                                  mapside::mpi::OnCluster{.comm = MPI_COMM_WORLD});
+  });
   print_counts(mapside::mpi::gather(mine, MPI_COMM_WORLD));
 }
 

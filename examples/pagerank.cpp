@@ -3,51 +3,33 @@
 #include <iomanip>
 #include <mapside/mapside.hpp>
 
+#include "support/links.hpp"
 #include "support/program.hpp"
-#include "support/text_blocks.hpp"
 
 namespace {
 
 constexpr double damping = 0.85;
 
-using Link = std::pair<std::string, std::string>;
-
-std::optional<Link> parse(std::string_view line) {
-  if (line.empty() || line.starts_with('#')) return std::nullopt;
-  std::vector<std::string_view> pages;
-  for_each_word(line, [&](std::string_view page) { pages.push_back(page); });
-  if (pages.size() != 2) throw MalformedLine("expected two page names with white space between");
-  return Link(pages[0], pages[1]);
-}
-
 // Each page with the pages that it links to, which may be none.
-auto read_links(const Arguments& files, const mapside::HashPartitioner& partitioner) {
+auto targets_by_page(const std::vector<Link>& links, const mapside::HashPartitioner& partitioner) {
   using Targets = std::vector<std::string>;
-  const std::vector<TextBlock> blocks = blocks_of(files);
-  const auto links =
-      mapside::emit_from<std::string, Targets>(blocks, [](const TextBlock& block, auto& emit) {
-        for_each_line(block, [&](std::string_view line) {
-          if (const auto link = parse(line)) {
-            emit(link->first, Targets{link->second});
-            emit(link->second, Targets{});
-          }
-        });
+  const auto pages =
+      mapside::emit_from<std::string, Targets>(links, [](const Link& link, auto& emit) {
+        emit(link.first, Targets{link.second});
+        emit(link.second, Targets{});
       });
   const auto append = [](Targets& all, const Targets& more) {
     all.insert(all.end(), more.begin(), more.end());
   };
-  try {
-    return mapside::reduce_by_key(links, append, partitioner);
-  } catch (const MalformedLine&) {
-    report_first_malformed_line(blocks, parse);
-    throw;
-  }
+  return mapside::reduce_by_key(pages, append, partitioner);
 }
 
-void pagerank(const Arguments& files) {
-  if (files.size() != 1) throw std::invalid_argument("usage: pagerank FILE");
+void pagerank(const Arguments& arguments) {
+  const bool no_header = arguments.size() == 2 && arguments[0] == "--no-header";
+  if (arguments.size() != 1 && !no_header)
+    throw std::invalid_argument("usage: pagerank [--no-header] FILE");
   const mapside::HashPartitioner partitioner(8);
-  const auto links = read_links(files, partitioner);
+  const auto links = targets_by_page(read_links(arguments.back(), no_header), partitioner);
   const auto pages = static_cast<double>(links.size());
   auto ranks = links.map_values([&](const auto& /*targets*/) { return 1 / pages; });
 

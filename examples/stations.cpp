@@ -6,7 +6,7 @@
 
 #include "support/program.hpp"
 #include "support/progress_line.hpp"
-#include "support/text_blocks.hpp"
+#include "support/text.hpp"
 
 namespace {
 
@@ -15,31 +15,41 @@ struct Reading {
   int tenths;  // Whole numbers add up exactly, in any order.
 };
 
-[[noreturn]] void malformed() {
-  throw MalformedLine("expected name;temperature with at most one decimal, such as Oslo;-3.5");
-}
-
-// Reads the temperature backwards from the end of the line.
-Reading parse(std::string_view line) {
+// Removes a temperature from the end of `text`, reading backwards.
+std::optional<int> take_tenths(std::string_view& text) {
   const auto take = [&](char wanted) {
-    const bool found = line.ends_with(wanted);
-    line.remove_suffix(found ? 1 : 0);
+    const bool found = text.ends_with(wanted);
+    text.remove_suffix(found ? 1 : 0);
     return found;
   };
-  const auto at_digit = [&] { return !line.empty() && line.back() >= '0' && line.back() <= '9'; };
+  const auto at_digit = [&] { return !text.empty() && text.back() >= '0' && text.back() <= '9'; };
   const auto take_digit = [&] {
-    if (!at_digit()) malformed();
-    const int digit = line.back() - '0';
-    line.remove_suffix(1);
+    const int digit = text.back() - '0';
+    text.remove_suffix(1);
     return digit;
   };
+  if (!at_digit()) return std::nullopt;
   int tenths = take_digit();
-  tenths = take('.') ? tenths + 10 * take_digit() : 10 * tenths;
+  const bool has_point = take('.');
+  if (has_point && !at_digit()) return std::nullopt;
+  tenths = has_point ? tenths + 10 * take_digit() : 10 * tenths;
   for (int scale = 100; scale <= 1000000 && at_digit(); scale *= 10) tenths += scale * take_digit();
-  if (take('-')) tenths = -tenths;
-  line = trimmed(line);
-  if (!take(';') || line.empty() || line.find(';') != std::string_view::npos) malformed();
-  return {trimmed(line), tenths};
+  return take('-') ? -tenths : tenths;
+}
+
+// A blank line has no station.
+Reading parse(std::string_view line) {
+  std::string_view text = trimmed(without_mark(line));
+  if (text.empty()) return {};
+  const std::optional<int> tenths = take_tenths(text);
+  text = trimmed(text);
+  if (!tenths || text.size() < 2 || text.find(';') != text.size() - 1)
+    throw MalformedLine(line, "name;temperature with at most one decimal, such as Oslo;-3.5");
+  text.remove_suffix(1);
+  text = trimmed(text);
+  if (text.size() > 2 && text.front() == '"' && text.back() == '"')
+    text = {text.data() + 1, text.size() - 2};
+  return {text, *tenths};
 }
 
 // Halves round up, as in the challenge.
@@ -52,31 +62,22 @@ std::string degrees(double tenths) {
 
 void stations(const Arguments& files) {
   if (files.size() != 1) throw std::invalid_argument("usage: stations FILE");
-  const std::vector<TextBlock> blocks = blocks_of(files);
-  const auto readings =
-      mapside::emit_from<std::string_view, int>(blocks, [](const TextBlock& block, auto& emit) {
-        for_each_line(block, [&](std::string_view line) {
-          if (line.empty()) return;
-          const auto [station, tenths] = parse(line);
-          emit(station, tenths);
-        });
+  const auto readings = mapside::emit_from<std::string_view, int>(
+      mapside::lines(files), [](std::string_view line, auto& emit) {
+        const auto [station, tenths] = parse(line);
+        if (!station.empty()) emit(station, tenths);
       });
 
   namespace agg = mapside::agg;
-  try {
-    const auto summaries =
-        mapside::aggregate_by_key(readings, agg::all(agg::min(), agg::mean(), agg::max()),
-                                  {.progress = ProgressLine()})
-            .to<std::map>();
-    for (const auto& [station, summary] : summaries) {
-      const auto [least, mean, most] = summary;
-      std::cout << station << '\t' << degrees(least) << '\t' << degrees(mean) << '\t'
-                << degrees(most) << '\n';
-    }
-  } catch (const MalformedLine&) {
-    ProgressLine::erase();
-    report_first_malformed_line(blocks, parse);
-    throw;
+  const auto summaries = naming_malformed_lines(files, parse, [&] {
+    const ProgressLine progress;
+    return mapside::aggregate_by_key(readings, agg::all(agg::min(), agg::mean(), agg::max()),
+                                     {.progress = std::cref(progress)});
+  });
+  for (const auto& [station, summary] : summaries.to<std::map>()) {
+    const auto [least, mean, most] = summary;
+    std::cout << station << '\t' << degrees(least) << '\t' << degrees(mean) << '\t' << degrees(most)
+              << '\n';
   }
 }
 

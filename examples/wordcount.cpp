@@ -1,4 +1,4 @@
-// Counts the words of files. The workers read and tokenise the blocks as they combine them.
+// Counts the words of files. The workers read and tokenise the lines as they combine them.
 #include <mapside/mapside.hpp>
 
 #include "support/program.hpp"
@@ -8,8 +8,11 @@ namespace {
 
 void wordcount(const Arguments& files) {
   if (files.empty()) throw std::invalid_argument("usage: wordcount FILE...");
-  auto words = mapside::emit_from<std::string_view, std::uint64_t>(blocks_of(files), emit_words);
-  print_counts(mapside::reduce_by_key(words, std::plus<>{}).to<std::vector>());
+  const auto words =
+      mapside::emit_from<std::string_view, std::uint64_t>(mapside::lines(files), emit_words);
+  auto counts = naming_malformed_lines(
+      files, check_text, [&] { return mapside::reduce_by_key(words, std::plus<>{}); });
+  print_counts(std::move(counts).to<std::vector>());
 }
 
 }  // namespace

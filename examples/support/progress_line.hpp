@@ -1,4 +1,4 @@
-// A progress callback that draws on standard error, if that is a terminal.
+// A progress callback that draws on standard error, if that is a terminal. The line goes with it.
 #pragma once
 
 #include <iostream>
@@ -11,6 +11,11 @@
 #endif
 
 struct ProgressLine {
+  ProgressLine() = default;
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() { erase(); }
+
   static bool on_terminal() { return isatty(2) != 0; }
 
   static void erase() {

@@ -169,11 +169,9 @@ class LineElements {
   template <class Visit>
   static void split(std::string_view text, const Visit& visit) {
     if (text.empty()) return;
-    constexpr std::size_t batch_size = 256;
-    std::string_view batch[batch_size];
+    std::string_view batch[320];
     while (!text.empty()) {
-      std::size_t count = 0;
-      while (count < batch_size && !text.empty()) batch[count++] = take_line(text);
+      const std::size_t count = detail::take_lines(text, batch);
       visit(static_cast<const std::string_view*>(batch), count);
     }
   }

@@ -15,19 +15,11 @@
 #include "../base/attributes.hpp"
 #include "../base/sizes.hpp"
 #include "input_file.hpp"
+#include "line_splitter.hpp"
 
 namespace mapside::detail {
 
 inline constexpr std::size_t max_line_bytes = 64 * mebibyte;
-
-// Removes the first line from `text`, which is not empty, and returns it without its ending.
-MAPSIDE_ALWAYS_INLINE inline std::string_view take_line(std::string_view& text) noexcept {
-  const char* const first = text.data();
-  const auto* const newline = static_cast<const char*>(std::memchr(first, '\n', text.size()));
-  const auto length = newline == nullptr ? text.size() : static_cast<std::size_t>(newline - first);
-  text.remove_prefix(newline == nullptr ? length : length + 1);
-  return {first, length != 0 && first[length - 1] == '\r' ? length - 1 : length};
-}
 
 // File is InputFile. As a template, this is compiled only in programs that read lines.
 template <class File>

@@ -43,13 +43,19 @@ struct ChunkFeed {
 
   template <class Iterator, class Sink>
   Iterator run(Iterator at, std::size_t count, Sink& sink) const {
-    for (; count != 0; --count, ++at) one(*at, sink);
+    Outlet<Sink> outlet(sink);
+    for (; count != 0; --count, ++at) expand(*at, outlet);
     return at;
   }
 
   template <class Chunk, class Sink>
   void one(Chunk&& chunk, Sink& sink) const {
     Outlet<Sink> outlet(sink);
+    expand(chunk, outlet);
+  }
+
+  template <class Chunk, class Sink>
+  MAPSIDE_ALWAYS_INLINE void expand(Chunk&& chunk, Outlet<Sink>& outlet) const {
     Emitter<K, V, Stored, Outlet<Sink>> emit(outlet);
     static_assert(std::is_invocable_v<const F&, Chunk&, decltype(emit)&>,
                   "emit_from needs a const-callable (not mutable) function of (const auto& chunk, "

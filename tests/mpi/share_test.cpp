@@ -1,0 +1,49 @@
+#include <fstream>
+#include <mapside/mpi.hpp>
+#include <numeric>
+
+#include "support/catch.hpp"
+#include "support/mpi.hpp"
+#include "support/scratch_directory.hpp"
+
+namespace {
+
+// Every rank's numbers, in rank order.
+std::vector<int> from_all_ranks(const std::vector<int>& mine) {
+  const int count = static_cast<int>(mine.size());
+  std::vector<int> counts(static_cast<std::size_t>(size_of()));
+  MPI_Allgather(&count, 1, MPI_INT, counts.data(), 1, MPI_INT, MPI_COMM_WORLD);
+  std::vector<int> starts(counts.size());
+  std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
+  std::vector<int> all(static_cast<std::size_t>(starts.back() + counts.back()));
+  MPI_Allgatherv(mine.data(), count, MPI_INT, all.data(), counts.data(), starts.data(), MPI_INT,
+                 MPI_COMM_WORLD);
+  return all;
+}
+
+}  // namespace
+
+TEST_CASE("the ranks' shares make up the input, in order", "[mpi][share]") {
+  std::vector<int> numbers(GENERATE(as<std::size_t>(), 0, 2, 50001));
+  std::iota(numbers.begin(), numbers.end(), 0);
+  const auto listed = [](auto&& share) { return std::vector<int>(share.begin(), share.end()); };
+  CHECK((from_all_ranks(listed(mapside::mpi::share_of(numbers, MPI_COMM_WORLD))) == numbers));
+  CHECK((from_all_ranks(listed(mapside::mpi::share_of(std::vector(numbers), MPI_COMM_WORLD))) ==
+         numbers));
+
+  // Each rank has its own copy of the files, as on machines with no shared disk.
+  const ScratchDirectory scratch;
+  const std::vector paths{scratch.path() / "first", scratch.path() / "second"};
+  {
+    std::ofstream first(paths[0]);
+    std::ofstream second(paths[1]);
+    for (const int number : numbers) (number < 9000 ? first : second) << number << '\n';
+  }
+  std::vector<int> mine;
+  for (const std::string_view line : mapside::mpi::share_of(mapside::lines(paths), MPI_COMM_WORLD))
+    mine.push_back(std::stoi(std::string(line)));
+  CHECK((from_all_ranks(mine) == numbers));
+  if (numbers.size() > 2) CHECK(mine.size() > numbers.size() / 10);
+
+  CHECK_THROWS_AS(mapside::mpi::share_of(numbers, MPI_COMM_NULL), std::invalid_argument);
+}
