@@ -22,3 +22,13 @@ Aggregate(Create, MergeValue, MergeCombiners, Finish)
     -> Aggregate<Create, MergeValue, MergeCombiners, Finish>;
 
 }  // namespace mapside::agg
+
+namespace mapside::detail {
+
+template <class Take, class Fold>
+struct ReadyMade;
+
+template <class A>
+concept IsAggregate = is_instance<A, ReadyMade> || is_instance<A, agg::Aggregate>;
+
+}  // namespace mapside::detail

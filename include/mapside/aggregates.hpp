@@ -247,6 +247,14 @@ auto all(Aggregates... aggregates) {
   return detail::all_of<void>(aggregates...);
 }
 
+template <class... Others>
+  requires(!detail::IsAggregate<Others> || ...)
+auto all(const Others&... /*others*/) {
+  static_assert(detail::always_false<Others...>,
+                "agg::all takes aggregates: wrap each projection in one, such as agg::first(p)");
+  return agg::count();
+}
+
 // As all, but the answer is T{their answers...}.
 template <std::move_constructible T, detail::IsAggregate... Aggregates>
   requires(sizeof...(Aggregates) > 0)
@@ -301,6 +309,12 @@ template <Input In, detail::IsAggregate A, detail::IsAggregate B, class... Rest>
 void aggregate_by_key(In&& /*records*/, A /*first*/, B /*second*/, const Rest&... /*rest*/) {
   static_assert(detail::always_false<A>,
                 "aggregate_by_key takes one aggregate: wrap several in agg::all(a, b, ...)");
+}
+
+// The same mistake, with a place in braces.
+template <Input In, detail::IsAggregate A, detail::IsAggregate B>
+void aggregate_by_key(In&& records, A first, B second, const InMemory& /*place*/) {
+  mapside::aggregate_by_key(std::forward<In>(records), std::move(first), std::move(second));
 }
 
 }  // namespace mapside

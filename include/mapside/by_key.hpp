@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "aggregate.hpp"
 #include "combine_by_key.hpp"
 #include "compact_buffer.hpp"
 #include "detail/base/traits.hpp"
@@ -112,7 +113,7 @@ template <Input In, Place Where = InMemory>
 // Each combiner starts as a copy of `zero`. A key may have several, so `zero` must be neutral.
 template <Input In, std::copy_constructible C, class MergeValue, class MergeCombiners,
           detail::PartitionerArgument P, Place Where = InMemory>
-  requires(!Place<MergeCombiners>)
+  requires(!Place<MergeCombiners> && !detail::IsAggregate<C>)
 [[nodiscard]] auto aggregate_by_key(In&& records, C zero, MergeValue merge_value,
                                     MergeCombiners merge_combiners, P partitioner,
                                     const Where& place = {}) {
@@ -125,7 +126,7 @@ template <Input In, std::copy_constructible C, class MergeValue, class MergeComb
 
 template <Input In, std::copy_constructible C, class MergeValue, class MergeCombiners,
           Place Where = InMemory>
-  requires(!Place<MergeCombiners>)
+  requires(!Place<MergeCombiners> && !detail::IsAggregate<C>)
 [[nodiscard]] auto aggregate_by_key(In&& records, C zero, MergeValue merge_value,
                                     MergeCombiners merge_combiners, const Where& place = {}) {
   return mapside::aggregate_by_key(std::forward<In>(records), std::move(zero),

@@ -225,6 +225,11 @@ class Frequencies {
 template <template <class> class State, Kind Made>
 struct KeyFold : BasicFold<Made> {
   template <class Item>
+  static consteval Fault fault() {
+    return key_fault<Item>();
+  }
+
+  template <class Item>
   MAPSIDE_ALWAYS_INLINE static State<Owned<Item>> create(Item&& item) {
     State<Owned<Item>> state;
     state.add(std::forward<Item>(item));

@@ -24,6 +24,7 @@
 #include "../../../serializer.hpp"
 #include "../../base/attributes.hpp"
 #include "../../codec/format_name.hpp"
+#include "../../keys/key_checks.hpp"
 
 namespace mapside {
 namespace detail {
@@ -37,6 +38,7 @@ enum class Fault {
   not_summable,
   not_exact,
   not_ordered,
+  not_key,
   order,
   not_state,
   members,
@@ -138,6 +140,13 @@ template <Kind Made>
       std::string("mapside: agg::merged was given a state that agg::") +
       kind_names[static_cast<std::size_t>(Made)] +
       " made with other parameters; merge it with the aggregate that made it");
+}
+
+template <class Item>
+consteval Fault key_fault() {
+  constexpr KeyFaults faults = faults_of_key<Owned<Item>>();
+  return faults.hidden_members || faults.no_hash || faults.no_equality ? Fault::not_key
+                                                                       : Fault::none;
 }
 
 // The defaults of a fold.

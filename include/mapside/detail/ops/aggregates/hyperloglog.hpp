@@ -165,6 +165,11 @@ class ApproxDistinctFold : public BasicFold<Kind::approx_distinct_count, double>
   }
 
   template <class Item>
+  static consteval Fault fault() {
+    return key_fault<Item>();
+  }
+
+  template <class Item>
   MAPSIDE_ALWAYS_INLINE HyperLogLog<Owned<Item>> create(const Item& item) const {
     HyperLogLog<Owned<Item>> sketch;
     add(sketch, item);

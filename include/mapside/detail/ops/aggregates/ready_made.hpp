@@ -90,9 +90,6 @@ auto projected(First first, Second second, const Fold& fold) {
       fold);
 }
 
-template <class A>
-concept IsAggregate = is_instance<A, ReadyMade> || is_instance<A, agg::Aggregate>;
-
 template <IsAggregate A>
 auto take_of([[maybe_unused]] const A& aggregate) {
   if constexpr (is_instance<A, ReadyMade>) {
@@ -151,6 +148,9 @@ consteval bool check_aggregate() {
   static_assert(Found != Fault::not_ordered,
                 "this aggregate compares values that have no operator<: define it, or pass a "
                 "projection that returns what to compare");
+  static_assert(Found != Fault::not_key,
+                "this aggregate's values must be keys: pass a projection that returns one, or "
+                "derive mapside::KeyTraits<T> from mapside::ByMembers<T>");
   static_assert(Found != Fault::order,
                 "agg::top_k's order must be const-callable with two projected values and return "
                 "bool, like std::less");

@@ -55,10 +55,8 @@ class SketchHash {
       absorb_number(detail::date_number(key));
     } else if constexpr (std::is_enum_v<K>) {
       absorb_number(static_cast<std::underlying_type_t<K>>(key));
-    } else if constexpr (StdHashable<K>) {
-      absorb_word(std::hash<K>{}(key));
     } else {
-      absorb_word(detail::hash_key<K>(key, 0));  // Says what the type lacks.
+      absorb_word(std::hash<K>{}(key));
     }
   }
 
