@@ -68,7 +68,7 @@ constexpr std::uint32_t scala_pair_hash(std::uint32_t first, std::uint32_t secon
 template <bool InTuple, class K>
 std::uint32_t jvm_hash(const K& key) {
   if constexpr (Optional<K>) {
-    return key ? jvm_hash<InTuple>(*key) : 0;
+    return key ? detail::jvm_hash<InTuple>(*key) : 0;
   } else if constexpr (std::same_as<K, bool>) {
     return key ? 1231 : 1237;
   } else if constexpr (std::signed_integral<K> && (sizeof(K) == 4 || sizeof(K) == 8)) {
@@ -90,12 +90,13 @@ std::uint32_t jvm_hash(const K& key) {
     } else {
       return key != key ? 0x7ff80000
              : key == 0 ? 0
-                        : java_long_hash(std::bit_cast<std::uint64_t>(key));
+                        : detail::java_long_hash(std::bit_cast<std::uint64_t>(key));
     }
   } else if constexpr (std::is_convertible_v<const K&, std::string_view>) {
-    return java_string_hash(characters_of<std::string>(key));
+    return detail::java_string_hash(detail::characters_of<std::string>(key));
   } else if constexpr (requires { requires Product<K> && std::tuple_size<K>::value == 2; }) {
-    return scala_pair_hash(jvm_hash<true>(std::get<0>(key)), jvm_hash<true>(std::get<1>(key)));
+    return detail::scala_pair_hash(detail::jvm_hash<true>(std::get<0>(key)),
+                                   detail::jvm_hash<true>(std::get<1>(key)));
   } else {
     static_assert(
         always_false<K>,

@@ -67,7 +67,7 @@ consteval bool check_create() {
     static_assert(always_false<F>, "create_combiner must return the combiner");
     return false;
   } else {
-    return check_no_narrowing<C, ResultOf<F, V>>();
+    return detail::check_no_narrowing<C, ResultOf<F, V>>();
   }
 }
 
@@ -82,7 +82,7 @@ consteval bool check_merge() {
     } else {
       static_assert(std::is_move_assignable_v<C>,
                     "the combiner is not assignable: take it as C& and return void");
-      return check_no_narrowing<C, ResultOf<F, V, C&&>>() && std::is_move_assignable_v<C>;
+      return detail::check_no_narrowing<C, ResultOf<F, V, C&&>>() && std::is_move_assignable_v<C>;
     }
   } else if constexpr (Accepts<F, V, C&>) {
     static_assert(std::is_void_v<ResultOf<F, V, C&>>,
@@ -135,8 +135,8 @@ struct Functions {
   using Combiner = C;
 
   static consteval bool check() {
-    return check_create<Create, V, C>() && check_merge<MergeValue, V, C>() &&
-           check_merge<MergeCombiners, C, C>();
+    return detail::check_create<Create, V, C>() && detail::check_merge<MergeValue, V, C>() &&
+           detail::check_merge<MergeCombiners, C, C>();
   }
 
   template <class Arg>

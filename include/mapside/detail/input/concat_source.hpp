@@ -111,8 +111,8 @@ class ConcatSource {
   bool take_from(Slice& slice, std::size_t items) {
     Cursor& cursor = cursors_[I];
     if (cursor.left == 0 || slice.items == items) return cursor.left == 0;
-    const std::size_t runs = smaller(items - slice.items, cursor.items());
-    auto piece = std::get<I>(parts_).take(smaller(runs * cursor.run, cursor.left));
+    const std::size_t runs = detail::smaller(items - slice.items, cursor.items());
+    auto piece = std::get<I>(parts_).take(detail::smaller(runs * cursor.run, cursor.left));
     if (piece.items == 0) {
       cursor.left = 0;
       return true;

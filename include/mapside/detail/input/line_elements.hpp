@@ -86,7 +86,7 @@ class LineElements {
   };
 
   LineElements(const std::vector<std::string>& paths, Portion portion)
-      : stretches_(stretches_of<File>(paths, portion)) {
+      : stretches_(detail::stretches_of<File>(paths, portion)) {
     std::uint64_t bytes = 0;
     bool streams = false;
     for (const auto& stretch : stretches_) {
@@ -196,7 +196,7 @@ class LineIterator {
   LineIterator() = default;
   LineIterator(const std::vector<std::string>& paths, Portion portion)
       : pass_(std::make_shared<Pass>()) {
-    pass_->stretches = stretches_of<File>(paths, portion);
+    pass_->stretches = detail::stretches_of<File>(paths, portion);
     ++*this;
   }
 
@@ -215,7 +215,7 @@ class LineIterator {
       const auto& [path, facts, begin, end] = pass.stretches[pass.next++];
       pass.scanner = std::make_unique<LineScanner<File>>(path, facts, begin, end);
     }
-    pass.line = take_line(pass.text);
+    pass.line = detail::take_line(pass.text);
     return *this;
   }
   void operator++(int) { ++*this; }

@@ -60,7 +60,7 @@ std::size_t take_lines(std::string_view& text, std::string_view (&lines)[Capacit
   }
   std::size_t start = 0;
   for (std::size_t i = 0; i < count; ++i) {
-    lines[i] = without_return(bytes + start, ends[i] - start);
+    lines[i] = detail::without_return(bytes + start, ends[i] - start);
     start = ends[i] + 1;
   }
   text.remove_prefix(start);

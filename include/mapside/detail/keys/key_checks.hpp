@@ -42,8 +42,9 @@ consteval KeyFaults faults_of_key() {
                        requires { requires sizeof...(Enclosing) != 0 && BareStruct<K>; }) {
     if constexpr (Struct<K>) {
       return []<class... Members>(TypeList<Members...>) {
-        return (KeyFaults{} | ... |
-                faults_of_key<Owned<std::remove_all_extents_t<Members>>, K, Enclosing...>());
+        return (
+            KeyFaults{} | ... |
+            detail::faults_of_key<Owned<std::remove_all_extents_t<Members>>, K, Enclosing...>());
       }(MemberTypes<K>{});
     } else {
       return {.hidden_members = true};
@@ -51,11 +52,12 @@ consteval KeyFaults faults_of_key() {
   } else {
     KeyFaults faults;
     if constexpr (Optional<K> || Sequence<K>) {
-      faults = faults_of_key<std::remove_cv_t<typename K::value_type>, Enclosing...>();
+      faults = detail::faults_of_key<std::remove_cv_t<typename K::value_type>, Enclosing...>();
     } else if constexpr (Product<K>) {
       faults = []<std::size_t... I>(std::index_sequence<I...>) {
-        return (KeyFaults{} | ... |
-                faults_of_key<std::remove_cvref_t<std::tuple_element_t<I, K>>, Enclosing...>());
+        return (
+            KeyFaults{} | ... |
+            detail::faults_of_key<std::remove_cvref_t<std::tuple_element_t<I, K>>, Enclosing...>());
       }(indices_of<K>);
     } else if constexpr (!HashedByContent<K>) {
       faults.no_hash = !(StdHashable<K> || WideInteger<K> || Ticks<K> || CalendarDate<K>);
@@ -69,7 +71,7 @@ consteval KeyFaults faults_of_key() {
 
 template <class K>
 consteval bool check_key() {
-  constexpr KeyFaults faults = faults_of_key<K>();
+  constexpr KeyFaults faults = detail::faults_of_key<K>();
   if constexpr (faults.hidden_members) {
     static_assert(always_false<K>,
                   "ByMembers needs a plain struct, with public members and no constructor, base "

@@ -37,9 +37,9 @@ MAPSIDE_ALWAYS_INLINE inline bool keys_equal(const A& a, const B& b) {
     const auto left = detail::characters_of<K>(a);
     const auto right = detail::characters_of<K>(b);
     return left.size() == right.size() &&
-           equal_bytes(reinterpret_cast<const char*>(left.data()),
-                       reinterpret_cast<const char*>(right.data()),
-                       right.size() * sizeof(typename K::value_type));
+           detail::equal_bytes(reinterpret_cast<const char*>(left.data()),
+                               reinterpret_cast<const char*>(right.data()),
+                               right.size() * sizeof(typename K::value_type));
   } else if constexpr (Optional<K>) {
     return a && b ? detail::keys_equal<typename K::value_type, InStruct>(*a, *b) : !a && !b;
   } else if constexpr (Product<K>) {

@@ -75,7 +75,7 @@ template <class K, class Q>
 MAPSIDE_ALWAYS_INLINE inline auto characters_of(const Q& key) {
   using View = std::basic_string_view<typename K::value_type>;
   if constexpr (CString<Q>) {
-    return view_of_c_string(key);
+    return detail::view_of_c_string(key);
   } else {
     return View(key);
   }
@@ -108,7 +108,7 @@ MAPSIDE_ALWAYS_INLINE inline bool is_null_key([[maybe_unused]] const Q& key) {
 template <class K, class Q>
 MAPSIDE_ALWAYS_INLINE inline decltype(auto) lookup_form(Q&& key) {
   if constexpr (CString<Q> && is_string<K>) {
-    return view_of_c_string(key);
+    return detail::view_of_c_string(key);
   } else if constexpr (std::same_as<Owned<Q>, K>) {
     return std::forward<Q>(key);
   } else if constexpr (is_string<K> && SameShape<std::remove_cvref_t<Q>, K>) {

@@ -24,7 +24,7 @@ std::uint64_t hash_number(Number number, std::uint64_t salt) noexcept {
     return hash_word(wide == 0 ? 0 : std::bit_cast<std::uint64_t>(wide), salt);
   } else if constexpr (std::same_as<Number, char> || std::same_as<Number, wchar_t>) {
     // Their signedness differs between platforms.
-    return hash_word(static_cast<std::make_unsigned_t<Number>>(number), salt);
+    return detail::hash_word(static_cast<std::make_unsigned_t<Number>>(number), salt);
   } else if constexpr (sizeof(Number) > sizeof(std::uint64_t)) {
     return hash_word(static_cast<std::uint64_t>(number >> 64),
                      next_salt(hash_word(static_cast<std::uint64_t>(number), salt)));
@@ -52,11 +52,11 @@ MAPSIDE_ALWAYS_INLINE inline std::uint64_t hash_key(const Q& key, std::uint64_t 
     const K stored = detail::own<K>(key);
     return [&] { return detail::hash_key<K, InStruct>(stored, salt); }();
   } else if constexpr (std::is_arithmetic_v<K>) {
-    return hash_number(key, salt);
+    return detail::hash_number(key, salt);
   } else if constexpr (is_string<K>) {
     const auto text = detail::characters_of<K>(key);
-    return hash_bytes(reinterpret_cast<const char*>(text.data()),
-                      text.size() * sizeof(typename K::value_type), salt);
+    return detail::hash_bytes(reinterpret_cast<const char*>(text.data()),
+                              text.size() * sizeof(typename K::value_type), salt);
   } else if constexpr (Optional<K>) {
     return key ? detail::hash_key<typename K::value_type, InStruct>(*key, salt) : salt;
   } else if constexpr (Product<K>) {
@@ -67,7 +67,7 @@ MAPSIDE_ALWAYS_INLINE inline std::uint64_t hash_key(const Q& key, std::uint64_t 
       return salt;
     }(indices_of<K>);
   } else if constexpr (Sequence<K>) {
-    salt = hash_word(key.size(), salt);
+    salt = detail::hash_word(key.size(), salt);
     for (const typename Q::value_type& element : key) {
       salt = detail::hash_key<typename K::value_type, InStruct>(element, next_salt(salt));
     }
@@ -75,15 +75,15 @@ MAPSIDE_ALWAYS_INLINE inline std::uint64_t hash_key(const Q& key, std::uint64_t 
   } else if constexpr (StdHashable<K>) {
     if constexpr (Ticks<K>) {
       // All NaNs are one key, whatever std::hash makes of them.
-      if (!(key == key)) return hash_number(detail::ticks_of(key), salt);
+      if (!(key == key)) return detail::hash_number(detail::ticks_of(key), salt);
     }
-    return hash_word(std::hash<K>{}(key), salt);
+    return detail::hash_word(std::hash<K>{}(key), salt);
   } else if constexpr (WideInteger<K>) {
-    return hash_number(key, salt);
+    return detail::hash_number(key, salt);
   } else if constexpr (Ticks<K>) {
-    return hash_number(detail::ticks_of(key), salt);
+    return detail::hash_number(detail::ticks_of(key), salt);
   } else if constexpr (CalendarDate<K>) {
-    return hash_number(detail::date_number(key), salt);
+    return detail::hash_number(detail::date_number(key), salt);
   } else if constexpr (requires { requires InStruct && BareStruct<K>; }) {
     return detail::hash_members(key, salt);
   } else {

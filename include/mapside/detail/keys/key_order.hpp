@@ -54,13 +54,14 @@ struct Leaves {
 template <class K>
 consteval Leaves leaves_of() {
   if constexpr (Ticks<K>) {
-    return leaves_of<typename K::rep>();
+    return detail::leaves_of<typename K::rep>();
   } else if constexpr (Optional<K> || Sequence<K>) {
-    return leaves_of<std::remove_cv_t<typename K::value_type>>();
+    return detail::leaves_of<std::remove_cv_t<typename K::value_type>>();
   } else if constexpr (Product<K>) {
     return []<std::size_t... I>(std::index_sequence<I...>) {
-      return Leaves{(leaves_of<std::remove_cvref_t<std::tuple_element_t<I, K>>>().floating || ...),
-                    (leaves_of<std::remove_cvref_t<std::tuple_element_t<I, K>>>().foreign || ...)};
+      return Leaves{
+          (detail::leaves_of<std::remove_cvref_t<std::tuple_element_t<I, K>>>().floating || ...),
+          (detail::leaves_of<std::remove_cvref_t<std::tuple_element_t<I, K>>>().foreign || ...)};
     }(indices_of<K>);
   } else {
     return {std::is_floating_point_v<K>, !std::is_arithmetic_v<K> && !WideInteger<K> &&
@@ -93,15 +94,15 @@ template <class Order, class K>
 consteval int direction_of() {
   using Operand = typename StandardOrder<Order>::Operand;
   if constexpr (requires { typename Order::Reversed; }) {
-    return -direction_of<typename Order::Reversed, K>();
+    return -detail::direction_of<typename Order::Reversed, K>();
   } else if constexpr (std::same_as<Order, std::less<>>) {
     return 1;
   } else if constexpr (std::is_void_v<Operand> || std::same_as<Operand, K> ||
                        (std::same_as<Operand, std::string_view> && std::same_as<K, std::string>)) {
-    constexpr Leaves leaves = leaves_of<K>();
+    constexpr Leaves leaves = detail::leaves_of<K>();
     return leaves.floating || !leaves.foreign ? StandardOrder<Order>::direction : 0;
   } else if constexpr (Optional<K>) {
-    return direction_of<Order, typename K::value_type>();
+    return detail::direction_of<Order, typename K::value_type>();
   } else {
     return 0;
   }
@@ -110,7 +111,7 @@ consteval int direction_of() {
 // 1 if Order puts keys that are not null as natural_less does, -1 if in reverse, and otherwise 0.
 // For an enum or a class, natural_less calls the user's operator<.
 template <class Order, class K>
-inline constexpr int natural_direction = direction_of<std::remove_cvref_t<Order>, K>();
+inline constexpr int natural_direction = detail::direction_of<std::remove_cvref_t<Order>, K>();
 
 // `order(a, b)` for two keys that are not null. An order on T also serves optional<T>.
 template <class Order, class K>
@@ -123,7 +124,7 @@ bool present_before(const Order& order, const K& a, const K& b) {
   } else if constexpr (requires { typename Order::Reversed; }) {
     return detail::present_before(order.ascending, b, a);
   } else if constexpr (!std::same_as<Operand, K> && std::is_convertible_v<const K&, Operand> &&
-                       leaves_of<Operand>().floating) {
+                       detail::leaves_of<Operand>().floating) {
     return detail::present_before(order, static_cast<Operand>(a), static_cast<Operand>(b));
   } else if constexpr (std::is_invocable_r_v<bool, const Order&, const K&, const K&>) {
     return std::invoke(order, a, b);

@@ -79,7 +79,7 @@ Target own(T&& value) {
                   "with std::move");
     return std::forward<T>(value);
   } else if constexpr (CString<T> && is_string<Target>) {
-    return Target(view_of_c_string(value));
+    return Target(detail::view_of_c_string(value));
   } else if constexpr (Optional<Source> && Optional<Target>) {
     if (!value) return std::nullopt;
     return Target(std::in_place, detail::own<typename Target::value_type>(*std::forward<T>(value)));
