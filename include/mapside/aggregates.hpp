@@ -235,9 +235,15 @@ auto mode(Project project = {}) {
 // The aggregate over the values with keep(value). A key with no such value still has its row.
 template <std::copy_constructible Keep, detail::IsAggregate A>
 auto where(Keep keep, A aggregate) {
-  return detail::ready_made(
-      detail::TakeIf<Keep, detail::TakeOf<A>>{std::move(keep), detail::take_of(aggregate)},
-      detail::Skipping<detail::FoldOf<A>, detail::LeftOut>{detail::fold_of(aggregate)});
+  using Take = detail::TakeOf<A>;
+  using Fold = detail::FoldOf<A>;
+  detail::TakeIf<Keep, Take> take{std::move(keep), detail::take_of(aggregate)};
+  if constexpr (std::same_as<Fold, detail::CountFold>) {
+    return detail::ready_made(detail::TakeCountedIf<Keep, Take>{std::move(take)}, Fold{});
+  } else {
+    return detail::ready_made(take,
+                              detail::Skipping<Fold, detail::LeftOut>{detail::fold_of(aggregate)});
+  }
 }
 
 // Several aggregates in one pass. The answer is a std::tuple of theirs.

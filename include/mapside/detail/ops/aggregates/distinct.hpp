@@ -13,6 +13,7 @@
 #include "../../../append_only_map.hpp"
 #include "../../../compact_buffer.hpp"
 #include "../../base/attributes.hpp"
+#include "../../base/sizes.hpp"
 #include "../../base/traits.hpp"
 #include "../../keys/key_equality.hpp"
 #include "boxed.hpp"
@@ -124,6 +125,7 @@ class ValueSet {
     if (!table_) {
       if (listed(item)) return;
       if (list_.size() < longest_list) {
+        if (list_.size() == list_.capacity()) list_.reserve(longest_list);
         list_.push_back(detail::own<T>(std::forward<Item>(item)));
         return;
       }
@@ -134,13 +136,19 @@ class ValueSet {
 
   template <class Item>
   [[nodiscard]] bool listed(const Item& item) const {
-    bool found = false;
-    for (const T& value : list_) {
-      found |= detail::keys_equal<T>(value, item);
-      // For numbers, leaving early would cost more in mispredictions than it saves.
-      if (!std::is_scalar_v<T> && found) break;
+    if constexpr (std::is_scalar_v<T> && !Customised<T>) {
+      if (list_.size() > CompactBuffer<T>::inline_capacity) {
+        // A loop of fixed length, whose end is not mispredicted.
+        const T* const values = list_.data();
+        const std::size_t last = list_.size() - 1;
+        bool found = false;
+        for (std::size_t i = 0; i < longest_list; ++i)
+          found |= detail::keys_equal<T>(values[smaller(i, last)], item);
+        return found;
+      }
     }
-    return found;
+    return std::any_of(list_.begin(), list_.end(),
+                       [&](const T& value) { return detail::keys_equal<T>(value, item); });
   }
 
   MAPSIDE_NOINLINE void move_to_table() {

@@ -268,7 +268,7 @@ class TopFold : public BasicFold<Kind::top_k, std::uint64_t, std::uint8_t> {
     std::vector<T> sorted = detail::to_vector(best);
     detail::merge_sort(sorted, [&](const T& a, const T& b) { return beats(a, b); });
     best = CompactBuffer<T>();
-    best.reserve(smaller(sorted.size(), k()));
+    best.reserve(sorted.size());
     for (std::size_t i = 0; i < sorted.size() && i < k(); ++i) best.push_back(std::move(sorted[i]));
   }
 

@@ -108,17 +108,18 @@ struct RealTotal {
 
   template <bool Often = false>
   MAPSIDE_ALWAYS_INLINE void add(Real value) noexcept {
-    const Real next = sum + value;
-    if (std::abs(next) < limit) [[likely]] {
-      error += detail::rounding_error(sum, value, next);
-      sum = next;
+    // Stored before the branch, or GCC stores both members at once and the next sum waits for both.
+    const Real before = sum;
+    sum += value;
+    if (std::abs(sum) < limit) [[likely]] {
+      error += detail::rounding_error(before, value, sum);
     } else {
-      add_shrunk(value * shrink);
+      add_shrunk(before, value * shrink);
     }
   }
 
   void merge(const RealTotal& later) noexcept {
-    if (std::isnan(later.sum)) return add_shrunk(later.error);
+    if (std::isnan(later.sum)) return add_shrunk(sum, later.error);
     add(later.sum);
     error += std::isnan(sum) ? later.error * shrink : later.error;
   }
@@ -149,8 +150,8 @@ struct RealTotal {
   Real error = 0;
 
  private:
-  MAPSIDE_COLD void add_shrunk(Real value) noexcept {
-    error = std::isnan(sum) ? error + value : sum * shrink + value + error * shrink;
+  MAPSIDE_COLD void add_shrunk(Real before, Real value) noexcept {
+    error = std::isnan(before) ? error + value : before * shrink + value + error * shrink;
     sum = std::numeric_limits<Real>::quiet_NaN();
   }
 };

@@ -169,4 +169,18 @@ struct TakeIf {
   Take take;
 };
 
+// TakeIf for a count, which then needs no branch: whether the value is kept and counts.
+template <class Keep, class Take>
+struct TakeCountedIf : TakeIf<Keep, Take> {
+  template <class Value>
+  MAPSIDE_ALWAYS_INLINE bool operator()(const Value& value) const {
+    const auto kept = static_cast<bool>(std::invoke(this->keep, value));
+    if constexpr (std::same_as<Take, TakeNothing>) {
+      return kept;
+    } else {
+      return kept && this->take(value);
+    }
+  }
+};
+
 }  // namespace mapside::detail
