@@ -13,20 +13,34 @@ namespace mapside::detail {
 
 // emit and push take a number for a numeric K through a parameter of type K. It is then converted
 // in the caller's line, where the compiler's warnings apply. They take any other key as it is,
-// which includes a fraction for an integer: emitted_key refuses that.
+// which includes a fraction for an integer: check_emitted_key refuses that.
 template <class Q, class K>
 concept EmittedAsIs = !std::is_arithmetic_v<K> || !std::is_arithmetic_v<std::remove_cvref_t<Q>> ||
                       (std::is_floating_point_v<std::remove_cvref_t<Q>> && std::is_integral_v<K>);
 
-// The lookup form of a key given to emit or push. K is as the user wrote it.
-template <class K, class Stored, class Q>
-MAPSIDE_ALWAYS_INLINE inline decltype(auto) emitted_key(Q&& key) {
-  static_assert(LookupFor<Q, Stored> || std::is_convertible_v<Q, K>,
+// These checks do not depend on the sink, so that each fails only once.
+template <class Q, class K, class Stored>
+consteval bool check_emitted_key() {
+  constexpr bool converts = LookupFor<Q, Stored> || std::is_convertible_v<Q, K>;
+  static_assert(converts,
                 "this key does not convert to the key type K that was named with the input");
-  static_assert(!std::is_floating_point_v<std::remove_cvref_t<Q>> || !std::is_integral_v<Stored>,
+  constexpr bool truncates =
+      std::is_floating_point_v<std::remove_cvref_t<Q>> && std::is_integral_v<K>;
+  static_assert(!truncates,
                 "a floating-point key would be truncated: round it, or name a floating-point K");
-  return detail::lookup_form<Stored>(std::forward<Q>(key));
+  return converts && !truncates;
 }
+
+template <class... Args>
+void refuse_emitted() {
+  static_assert(
+      always_false<Args...>,
+      "emit and push take a key, and a value that converts to the V that was named with the input");
+}
+
+struct NoSink {
+  void add(auto&& /*key*/, auto&& /*value*/) noexcept {}
+};
 
 // The way from an Emitter and its copies to a sink. It closes for good when the sink throws,
 // since the user's function may catch that exception along with its own.
@@ -65,27 +79,39 @@ class Emitter {
 
   template <EmittedAsIs<K> Q = K>
   MAPSIDE_ALWAYS_INLINE void operator()(Q&& key, const V& value) const {
-    sink_->add(detail::emitted_key<K, Stored>(std::forward<Q>(key)), value);
+    add<detail::check_emitted_key<Q, K, Stored>()>(std::forward<Q>(key), value);
   }
 
   template <EmittedAsIs<K> Q = K>
   MAPSIDE_ALWAYS_INLINE void operator()(Q&& key, V&& value) const {
-    sink_->add(detail::emitted_key<K, Stored>(std::forward<Q>(key)), std::move(value));
+    add<detail::check_emitted_key<Q, K, Stored>()>(std::forward<Q>(key), std::move(value));
   }
 
   MAPSIDE_ALWAYS_INLINE void operator()(const K& key, const V& value) const
     requires std::is_arithmetic_v<K>
   {
-    sink_->add(detail::emitted_key<K, Stored>(key), value);
+    add<true>(key, value);
   }
 
   MAPSIDE_ALWAYS_INLINE void operator()(const K& key, V&& value) const
     requires std::is_arithmetic_v<K>
   {
-    sink_->add(detail::emitted_key<K, Stored>(key), std::move(value));
+    add<true>(key, std::move(value));
+  }
+
+  template <class Q, class... Values>
+    requires(sizeof...(Values) != 1 || !(std::is_convertible_v<Values, const V&> && ...))
+  void operator()(Q&& /*key*/, Values&&... /*values*/) const {
+    detail::refuse_emitted<V, Values...>();
   }
 
  private:
+  template <bool Suits, class Q, class Value>
+  MAPSIDE_ALWAYS_INLINE void add([[maybe_unused]] Q&& key, [[maybe_unused]] Value&& value) const {
+    if constexpr (Suits)
+      sink_->add(detail::lookup_form<Stored>(std::forward<Q>(key)), std::forward<Value>(value));
+  }
+
   Sink* sink_;
 };
 

@@ -23,10 +23,14 @@ class ResultSource;
 //   Key, Value    the types that the input declares
 //   transient     a view in a record may not outlive the next record
 //   source<K>     its Source, with keys converted to K
+// and optionally:
+//   misused       a static_assert has fired, and Key and Value are only stand-ins
+//   lends_keys, lends_values   these reach the engine as lvalues, which it must copy to keep
 template <class In, class Plain = std::remove_cvref_t<In>>
 struct InputTraits {
   using Element = std::remove_cvref_t<std::ranges::range_reference_t<In>>;
-  static_assert(PairLike<Element>,
+  static constexpr bool misused = !PairLike<Element>;
+  static_assert(!misused,
                 "the input's elements must be (key, value) pairs: wrap other records in "
                 "mapside::keyed(records, key_of, value_of)");
 
@@ -35,6 +39,9 @@ struct InputTraits {
   using Value = std::decay_t<decltype(detail::member<1>(
       std::declval<std::conditional_t<PairLike<Element>, Element, std::pair<int, int>>&>()))>;
   static constexpr bool transient = !std::ranges::forward_range<In> || ElementsOf<In>::transient;
+  static constexpr bool lends_keys =
+      !MovesElements<In> && !(IsResult<In> && std::same_as<In, Plain>);
+  static constexpr bool lends_values = lends_keys;
 
   template <class K>
   static auto source(In& input) {
@@ -50,25 +57,49 @@ struct InputTraits {
   }
 };
 
+template <class F, class Element>
+concept Projects = std::is_invocable_v<const F&, const Element&> &&
+                   !std::is_void_v<std::invoke_result_t<const F&, const Element&>>;
+
+// What a projection returns, or a stand-in if it is none.
+template <class F, class Element>
+using Projection =
+    typename std::conditional_t<Projects<F, Element>, std::invoke_result<const F&, const Element&>,
+                                std::type_identity<int>>::type;
+
 template <class In, class Range, class KeyOf, class ValueOf>
 struct InputTraits<In, Keyed<Range, KeyOf, ValueOf>> {
   using Element = std::remove_reference_t<std::ranges::range_reference_t<Range>>;
-  static_assert(std::is_invocable_v<const KeyOf&, const Element&> &&
-                    std::is_invocable_v<const ValueOf&, const Element&>,
-                "keyed needs projections that are const-callable with a const element");
+  static constexpr bool misused = !Projects<KeyOf, Element> || !Projects<ValueOf, Element>;
+  static_assert(
+      Projects<KeyOf, Element>,
+      "keyed cannot get a key from the element: pass a pointer to one of its members, or "
+      "a const-callable (not mutable) function that takes it as const& and returns the key");
+  static_assert(
+      Projects<ValueOf, Element> || !Projects<KeyOf, Element>,
+      "keyed cannot get a value from the element: pass a pointer to one of its members, or "
+      "a const-callable (not mutable) function that takes it as const& and returns the value");
 
-  using Key = std::decay_t<std::invoke_result_t<const KeyOf&, const Element&>>;
-  using Projected = std::decay_t<std::invoke_result_t<const ValueOf&, const Element&>>;
+  using Key = std::decay_t<Projection<KeyOf, Element>>;
+  using Projected = std::decay_t<Projection<ValueOf, Element>>;
   using Value =
       std::conditional_t<is_instance<ValueOf, SelectMembers>, Owned<Projected>, Projected>;
   static constexpr bool transient = !std::ranges::forward_range<Range> ||
                                     ElementsOf<Range>::transient ||
                                     !std::is_reference_v<std::ranges::range_reference_t<Range>>;
 
+  // An adaptor that is an lvalue may be read again.
+  static constexpr bool rvalue = std::same_as<In, Keyed<Range, KeyOf, ValueOf>>;
+  static constexpr bool moves = MovesElements<std::conditional_t<rvalue, Range, Range&>>;
+  template <class F>
+  static constexpr bool lends =
+      std::is_lvalue_reference_v<Projection<F, Element>> && !(moves && SelectsPart<F>);
+  static constexpr bool lends_keys =
+      lends<KeyOf> && !(rvalue && IsResult<Range> && !std::is_reference_v<Range>);
+  static constexpr bool lends_values = lends<ValueOf>;
+
   template <class K>
   static auto source(In& input) {
-    // An adaptor that is an lvalue may be read again.
-    constexpr bool rvalue = std::same_as<In, Keyed<Range, KeyOf, ValueOf>>;
     using Plain = std::remove_cvref_t<Range>;
     if constexpr (requires {
                     requires IsResult<Range> && std::is_void_v<typename Plain::mapped_type> &&
@@ -76,8 +107,7 @@ struct InputTraits<In, Keyed<Range, KeyOf, ValueOf>> {
                   }) {
       return ResultSource < Plain, rvalue && std::same_as < Range, Plain >> (input.range);
     } else {
-      using Access = ProjectedAccess<K, MovesElements<std::conditional_t<rvalue, Range, Range&>>,
-                                     KeyOf, ValueOf>;
+      using Access = ProjectedAccess<K, moves, KeyOf, ValueOf>;
       return RangeSource(detail::elements_of(input.range),
                          RecordFeed<Access>{{detail::address_of(input.key_of),
                                              detail::address_of(input.value_of)}});
@@ -90,6 +120,14 @@ struct InputTraits<In, Emitted<DeclaredKey, DeclaredValue, Range, F>> {
   using Key = DeclaredKey;
   using Value = DeclaredValue;
   static constexpr bool transient = true;
+
+  // Trying the function here also reports its misuse of emit near the user's own line.
+  static constexpr bool misused =
+      !std::is_invocable_v<const F&, std::ranges::range_reference_t<Range>&,
+                           Emitter<Key, Value, Owned<Key>, NoSink>&>;
+  static_assert(!misused,
+                "emit_from needs a const-callable (not mutable) function of (const auto& chunk, "
+                "auto& emit)");
 
   template <class K>
   static auto source(In& input) {
@@ -112,6 +150,15 @@ struct InputTraits<In, Pushed<DeclaredKey, DeclaredValue>> {
   }
 };
 
+template <class In>
+concept Misused = requires { requires InputTraits<In>::misused; };
+template <class In>
+concept LendsKeys = requires { requires InputTraits<In>::lends_keys; };
+template <class In>
+concept LendsValues = requires { requires InputTraits<In>::lends_values; };
+template <class In>
+concept IsPushed = is_instance<std::remove_cvref_t<In>, Pushed>;
+
 template <class In, class First, class... Rest>
 struct InputTraits<In, Concatenated<First, Rest...>> {
   // The parts of an lvalue are read as lvalues.
@@ -128,8 +175,18 @@ struct InputTraits<In, Concatenated<First, Rest...>> {
                                    FirstValue, Owned<FirstValue>>;
   static constexpr bool transient = (Traits<First>::transient || ... || Traits<Rest>::transient);
 
-  static_assert((std::same_as<Owned<typename Traits<Rest>::Key>, Key> && ...) &&
-                    (std::same_as<Owned<typename Traits<Rest>::Value>, Owned<Value>> && ...),
+  static constexpr bool lends_keys = (LendsKeys<Held<First>> || ... || LendsKeys<Held<Rest>>);
+  static constexpr bool lends_values = (LendsValues<Held<First>> || ... || LendsValues<Held<Rest>>);
+
+  static constexpr bool part_misused = (Misused<Held<First>> || ... || Misused<Held<Rest>>);
+  static constexpr bool pushes = (IsPushed<First> || ... || IsPushed<Rest>);
+  static constexpr bool alike =
+      (std::same_as<Owned<typename Traits<Rest>::Key>, Key> && ...) &&
+      (std::same_as<Owned<typename Traits<Rest>::Value>, Owned<Value>> && ...);
+  static constexpr bool misused = part_misused || pushes || !alike;
+  static_assert(!pushes,
+                "concat cannot take mapside::pushed: push into partition_by, and pass its result");
+  static_assert(alike || part_misused || pushes,
                 "the inputs of concat must have one key type and one value type: convert the "
                 "others with mapside::keyed");
 
@@ -144,9 +201,6 @@ struct InputTraits<In, Concatenated<First, Rest...>> {
         input.parts);
   }
 };
-
-template <class In>
-concept IsPushed = is_instance<std::remove_cvref_t<In>, Pushed>;
 
 template <class In>
 using KeyOf = Owned<typename InputTraits<In>::Key>;

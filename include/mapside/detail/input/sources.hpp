@@ -57,9 +57,6 @@ struct ChunkFeed {
   template <class Chunk, class Sink>
   MAPSIDE_ALWAYS_INLINE void expand(Chunk&& chunk, Outlet<Sink>& outlet) const {
     Emitter<K, V, Stored, Outlet<Sink>> emit(outlet);
-    static_assert(std::is_invocable_v<const F&, Chunk&, decltype(emit)&>,
-                  "emit_from needs a const-callable (not mutable) function of (const auto& chunk, "
-                  "auto& emit)");
     std::invoke(*emit_chunk, chunk, emit);
     outlet.throw_if_closed();
   }

@@ -1,0 +1,41 @@
+// What can be wrong with an input's records, found at an operation's entry. Deeper in the engine,
+// the compiler would print a page of context before each message.
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include "../keys/key_checks.hpp"
+#include "input_traits.hpp"
+
+namespace mapside::detail {
+
+template <class Declared, class Kept>
+concept Uncopyable = std::same_as<Declared, Kept> && !std::is_copy_constructible_v<Kept>;
+
+// Whether the engine can keep the input's keys as Ks and its values as Vs.
+template <class In, class K, class V>
+consteval bool check_records() {
+  if constexpr (Misused<In>) {
+    return false;
+  } else {
+    constexpr bool stuck = (LendsKeys<In> && Uncopyable<typename InputTraits<In>::Key, K>) ||
+                           (LendsValues<In> && Uncopyable<typename InputTraits<In>::Value, V>);
+    static_assert(!stuck,
+                  "a move-only key or value cannot be copied from the input: pass the container "
+                  "with std::move");
+    return !stuck;
+  }
+}
+
+// The same, for an operation that also hashes the keys.
+template <class In, class K, class V>
+consteval bool check_keyed_records() {
+  if constexpr (detail::check_records<In, K, V>()) {
+    return detail::check_key<K>();
+  } else {
+    return false;
+  }
+}
+
+}  // namespace mapside::detail
