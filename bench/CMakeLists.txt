@@ -20,6 +20,13 @@ endforeach()
 target_compile_definitions(bench_db_benchmark_strings PRIVATE DB_STRINGS)
 target_compile_definitions(bench_db_benchmark_nulls PRIVATE DB_NULLS)
 
+if(MAPSIDE_ARROW_PREFIX)
+  add_library(bench_columns MODULE columns_library.cpp)
+  set_target_properties(bench_columns PROPERTIES PREFIX "" SUFFIX .so)
+  target_include_directories(bench_columns SYSTEM PRIVATE "${MAPSIDE_ARROW_PREFIX}/include")
+  target_link_libraries(bench_columns PRIVATE mapside::mapside)
+endif()
+
 if(MPI_CXX_FOUND)
   add_executable(bench_cluster cluster.cpp)
   target_link_libraries(bench_cluster PRIVATE harness mapside::mpi)

@@ -248,8 +248,8 @@ auto lifted(F f, const Ts&... values) {
 template <class Column, class Make>
 auto without_nulls(const Column& /*column*/, Make make) {
   if constexpr (is_optional<typename Column::value_type>) {
-    return where([](const auto& value) { return value.has_value(); },
-                 make([](const auto& value) { return *value; }));
+    return agg::where([](const auto& value) { return value.has_value(); },
+                      make([](const auto& value) { return *value; }));
   } else {
     return make(std::identity{});
   }
@@ -263,32 +263,6 @@ auto joining(const std::string& right, Join join) {
     run.time([&] { return join(columns(left_keys, v1), columns(right_keys, v2)); });
   };
 }
-
-// Until agg::correlation exists.
-using Sums = std::array<double, 6>;
-#define PENDING_CORRELATION                                                            \
-  agg::Aggregate {                                                                     \
-    [](const auto& r) {                                                                \
-      const double x = number_in(nth<0>(r)), y = number_in(nth<1>(r));                 \
-      return Sums{1, x, y, x * x, y * y, x * y};                                       \
-    },                                                                                 \
-        [](Sums& s, const auto& r) {                                                   \
-          const double x = number_in(nth<0>(r)), y = number_in(nth<1>(r));             \
-          s[0] += 1;                                                                   \
-          s[1] += x;                                                                   \
-          s[2] += y;                                                                   \
-          s[3] += x * x;                                                               \
-          s[4] += y * y;                                                               \
-          s[5] += x * y;                                                               \
-        },                                                                             \
-        [](Sums& s, const Sums& t) {                                                   \
-          for (std::size_t i = 0; i < 6; ++i) s[i] += t[i];                            \
-        },                                                                             \
-        [](const Sums& s) {                                                            \
-          return (s[0] * s[5] - s[1] * s[2]) /                                         \
-                 std::sqrt((s[0] * s[3] - s[1] * s[1]) * (s[0] * s[4] - s[2] * s[2])); \
-        }                                                                              \
-  }
 
 const mapside::InMemory place{.threads = 2};
 
@@ -358,7 +332,8 @@ void add_questions(const Variant& variant) {
     const auto id2 = run.factor("id2");
     const auto id4 = run.integer("id4"), v1 = run.integer("v1"), v2 = run.integer("v2");
     run.time([&] {
-      return aggregate_by_key(columns(zip(id2, id4), zip(v1, v2)), PENDING_CORRELATION, place)
+      return aggregate_by_key(columns(zip(id2, id4), zip(v1, v2)), agg::correlation(nth<0>, nth<1>),
+                              place)
           .map_values([](const auto& r) { return lifted(std::multiplies{}, r, r); });
     });
   });

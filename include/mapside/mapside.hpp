@@ -1,4 +1,4 @@
-// Everything except MPI (<mapside/mpi.hpp>) and cereal (<mapside/cereal.hpp>).
+// Everything except mpi.hpp, cereal.hpp and arrow.hpp, which need other libraries, and saved.hpp.
 #pragma once
 
 #include "aggregates.hpp"

@@ -145,7 +145,7 @@ class Numbering {
       Part& part = parts[index];
       for (std::size_t first = part.first; first < part.last && !too_many; first += run_length) {
         Control(place_).check_cancelled();
-        number_run(part, ids.data() + first, smaller(run_length, part.last - first));
+        number_run(part, ids.data() + first, detail::smaller(run_length, part.last - first));
         if (part.table.size() > most_keys_in_a_part) too_many = true;
       }
     });

@@ -1,0 +1,132 @@
+// Reading and writing Arrow streams, through the C stream interface alone: nothing is linked.
+//
+// This header includes <arrow/c/abi.h>, unless ARROW_C_DATA_INTERFACE and ARROW_C_STREAM_INTERFACE
+// show that the structs are already declared. It is not part of mapside.hpp.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <iterator>
+#include <memory>
+#include <ranges>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "detail/arrow/abi.hpp"
+#include "detail/arrow/batches.hpp"
+#include "detail/arrow/coded_source.hpp"
+#include "detail/arrow/exporter.hpp"
+#include "detail/arrow/rows.hpp"
+#include "detail/base/errors.hpp"
+#include "detail/input/input_traits.hpp"
+
+namespace mapside {
+
+// What from_arrow returns: a move-only, single-pass range of std::tuple<Ts...>, which an operation
+// reads with all its workers. A second read throws std::logic_error.
+//
+// A std::string_view in a row lasts until the next row. Whatever is left of the stream is released
+// when the operation that reads it ends, or when this range is destroyed.
+template <class... Ts>
+class ArrowRows {
+ public:
+  explicit ArrowRows(std::unique_ptr<detail::arrow::Batches> batches) noexcept
+      : batches_(std::move(batches)) {}
+
+  [[nodiscard]] auto begin() {
+    cursor_ = std::make_unique<Cursor>(mapside_take_batches());
+    return typename Cursor::Iterator(*cursor_);
+  }
+  [[nodiscard]] std::default_sentinel_t end() const noexcept { return {}; }
+
+  // For the engine.
+  [[nodiscard]] auto mapside_elements() {
+    return detail::arrow::Elements<Ts...>(mapside_take_batches());
+  }
+  [[nodiscard]] std::unique_ptr<detail::arrow::Batches> mapside_take_batches() {
+    if (!batches_) detail::fail<std::logic_error>("mapside: an Arrow stream can be read only once");
+    return std::move(batches_);
+  }
+
+ private:
+  using Cursor = detail::arrow::Cursor<Ts...>;
+
+  std::unique_ptr<detail::arrow::Batches> batches_;
+  std::unique_ptr<Cursor> cursor_;
+};
+
+namespace detail {
+
+template <class In, class T, class V>
+  requires arrow::Text<arrow::LeafOf<T>>
+struct InputTraits<In, ArrowRows<T, V>> {
+  using Key = T;
+  using Value = V;
+  static constexpr bool transient = true;
+
+  template <class K>
+  static auto source(In& input) {
+    return arrow::CodedSource<T, V, K>(input.mapside_take_batches());
+  }
+};
+
+}  // namespace detail
+
+// The named columns of a stream of record batches, read as Ts. It takes the stream even if it
+// throws, and leaves *stream marked as released.
+//
+// Throws std::invalid_argument if a name is missing or repeated in the stream, or if a column does
+// not convert exactly; reading throws it for a null whose type is not a std::optional. The
+// producer's errors arrive as std::system_error, with its code and message.
+template <class... Ts, std::convertible_to<std::string_view>... Names>
+[[nodiscard]] auto from_arrow(ArrowArrayStream* stream, const Names&... names) {
+  constexpr bool named = sizeof...(Ts) != 0 && sizeof...(Ts) == sizeof...(Names);
+  static_assert(named, "from_arrow needs one type and one name for each column");
+  constexpr bool readable = (detail::arrow::Leaf<detail::arrow::LeafOf<Ts>> && ...);
+  static_assert(readable,
+                "from_arrow reads a column as bool, a number, std::string_view, std::string, "
+                "std::vector<std::byte>, a std::chrono date, a time point or duration in s, ms, "
+                "us or ns, or a std::optional of one of these");
+  if constexpr (named && readable) {
+    if (stream == nullptr || stream->release == nullptr)
+      detail::fail<std::invalid_argument>("mapside: from_arrow got a null or released stream");
+    detail::arrow::Held<ArrowArrayStream> taken(*stream);
+    auto batches = std::make_unique<detail::arrow::Batches>(std::move(taken));
+    (batches->template select<Ts>(names), ...);
+    return ArrowRows<Ts...>(std::move(batches));
+  }
+}
+
+// Makes *out a stream of the rows of a result, or of any other range. The stream owns an rvalue
+// range, and a copy of an lvalue one. The caller must release it, or pass it to a consumer.
+//
+// Pairs, tuples and plain structs become a column for each element, at any depth; optionals become
+// nulls; groups and other ranges become lists. Throws std::invalid_argument unless there is one
+// name for each column. If it throws, *out is as it was.
+template <std::ranges::input_range Rows>
+void to_arrow(Rows&& rows, const std::vector<std::string>& names, ArrowArrayStream* out) {
+  using Kept = std::remove_cvref_t<Rows>;
+  using Row = detail::arrow::FlatOf<std::ranges::range_value_t<Rows>>;
+  static_assert(Row::writable,
+                "to_arrow writes the types that from_arrow reads, enums, and optionals, pairs, "
+                "tuples, plain structs and ranges of these: convert others with map_values");
+  static_assert(std::constructible_from<Kept, Rows>,
+                "to_arrow's stream outlives the call, so it must own the rows: pass them with "
+                "std::move");
+  if constexpr (Row::writable && std::constructible_from<Kept, Rows>) {
+    if (out == nullptr) detail::fail<std::invalid_argument>("mapside: to_arrow got a null stream");
+    if (names.size() != Row::columns) {
+      detail::fail<std::invalid_argument>(
+          "mapside: to_arrow got {} names, but the rows have {} columns",
+          {names.size(), Row::columns});
+    }
+    using Exporter = detail::arrow::Exporter<Kept>;
+    Exporter::publish(std::make_unique<Exporter>(std::forward<Rows>(rows), names), *out);
+  }
+}
+
+}  // namespace mapside

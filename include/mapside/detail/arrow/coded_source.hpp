@@ -1,0 +1,237 @@
+// The Source of a two-column stream whose keys are text. If that column has a dictionary, a sink
+// that can combine by code gets codes, so that strings are hashed once each and not once a row.
+//
+// A dictionary may repeat a key or hold nulls, and a key's records must stay in order, so equal
+// keys get one code: the first of their indices. That is worked out once for each dictionary.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "../../append_only_map.hpp"
+#include "../../key_traits.hpp"
+#include "../base/sizes.hpp"
+#include "../input/access.hpp"
+#include "../input/zip_iterator.hpp"
+#include "batches.hpp"
+#include "column.hpp"
+#include "rows.hpp"
+
+namespace mapside::detail::arrow {
+
+using Entry = std::optional<std::string_view>;
+
+inline std::size_t dictionary_size(const Column& column, const ArrowArray& batch) noexcept {
+  return static_cast<std::size_t>(column.in(batch).dictionary->length);
+}
+
+// Calls visit(index, entry) for the entries of a batch's dictionary.
+template <class Visit>
+void for_each_entry(const Column& column, const ArrowArray& batch, const Visit& visit) {
+  constexpr std::size_t step = 128;
+  std::size_t indices[step];
+  Entry entries[step];
+  for (std::size_t first = 0, size = dictionary_size(column, batch); first < size; first += step) {
+    const std::size_t count = smaller(step, size - first);
+    for (std::size_t i = 0; i < count; ++i) indices[i] = first + i;
+    column.read_dictionary(batch, indices, count, entries);
+    for (std::size_t i = 0; i < count; ++i) visit(first + i, entries[i]);
+  }
+}
+
+// Some producers export the same dictionary afresh with every batch.
+inline bool same_dictionary(const Column& column, const ArrowArray& a, const ArrowArray& b,
+                            std::size_t most_compared) {
+  if (same_memory(*column.in(a).dictionary, *column.in(b).dictionary)) return true;
+  const std::size_t size = dictionary_size(column, a);
+  if (size != dictionary_size(column, b) || size > most_compared) return false;
+  std::vector<Entry> entries(size);
+  for_each_entry(column, a, [&](std::size_t index, Entry entry) { entries[index] = entry; });
+  bool same = true;
+  for_each_entry(column, b,
+                 [&](std::size_t index, Entry entry) { same &= entries[index] == entry; });
+  return same;
+}
+
+// The keys and codes of one dictionary, shared by the batches that have it. T is the column's type,
+// and keys are compared as Ks. A null index counts as one more entry, after the last.
+template <class T, class K>
+class Coding {
+ public:
+  static constexpr std::uint32_t refused = ~std::uint32_t{0};  // A null, where T has none.
+
+  // The first worker to come does the work, from its own batch.
+  void prepare(const Column& column, const ArrowArray& batch) {
+    const std::lock_guard lock(mutex_);
+    if (prepared_) return;
+    const std::size_t size = dictionary_size(column, batch);
+    keys.assign(size + 1, {});
+    codes.assign(size + 1, refused);
+    // The codes do not depend on the seed, so the address can serve as a secret one.
+    const KeyHash<K> hash(reinterpret_cast<std::uintptr_t>(this));
+    AppendOnlyMap<std::uint32_t, Ignored, HashOfEntry, EqualEntries> seen(size + 1, {&keys, hash},
+                                                                          {&keys});
+    const auto add = [&](std::size_t index, Entry entry) {
+      if (entry) keys[index] = std::string(*entry);
+      if (entry || Optional<T>)
+        codes[index] = seen.try_emplace(static_cast<std::uint32_t>(index)).first->first;
+      codes_are_indices &= codes[index] == index || (index == size && !Optional<T>);
+    };
+    arrow::for_each_entry(column, batch, add);
+    add(size, std::nullopt);
+    prepared_ = true;
+  }
+
+  using Key = std::conditional_t<Optional<T>, std::optional<std::string>, std::string>;
+
+  const std::size_t identity = ++latest_identity;
+  std::vector<Key> keys;
+  std::vector<std::uint32_t> codes;
+  bool codes_are_indices = true;
+
+ private:
+  struct HashOfEntry {
+    std::uint64_t operator()(std::uint32_t index) const { return hash((*keys)[index]); }
+    const std::vector<Key>* keys;
+    KeyHash<K> hash;
+  };
+  struct EqualEntries {
+    bool operator()(std::uint32_t a, std::uint32_t b) const {
+      return KeyEqual<K>{}((*keys)[a], (*keys)[b]);
+    }
+    const std::vector<Key>* keys;
+  };
+
+  static inline std::atomic<std::size_t> latest_identity{0};
+
+  std::mutex mutex_;
+  bool prepared_ = false;
+};
+
+template <class T, class V, class K>
+class CodedSource {
+ public:
+  static constexpr bool serial = false;
+  static constexpr bool counts_records = true;
+  using Slice = arrow::Slice;
+
+  explicit CodedSource(std::unique_ptr<Batches> batches) noexcept : batches_(std::move(batches)) {}
+
+  static std::size_t size() noexcept { return unbounded; }
+
+  Slice take(std::size_t items) {
+    return batches_->take(items, [this](const ArrowArray& batch, const ArrowArray* earlier) {
+      return batches_->column(0).has_dictionary() ? coding_for(batch, earlier) : nullptr;
+    });
+  }
+
+  template <class Sink>
+  void read(Slice& slice, Sink& sink) const {
+    RunDecoder<T, V> decode;
+    std::unique_ptr<V[]> values;
+    for (Piece& piece : slice.pieces) {
+      if (!read_coded(piece, values, sink)) {
+        arrow::for_each_run(piece, [&](std::size_t first, std::size_t count) {
+          sink.add_run(decode(*batches_, **piece.batch, first, count), count,
+                       PairAccess<K, true>{});
+        });
+      }
+      piece = {};
+    }
+  }
+
+ private:
+  using Codes = Coding<T, K>;
+  using CodedRows = RunIterator<std::uint32_t, std::size_t, V>;
+
+  // The key comes from the row's own index, since of equal keys the first seen is kept.
+  struct Access {
+    static constexpr bool rereadable = true;
+
+    MAPSIDE_ALWAYS_INLINE static std::uint32_t code(const auto& row) noexcept {
+      return std::get<0>(row);
+    }
+    MAPSIDE_ALWAYS_INLINE decltype(auto) key(const auto& row) const {
+      return detail::lookup_form<K>(keys[std::get<1>(row)]);
+    }
+    MAPSIDE_ALWAYS_INLINE static const V& value(const auto& row) noexcept {
+      return std::get<2>(row);
+    }
+
+    const typename Codes::Key* keys;
+  };
+
+  // A larger dictionary gets codes only once its rows have shown that its entries repeat.
+  static constexpr std::size_t always_coded = 1 << 17;
+  static constexpr std::size_t most_coded = 1 << 21;
+
+  std::shared_ptr<Codes> coding_for(const ArrowArray& batch, const ArrowArray* earlier) {
+    const Column& column = batches_->column(0);
+    const std::size_t size = dictionary_size(column, batch);
+    if (size > most_coded) return nullptr;
+    if (earlier == nullptr || !same_dictionary(column, batch, *earlier, always_coded)) {
+      coding_ = std::make_shared<Codes>();
+      coded_rows_ = 0;
+    }
+    coded_rows_ += static_cast<std::uint64_t>(batch.length);
+    return size <= always_coded || coded_rows_ >= 2 * std::uint64_t{size} ? coding_ : nullptr;
+  }
+
+  template <class Sink>
+  bool read_coded([[maybe_unused]] const Piece& piece,
+                  [[maybe_unused]] std::unique_ptr<V[]>& values,
+                  [[maybe_unused]] Sink& sink) const {
+    if constexpr (requires(CodedRows rows, std::size_t count, Access access) {
+                    sink.add_coded_run(rows, count, access, {.identity = count, .size = count});
+                  }) {
+      if (!piece.note) return false;
+      const ArrowArray& batch = **piece.batch;
+      const Column& column = batches_->column(0);
+      Codes& coding = *static_cast<Codes*>(piece.note.get());
+      coding.prepare(column, batch);
+      std::size_t indices[run_length];
+      std::uint32_t codes[run_length];
+      arrow::for_each_run(piece, [&](std::size_t first, std::size_t count) {
+        column.read_indices(batch, first, count, indices);
+        encode(coding, indices, count, codes);
+        sink.add_coded_run(
+            CodedRows(0, codes, indices, batches_->column(1).read(batch, first, count, values)),
+            count, Access{coding.keys.data()},
+            {.identity = coding.identity, .size = coding.codes.size()});
+      });
+      return true;
+    } else {
+      return false;
+    }
+  }
+
+  void encode(const Codes& coding, std::size_t* indices, std::size_t count,
+              std::uint32_t* codes) const {
+    const std::size_t null_index = coding.codes.size() - 1;
+    for (std::size_t i = 0; i < count; ++i) {
+      if (indices[i] != no_index && coding.codes_are_indices) [[likely]] {
+        codes[i] = static_cast<std::uint32_t>(indices[i]);
+        continue;
+      }
+      indices[i] = smaller(indices[i], null_index);
+      codes[i] = coding.codes[indices[i]];
+      if (codes[i] == Codes::refused) batches_->column(0).refuse_null();
+    }
+  }
+
+  std::unique_ptr<Batches> batches_;
+  std::shared_ptr<Codes> coding_;  // Of the latest batch.
+  std::uint64_t coded_rows_ = 0;
+};
+
+}  // namespace mapside::detail::arrow
