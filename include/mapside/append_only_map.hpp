@@ -30,6 +30,11 @@
 #include "key_traits.hpp"
 
 namespace mapside {
+namespace detail {
+
+struct MapAccess;
+
+}  // namespace detail
 
 template <class K, class V, class Hash = KeyHash<K>, class Equal = KeyEqual<K>,
           class Allocator = std::allocator<std::pair<const detail::Owned<K>, V>>>
@@ -47,6 +52,8 @@ class AppendOnlyMap {
   using const_reference = const value_type&;
 
  private:
+  friend detail::MapAccess;
+
   using EntryAllocator =
       typename std::allocator_traits<Allocator>::template rebind_alloc<value_type>;
   using Traits = std::allocator_traits<EntryAllocator>;
@@ -260,11 +267,19 @@ class AppendOnlyMap {
     auto&& query = query_for(std::forward<Q>(key));
     const std::uint64_t hash = hash_of(query);
     Slot* slot = search(hash, query);
+    const auto check_unchanged = [this, entries = size(), slots = capacity()] {
+      detail::debug_check(
+          size() == entries && capacity() == slots,
+          "a callback of change_value inserted into the map, or cleared or grew it");
+    };
     if (slot != nullptr) {
       std::invoke(std::forward<Modify>(modify), Table::entry_in(*slot).second);
+      check_unchanged();
     } else {
+      decltype(auto) value = std::invoke(std::forward<Create>(create));
+      check_unchanged();
       slot = insert_new(hash, std::forward<decltype(query)>(query),
-                        std::invoke(std::forward<Create>(create)));
+                        std::forward<decltype(value)>(value));
     }
     return Table::entry_in(*slot).second;
   }

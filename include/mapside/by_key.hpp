@@ -17,7 +17,7 @@ namespace mapside {
 namespace detail {
 
 template <class Where, class V>
-using GroupOf = typename Backend<Where>::template Group<V>;
+using GroupOf = typename BackendOf<Where>::template Group<V>;
 
 // One callback in two roles. A move-only one stays with the caller, which outlives the job.
 template <class In, class F>
@@ -55,6 +55,10 @@ struct StartGroup {
     return group;
   }
 };
+
+template <class V, class Group>
+inline constexpr bool
+    keeps_every_value<Functions<V, Group, StartGroup<Group>, AppendValue, AppendGroup>> = true;
 
 template <class V, class C, class MergeValue>
 struct StartFromZero {

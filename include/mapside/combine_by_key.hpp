@@ -7,7 +7,7 @@
 
 #include "detail/base/shapes.hpp"
 #include "detail/base/traits.hpp"
-#include "detail/engine/pusher.hpp"
+#include "detail/engine/execute.hpp"
 #include "detail/input/callbacks.hpp"
 #include "in_memory.hpp"
 #include "inputs.hpp"

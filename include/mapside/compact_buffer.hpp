@@ -13,6 +13,8 @@
 #include <utility>
 
 #include "detail/base/attributes.hpp"
+#include "detail/base/errors.hpp"
+#include "detail/base/group_memory.hpp"
 #include "detail/base/sizes.hpp"
 
 namespace mapside {
@@ -74,12 +76,14 @@ class CompactBuffer {
   [[nodiscard]] size_type size() const noexcept { return size_; }
   [[nodiscard]] size_type capacity() const noexcept { return capacity_; }
   [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
-  [[nodiscard]] V& operator[](size_type index) noexcept { return data()[index]; }
-  [[nodiscard]] const V& operator[](size_type index) const noexcept { return data()[index]; }
-  [[nodiscard]] V& front() noexcept { return *data(); }
-  [[nodiscard]] const V& front() const noexcept { return *data(); }
-  [[nodiscard]] V& back() noexcept { return data()[size_ - 1]; }
-  [[nodiscard]] const V& back() const noexcept { return data()[size_ - 1]; }
+  [[nodiscard]] V& operator[](size_type index) noexcept { return data()[checked(index)]; }
+  [[nodiscard]] const V& operator[](size_type index) const noexcept {
+    return data()[checked(index)];
+  }
+  [[nodiscard]] V& front() noexcept { return data()[checked(0)]; }
+  [[nodiscard]] const V& front() const noexcept { return data()[checked(0)]; }
+  [[nodiscard]] V& back() noexcept { return data()[checked(size_ - 1)]; }
+  [[nodiscard]] const V& back() const noexcept { return data()[checked(size_ - 1)]; }
 
   void push_back(const V& value) { emplace_back(value); }
   void push_back(V&& value) { emplace_back(std::move(value)); }
@@ -103,7 +107,7 @@ class CompactBuffer {
   void reserve(size_type wanted) {
     if (wanted <= capacity_) return;
     CompactBuffer bigger;
-    bigger.storage_.heap = std::allocator<V>().allocate(wanted);
+    bigger.storage_.heap = detail::GroupMemory<V>::allocate(wanted);
     bigger.capacity_ = wanted;
     if constexpr (nothrow_move || !std::is_copy_constructible_v<V>) {
       std::uninitialized_move_n(data(), size_, bigger.storage_.heap);
@@ -129,6 +133,11 @@ class CompactBuffer {
 
  private:
   [[nodiscard]] bool on_heap() const noexcept { return capacity_ > inline_capacity; }
+
+  [[nodiscard]] size_type checked(size_type index) const noexcept {
+    detail::debug_check(index < size_, "an index is out of range for its CompactBuffer");
+    return index;
+  }
 
   MAPSIDE_NOINLINE V& grow_and_append(V&& value) {
     reserve(detail::larger(2 * capacity_, 8));
@@ -159,7 +168,7 @@ class CompactBuffer {
 
   void release() noexcept {
     std::destroy_n(data(), size_);
-    if (on_heap()) std::allocator<V>().deallocate(storage_.heap, capacity_);
+    if (on_heap()) detail::GroupMemory<V>::deallocate(storage_.heap, capacity_);
     size_ = 0;
     capacity_ = inline_capacity;
   }

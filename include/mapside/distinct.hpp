@@ -19,9 +19,10 @@ template <class V>
 struct DistinctValueRows {
   using Output = V;
   static constexpr bool one_row_per_key = false;
+  static constexpr bool may_be_costly = false;
 
-  template <class Writer, class K>
-  void operator()(Writer& out, const K& key, AppendOnlyMap<V, Ignored>&& values) const {
+  template <class Rows, class K>
+  void operator()(Rows& out, const K& key, AppendOnlyMap<V, Ignored>&& values) const {
     for (auto& entry : values) out.emplace(key, take_key(entry));
   }
 };

@@ -8,11 +8,23 @@
 
 namespace mapside {
 
+// Marks the right input of join, left_outer_join or subtract_by_key as a table that is held whole
+// and looked up, so that the left input is not shuffled. The rows follow the left records, and
+// keep their partitioner if they have one. It refers to an lvalue and owns an rvalue.
+//
+// On a cluster, a result of that cluster is gathered to every rank. Any other input must be the
+// whole table on every rank, or std::invalid_argument is thrown. A table that needs more than
+// half of a memory limit throws std::length_error.
+template <Input In>
+[[nodiscard]] auto broadcast(In&& table) {
+  return detail::Broadcast<In>{std::forward<In>(table)};
+}
+
 // Rows (key, pair of groups): the key's left values and its right values, each in input order.
 template <Input Left, Input Right, detail::PartitionerArgument P, Place Where = InMemory>
 [[nodiscard]] auto cogroup(Left&& left, Right&& right, P partitioner, const Where& place = {}) {
   using Groups = detail::GroupsOf<Where, Left, Right>;
-  return detail::combine_two<Groups, detail::OneRow<Groups>, Left, Right>(
+  return detail::combine_two<Groups, detail::OneRow<Groups>, void, Left, Right>(
       left, right, std::move(partitioner), place);
 }
 
@@ -84,15 +96,21 @@ template <Input Left, Input Right, detail::PartitionerArgument P, Place Where = 
                                    const Where& place = {}) {
   using L = detail::ValueOf<Left>;
   using Groups = std::pair<detail::GroupOf<Where, L>, detail::Presence>;
-  return detail::combine_two<Groups, detail::UnmatchedRows<L>, Left, Right>(
+  return detail::combine_two<Groups, detail::UnmatchedRows<L>, detail::LoneRows<L>, Left, Right>(
       left, right, std::move(partitioner), place);
 }
 
 template <Input Left, Input Right, Place Where = InMemory>
 [[nodiscard]] auto subtract_by_key(Left&& left, Right&& right, const Where& place = {}) {
+  auto partitioner = [&] {
+    if constexpr (detail::is_broadcast<Right>) {
+      return detail::KeepPartitions{};
+    } else {
+      return detail::default_partitioner<detail::KeyOf<Left>>(place, left);
+    }
+  }();
   return mapside::subtract_by_key(std::forward<Left>(left), std::forward<Right>(right),
-                                  detail::default_partitioner<detail::KeyOf<Left>>(place, left),
-                                  place);
+                                  std::move(partitioner), place);
 }
 
 }  // namespace mapside

@@ -20,4 +20,5 @@
 #include "range_partitioner.hpp"
 #include "sort_by_key.hpp"
 #include "spark_partitioner.hpp"
+#include "top_by_value.hpp"
 #include "version.hpp"

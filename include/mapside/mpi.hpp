@@ -1,7 +1,4 @@
-// mpi::OnCluster: the place for data on several machines. Link the target mapside::mpi.
-//
-// Every rank of the communicator makes the same call with its own records, and gets a Streamed
-// with its own partitions. The caller initialises MPI; only the calling thread uses it.
+// Everything in mapside.hpp, and the calls that need MPI. Link the target mapside::mpi.
 #pragma once
 
 #include <mpi.h>
@@ -12,10 +9,10 @@
 #include <utility>
 #include <vector>
 
-#include "detail/mpi/cluster_backend.hpp"
 #include "mapside.hpp"
 #include "mpi_saved.hpp"
 #include "mpi_share.hpp"
+#include "on_cluster.hpp"
 
 namespace mapside::mpi {
 
@@ -27,7 +24,7 @@ template <detail::IsResult R>
   return detail::Communicator::run(comm, [&](detail::Communicator& ranks) {
     const auto target = static_cast<std::size_t>(root);
     ranks.require_same({{"the wire version", detail::wire_version, true},
-                        {"the operation or its types", sizeof(Row), false},
+                        {"the operation or its types", detail::fingerprint_of<Row>(), false},
                         {"the root", target, true}});
     if (target >= ranks.size()) {
       throw std::out_of_range("mapside: root " + std::to_string(root) + " is out of range for " +

@@ -2,6 +2,7 @@
 //
 // A random-access range of pair<const K, C>, partition by partition; of bare keys if C is void.
 // Values may be changed in place. Moving the result keeps its iterators valid.
+// result_members.hpp has the members that it shares with Streamed.
 #pragma once
 
 #include <cstddef>
@@ -9,14 +10,16 @@
 #include <type_traits>
 #include <utility>
 
-#include "detail/engine/result.hpp"
+#include "detail/engine/owned_partition.hpp"
+#include "detail/memory/memory_backend.hpp"
 #include "detail/memory/row_iterator.hpp"
+#include "result_members.hpp"
 
 namespace mapside {
 
 template <class K, class C, class P = HashPartitioner>
-class Partitioned : public detail::Result<K, C, P, InMemory> {
-  using Base = detail::Result<K, C, P, InMemory>;
+class Partitioned : public detail::Result<K, C, P, detail::MemoryBackend> {
+  using Base = detail::Result<K, C, P, detail::MemoryBackend>;
   using Row = detail::RowOf<K, C>;
 
  public:
@@ -47,9 +50,12 @@ class Partitioned : public detail::Result<K, C, P, InMemory> {
   [[nodiscard]] iterator end() noexcept { return {this->parts_.rows, this->size()}; }
   [[nodiscard]] const_iterator end() const noexcept { return {this->parts_.rows, this->size()}; }
 
-  // A view into this result.
-  [[nodiscard]] auto partition(std::size_t index) { return view_of<iterator>(index); }
-  [[nodiscard]] auto partition(std::size_t index) const { return view_of<const_iterator>(index); }
+  // A view into this result. On an rvalue, the view takes the result over.
+  [[nodiscard]] auto partition(std::size_t index) & { return view_of<iterator>(index); }
+  [[nodiscard]] auto partition(std::size_t index) const& { return view_of<const_iterator>(index); }
+  [[nodiscard]] auto partition(std::size_t index) && {
+    return detail::OwnedPartition<Partitioned>(std::move(*this), index);
+  }
 
  private:
   template <class Iterator>

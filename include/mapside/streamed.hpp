@@ -3,6 +3,8 @@
 // A move-only input range of pair<const K, C>, partition by partition; of bare keys if C is void.
 // It owns its files. All callbacks have run by the time it exists, so reading it can fail only if
 // the disk does. A reference to a row lasts until its iterator moves on.
+// The rows of a result that is not const may be changed or moved from, but each pass has its own.
+// result_members.hpp has the members that it shares with Partitioned.
 #pragma once
 
 #include <cstddef>
@@ -12,13 +14,14 @@
 
 #include "detail/disk/disk_backend.hpp"
 #include "detail/disk/stream_iterator.hpp"
-#include "detail/engine/result.hpp"
+#include "detail/engine/owned_partition.hpp"
+#include "result_members.hpp"
 
 namespace mapside {
 
 template <class K, class C, class P = HashPartitioner>
-class Streamed : public detail::Result<K, C, P, OnDisk> {
-  using Base = detail::Result<K, C, P, OnDisk>;
+class Streamed : public detail::Result<K, C, P, detail::DiskBackend> {
+  using Base = detail::Result<K, C, P, detail::DiskBackend>;
   using Row = detail::RowOf<K, C>;
 
  public:
@@ -33,8 +36,11 @@ class Streamed : public detail::Result<K, C, P, OnDisk> {
   [[nodiscard]] iterator end() noexcept { return {}; }
   [[nodiscard]] const_iterator end() const noexcept { return {}; }
 
-  // A single-pass view into this result.
-  [[nodiscard]] auto partition(std::size_t index) const {
+  // A single-pass view into this result. On an rvalue, the view takes the result over.
+  [[nodiscard]] auto partition(std::size_t index) && {
+    return detail::OwnedPartition<Streamed>(std::move(*this), index);
+  }
+  [[nodiscard]] auto partition(std::size_t index) const& {
     const auto [first, last] = this->bounds_of(index);
     return std::ranges::subrange<const_iterator, const_iterator, std::ranges::subrange_kind::sized>(
         open<const_iterator>(first, last), {}, last - first);
@@ -43,8 +49,9 @@ class Streamed : public detail::Result<K, C, P, OnDisk> {
  private:
   template <class Iterator>
   [[nodiscard]] Iterator open(std::size_t first, std::size_t last) const {
-    return Iterator(
-        std::make_shared<detail::PieceCursor<Row>>(this->parts_.rows.cursor(first, last)));
+    auto cursor = std::make_shared<detail::PieceCursor<Row>>(this->parts_.rows.cursor(first, last));
+    if constexpr (!std::same_as<Iterator, const_iterator>) cursor->hand_out_copies();
+    return Iterator(std::move(cursor));
   }
 };
 

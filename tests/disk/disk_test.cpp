@@ -103,7 +103,7 @@ TEST_CASE("sorting on disk is stable", "[disk]") {
 
 TEST_CASE("ready-made aggregates spill", "[disk]") {
   std::vector<std::pair<int, int>> records;
-  constexpr int keys = 4000;
+  constexpr int keys = 12000;
   records.reserve(std::size_t{5} * keys);
   for (int i = 0; i < 5 * keys; ++i) records.emplace_back(i % keys, i % keys + i / keys);
   const auto result =

@@ -1,6 +1,6 @@
-// Array: a move-only sequence with a capacity fixed at construction.
+// Array: a move-only sequence that grows only when asked to.
 //
-// Elements never move, and large arrays get huge pages. It also compiles far faster than the
+// Large arrays get huge pages. It also compiles far faster than the
 // dozen instances of std::vector that it replaces in every user's source file.
 #pragma once
 
@@ -19,8 +19,7 @@ class Array {
   Array() = default;
 
   explicit Array(std::size_t capacity)
-      : data_(capacity == 0 ? nullptr : PageAllocator<T>().allocate(capacity)),
-        capacity_(capacity) {}
+      : data_(capacity == 0 ? nullptr : allocator_.allocate(capacity)), capacity_(capacity) {}
 
   static Array zeroed(std::size_t size) {
     Array result(size);
@@ -29,12 +28,14 @@ class Array {
   }
 
   Array(Array&& other) noexcept
-      : data_(std::exchange(other.data_, nullptr)),
+      : allocator_(other.allocator_),
+        data_(std::exchange(other.data_, nullptr)),
         size_(std::exchange(other.size_, 0)),
         capacity_(std::exchange(other.capacity_, 0)) {}
 
   Array& operator=(Array&& other) noexcept {
     Array taken(std::move(other));
+    std::swap(allocator_.memory, taken.allocator_.memory);
     std::swap(data_, taken.data_);
     std::swap(size_, taken.size_);
     std::swap(capacity_, taken.capacity_);
@@ -46,7 +47,7 @@ class Array {
 
   ~Array() {
     clear();
-    if (data_ != nullptr) PageAllocator<T>().deallocate(data_, capacity_);
+    if (data_ != nullptr) allocator_.deallocate(data_, capacity_);
   }
 
   // There must be room.
@@ -55,6 +56,16 @@ class Array {
     T* const element = ::new (static_cast<void*>(data_ + size_)) T(std::forward<Args>(args)...);
     ++size_;
     return *element;
+  }
+
+  // Makes room if there is none, which moves the elements.
+  T& push_back(T element) {
+    if (size_ == capacity_) {
+      Array bigger(2 * size_ + 2);
+      for (T& earlier : *this) bigger.emplace_back(std::move(earlier));
+      *this = std::move(bigger);
+    }
+    return emplace_back(std::move(element));
   }
 
   // For elements that come into being when their bytes are copied in. There must be room.
@@ -74,6 +85,7 @@ class Array {
   T& operator[](std::size_t index) const noexcept { return data_[index]; }
 
  private:
+  PageAllocator<T> allocator_;
   T* data_ = nullptr;
   std::size_t size_ = 0;
   std::size_t capacity_ = 0;

@@ -9,8 +9,8 @@
 
 namespace mapside::detail {
 
-template <class T, class Less>
-void merge_sort(std::vector<T>& items, const Less& less) {
+template <class T, class Allocator, class Less>
+void merge_sort(std::vector<T, Allocator>& items, const Less& less) {
   constexpr std::ptrdiff_t first_width = 8;
   const std::ptrdiff_t size = std::ssize(items);
   for (std::ptrdiff_t i = 1; i < size; ++i) {
@@ -18,7 +18,7 @@ void merge_sort(std::vector<T>& items, const Less& less) {
     for (auto at = items.begin() + i; at != run && less(*at, at[-1]); --at)
       std::iter_swap(at, at - 1);
   }
-  std::vector<T> merged;
+  std::vector<T, Allocator> merged(items.get_allocator());
   if (size > first_width) merged.reserve(items.size());
   for (std::ptrdiff_t width = first_width; width < size; width *= 2) {
     const auto at = [&](std::ptrdiff_t position) {

@@ -1,4 +1,4 @@
-// Large buffers, straight from the operating system.
+// Large buffers, from the user's memory resource or straight from the operating system.
 //
 // Faulting in small pages costs more than aggregating the records on them, so big buffers ask
 // for huge pages. Bypassing malloc also means that freeing one really returns the memory.
@@ -6,9 +6,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory_resource>
 #include <new>
+#include <type_traits>
 
 #include "attributes.hpp"
+#include "memory_scope.hpp"
 #include "sizes.hpp"
 
 #if __has_include(<sys/mman.h>)
@@ -48,8 +51,12 @@ inline void advise_filling([[maybe_unused]] void* memory,
 #endif
 }
 
-// Aligned as operator new aligns; callers that need more allocate some spare bytes.
-MAPSIDE_NOINLINE inline void* allocate_pages(std::size_t bytes) {
+// `memory` is null for the system's.
+MAPSIDE_NOINLINE inline void* allocate_pages(std::size_t bytes, std::size_t alignment,
+                                             std::pmr::memory_resource* memory) {
+  if (memory != nullptr) return memory->allocate(bytes, alignment);
+  if (alignment > __STDCPP_DEFAULT_NEW_ALIGNMENT__)
+    return ::operator new(bytes, std::align_val_t{alignment});
 #ifdef MAP_ANONYMOUS
   if (bytes >= huge_page / 2) {
     const std::size_t length = round_up(bytes, huge_page);
@@ -68,41 +75,43 @@ MAPSIDE_NOINLINE inline void* allocate_pages(std::size_t bytes) {
   return ::operator new(bytes);
 }
 
-MAPSIDE_NOINLINE inline void free_pages(void* memory, [[maybe_unused]] std::size_t bytes) noexcept {
+MAPSIDE_NOINLINE inline void free_pages(void* pages, std::size_t bytes, std::size_t alignment,
+                                        std::pmr::memory_resource* memory) noexcept {
+  if (memory != nullptr) return memory->deallocate(pages, bytes, alignment);
+  if (alignment > __STDCPP_DEFAULT_NEW_ALIGNMENT__)
+    return ::operator delete(pages, std::align_val_t{alignment});
 #ifdef MAP_ANONYMOUS
   if (bytes >= huge_page / 2) {
-    ::munmap(memory, round_up(bytes, huge_page));
+    ::munmap(pages, round_up(bytes, huge_page));
     return;
   }
 #endif
-  ::operator delete(memory);
+  ::operator delete(pages);
 }
 
+// Draws on the memory of the scope in which it was made.
 template <class T>
 struct PageAllocator {
   using value_type = T;
+  using propagate_on_container_move_assignment = std::true_type;
+  using propagate_on_container_swap = std::true_type;
 
   PageAllocator() = default;
   template <class U>
-  PageAllocator(const PageAllocator<U>& /*other*/) noexcept {}
+  PageAllocator(const PageAllocator<U>& other) noexcept : memory(other.memory) {}
 
   T* allocate(std::size_t count) {
-    if constexpr (alignof(T) > __STDCPP_DEFAULT_NEW_ALIGNMENT__) {
-      return static_cast<T*>(::operator new(count * sizeof(T), std::align_val_t{alignof(T)}));
-    } else {
-      return static_cast<T*>(allocate_pages(count * sizeof(T)));
-    }
+    if (count > unbounded / 2 / element_bytes()) throw std::bad_alloc();
+    return static_cast<T*>(allocate_pages(count * element_bytes(), alignof(T), memory));
   }
-
-  void deallocate(T* memory, std::size_t count) noexcept {
-    if constexpr (alignof(T) > __STDCPP_DEFAULT_NEW_ALIGNMENT__) {
-      ::operator delete(memory, std::align_val_t{alignof(T)});
-    } else {
-      free_pages(memory, count * sizeof(T));
-    }
+  void deallocate(T* pages, std::size_t count) noexcept {
+    detail::free_pages(pages, count * element_bytes(), alignof(T), memory);
   }
+  static constexpr std::size_t element_bytes() noexcept { return sizeof(T); }
 
   friend bool operator==(const PageAllocator&, const PageAllocator&) = default;
+
+  std::pmr::memory_resource* memory = MemoryScope::current();
 };
 
 }  // namespace mapside::detail

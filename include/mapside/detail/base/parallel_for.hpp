@@ -5,13 +5,14 @@
 
 #include "crew.hpp"
 #include "function_ref.hpp"
+#include "sizes.hpp"
 
 namespace mapside::detail {
 
 // Calls task(0) ... task(tasks - 1), begun in that order, on at most `useful_threads` threads.
 // The first exception stops the others and is rethrown.
-template <class Place>
-void parallel_for(const Place& place, std::size_t tasks, std::size_t useful_threads,
+template <class Where>
+void parallel_for(const Where& place, std::size_t tasks, std::size_t useful_threads,
                   FunctionRef<void(std::size_t)> task) {
   Control control(place);
   control.progress = nullptr;

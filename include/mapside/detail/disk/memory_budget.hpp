@@ -1,12 +1,14 @@
 // MemoryBudget: how a memory limit is shared out.
 //
-//   mapping    1/2 stores, 1/4 tables, 1/4 for compacting a store or for what other ranks send
-//   reducing   what the stores still hold, 1/4 tables, 1/8 overflow, the rest (at most 1/2) rows
+//   mapping    5/8 the wave (3/4 if records own no memory), 1/8 stores on their way to it,
+//              1/8 the map side's tables, 1/8 the folds' tables; then 1/4 for what other ranks send
+//   reducing   what the stores still hold, 1/4 tables, 1/8 overflow, the rest (at most 9/16) rows
 //
-// Every worker has a fixed share. None ever looks at another's use, so what is spilled, and
-// with it the result, does not depend on timing.
+// Every worker's tables have a fixed share, so what they pass on, and with it the result, does not
+// depend on timing. Rows draw on one allowance, since where they lie changes nothing.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <stdexcept>
 
@@ -38,7 +40,11 @@ class MemoryBudget {
   void share_among(std::size_t workers) noexcept { workers_ = workers; }
   void set_inputs(std::size_t inputs) noexcept { inputs_ = inputs; }
 
-  [[nodiscard]] std::size_t store_bytes() const noexcept { return share() / 2 / inputs_; }
+  [[nodiscard]] bool is_limited() const noexcept { return limit_ != none; }
+  [[nodiscard]] std::size_t wave_bytes(bool flat) const noexcept {
+    return usable_ / 8 * (flat ? 6 : 5) / inputs_;
+  }
+  [[nodiscard]] std::size_t store_bytes() const noexcept { return share() / 24; }
   [[nodiscard]] std::size_t table_bytes() const noexcept { return share() / 4; }
   [[nodiscard]] std::size_t overflow_bytes() const noexcept { return share() / 16 / inputs_; }
   [[nodiscard]] std::size_t inbox_bytes() const noexcept { return usable_ / 4 / inputs_; }
@@ -48,15 +54,16 @@ class MemoryBudget {
 
   // Small slabs stay out of huge pages, which would be resident long before they were full.
   [[nodiscard]] std::size_t slab_bytes() const noexcept {
-    return smaller(share() / 64, Arena::default_slab_limit);
+    return limit_ >= 64 * huge_page ? huge_page
+                                    : std::bit_floor(smaller(limit_ / 64, huge_page / 4));
   }
 
-  // One worker at a time may exceed its table's share for a single key, up to this.
-  [[nodiscard]] std::size_t largest_combiner() const noexcept { return limit_ / 4; }
+  // One worker at a time may exceed its table's share for a single key, up to this. A container
+  // that holds a quarter of the limit may have room for twice as much.
+  [[nodiscard]] std::size_t largest_combiner() const noexcept { return limit_ / 2 + 4 * kibibyte; }
 
   [[nodiscard]] std::size_t row_bytes(std::size_t still_held) const noexcept {
-    const std::size_t free = usable_ / 8 * 5;
-    return smaller(free - smaller(free, still_held), usable_ / 2) / workers_;
+    return smaller(usable_ - smaller(usable_, still_held), usable_ / 16 * 9);
   }
 
   // Lanes that each still get a few kilobytes of a store before it spills.

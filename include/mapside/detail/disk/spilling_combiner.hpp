@@ -21,6 +21,7 @@
 #include "../base/traits.hpp"
 #include "../engine/reducers.hpp"
 #include "memory_budget.hpp"
+#include "spilling_store.hpp"
 #include "table_meter.hpp"
 
 namespace mapside::detail {
@@ -34,89 +35,110 @@ class SpillingCombiner {
  public:
   SpillingCombiner(B& backend, const Plan& plan, Worker worker)
       : backend_(&backend),
-        plan_(address_of(plan)),
+        plan_(detail::address_of(plan)),
         worker_(worker),
-        table_(backend.control().salt, backend.template make_meter<Meter>()),
+        table_(backend.plain_layout().seed, Meter(backend.budget().table_bytes())),
         fan_out_(bounded(backend.budget().overflow_bytes() / (8 * kibibyte), 4, 32)) {}
 
-  template <class Writer, class... Sides>
-  void reduce(std::size_t lane, Writer& out, const Sides&... sides) {
-    using Level = std::tuple<Sides...>;
+  template <class Output, class... Mapped>
+  void reduce(std::size_t lane, Output& out, Mapped&... inputs) {
+    using Level = std::tuple<Overflowed<typename Mapped::Store, typename Mapped::Functions>...>;
     struct Pending {
       std::shared_ptr<Level> level;
       std::size_t lane;
       std::size_t depth;
     };
     std::vector<Pending> stack;
-    const auto run_pass = [&](std::size_t pass_lane, std::size_t depth, const Sides&... inputs) {
-      Level level{Sides(*inputs.fns)...};
+    const auto run_pass = [&](std::size_t pass_lane, std::size_t depth, auto&... sources) {
+      Level level{Overflowed<typename Mapped::Store, typename Mapped::Functions>{inputs.fns}...};
+      // Passing the rest on costs less than a table that has outgrown the cache.
+      table_.set_key_limit(depth == 0 ? backend_->cached_keys() : unbounded);
       [&]<std::size_t... I>(std::index_sequence<I...>) {
-        (feed(inputs, pass_lane, std::get<I>(level), std::get<0>(level), depth), ...);
-      }(std::index_sequence_for<Sides...>{});
+        (feed(sources, pass_lane, std::get<I>(level), std::get<0>(level), depth), ...);
+      }(std::index_sequence_for<Mapped...>{});
       plan_->write(table_, out);
-      table_.set_key_limit(unbounded);
       if (oversize_lock_) oversize_lock_.unlock();
       if (!std::exchange(overflowed_, false)) return;
       // Only the first level may stay in memory, so the depth does not count against the limit.
-      if (depth != 0) std::apply([](auto&... side) { (side.spill_all(), ...); }, level);
+      if (depth != 0 && backend_->budget().is_limited())
+        std::apply([](auto&... overflow) { (overflow.spill(), ...); }, level);
       const auto shared = std::make_shared<Level>(std::move(level));
       for (std::size_t i = fan_out_; i-- != 0;) stack.push_back({shared, i, depth + 1});
     };
-    run_pass(lane, 0, sides...);
+    run_pass(lane, 0, inputs...);
     while (!stack.empty()) {
       const Pending next = std::move(stack.back());
       stack.pop_back();
-      std::apply([&](const Sides&... inputs) { run_pass(next.lane, next.depth, inputs...); },
+      std::apply([&](auto&... sources) { run_pass(next.lane, next.depth, sources...); },
                  *next.level);
     }
   }
 
  private:
+  // What a pass could not take of one input.
+  template <class Store, class Fns>
+  struct Overflowed {
+    template <class OnValues, class OnCombiners>
+    void drain(std::size_t lane, const OnValues& on_values, const OnCombiners& on_combiners) {
+      if (store)
+        store->drain(
+            lane, [&](auto* run, std::size_t count) { on_values(run, count, ShuffledAccess{}); },
+            on_combiners);
+    }
+
+    void spill() {
+      if (store) store->spill();
+    }
+
+    const Fns* fns;
+    std::unique_ptr<SpillingStore<Store>> store = nullptr;
+  };
+
   // Shed combiners go to the first input's overflow, which the next pass reads first.
-  template <class Side, class FirstSide>
+  template <class Own, class First>
   struct Overflow {
     template <class Q, class Value>
     MAPSIDE_NOINLINE void pass_value(std::uint64_t hash, Q&& key, Value&& value) {
-      owner.write_overflow(side, hash, depth, [&](auto& store, std::size_t lane) {
+      owner.write_overflow(own_input.store, hash, depth, [&](auto& store, std::size_t lane) {
         store.push_value(lane, std::forward<Q>(key), std::forward<Value>(value));
       });
     }
 
     void pass_combiner(std::uint64_t hash, K&& key, C&& combiner) {
-      owner.write_overflow(first_side, hash, depth, [&](auto& store, std::size_t lane) {
+      owner.write_overflow(first_input.store, hash, depth, [&](auto& store, std::size_t lane) {
         store.push_combiner(lane, std::move(key), std::move(combiner));
       });
     }
 
     void relieve() {
       owner.lighten([&](K&& key, C&& combiner) {
-        pass_combiner(owner.table_.hash(key), std::move(key), std::move(combiner));
+        const std::uint64_t hash = owner.table_.hash_stored(key);
+        pass_combiner(hash, std::move(key), std::move(combiner));
       });
     }
 
     SpillingCombiner& owner;
-    Side& side;
-    FirstSide& first_side;
+    Own& own_input;
+    First& first_input;
     std::size_t depth;
   };
 
-  template <class Side, class FirstSide>
-  void feed(const Side& input, std::size_t lane, Side& overflow_side, FirstSide& first_side,
+  template <class Mapped, class Own, class First>
+  void feed(Mapped& input, std::size_t lane, Own& own_input, First& first_input,
             std::size_t depth) {
-    Overflow<Side, FirstSide> overflow{*this, overflow_side, first_side, depth};
-    combine_lane(input, lane, table_, overflow, worker_);
+    Overflow<Own, First> overflow{*this, own_input, first_input, depth};
+    detail::combine_lane(input, lane, table_, overflow, worker_);
   }
 
-  template <class Side, class Push>
-  void write_overflow(Side& side, std::uint64_t hash, std::size_t depth, const Push& push) {
-    if (side.stores.size() == 0) {
-      side.stores = decltype(side.stores)(1);
-      side.stores.emplace_back(std::make_unique<typename Side::Store>(fan_out_, *backend_));
+  template <class Spilling, class Push>
+  void write_overflow(std::unique_ptr<Spilling>& store, std::uint64_t hash, std::size_t depth,
+                      const Push& push) {
+    if (!store) {
+      store = std::make_unique<Spilling>(*backend_, fan_out_, backend_->budget().overflow_bytes());
       overflowed_ = true;
     }
-    auto& store = *side.stores[0];
-    push(store, pick(hash, 3 + depth, fan_out_));
-    if (store.bytes() > backend_->budget().overflow_bytes()) store.spill(true);
+    push(store->resident(), pick(hash, 3 + depth, fan_out_));
+    store->keep_to_limit();
   }
 
   template <class Shed>

@@ -1,38 +1,48 @@
 // The rows of a result under a memory limit: resident while they fit, on disk from then on.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <utility>
 
 #include "../base/attributes.hpp"
+#include "../base/sizes.hpp"
 #include "../engine/rows.hpp"
 #include "chains.hpp"
 #include "stream_iterator.hpp"
 
 namespace mapside::detail {
 
+// The memory that all workers' rows may take together.
+struct RowAllowance {
+  // Returns whether the rows still fit.
+  bool charge(std::size_t bytes) noexcept {
+    return used.fetch_add(bytes, std::memory_order_relaxed) + bytes <=
+           limit.load(std::memory_order_relaxed);
+  }
+
+  std::atomic<std::size_t> used{0};
+  std::atomic<std::size_t> limit{0};
+};
+
 template <class Row>
 class SpillingRowWriter : public RowWriter<Row> {
   using Base = RowWriter<Row>;
 
  public:
-  template <class Backend>
-  explicit SpillingRowWriter(Backend& backend)
+  template <class B>
+  explicit SpillingRowWriter(B& backend)
       : Base(backend),
         chain_(*backend.result_files(), backend.budget().block_bytes()),
-        limit_(backend.row_limit()),
-        on_disk_(limit_ == 0) {}
+        allowance_(&backend.row_allowance()),
+        on_disk_(allowance_->limit == 0) {}
 
   [[nodiscard]] std::size_t bytes() noexcept { return this->arena().used() + heap_bytes_; }
 
-  void begin_lane(std::size_t lane) {
+  void begin(std::size_t lane, std::uint64_t order) {
     close();
-    Base::begin_lane(lane);
-  }
-
-  void expect(std::size_t count) {
-    if (!on_disk_ && bytes() + count * sizeof(Row) <= limit_) Base::expect(count);
+    Base::begin(lane, order);
   }
 
   template <class... Args>
@@ -42,33 +52,39 @@ class SpillingRowWriter : public RowWriter<Row> {
       ++spilled_rows_;
     } else {
       heap_bytes_ += Codec::heap_bytes(Base::emplace(std::forward<Args>(args)...));
-      on_disk_ = bytes() > limit_;
+      if (bytes() - charged_ > 8 * kibibyte)
+        on_disk_ = !allowance_->charge(bytes() - std::exchange(charged_, bytes()));
     }
   }
 
   PieceList& close() {
     PieceList& list = Base::close();
     if (spilled_rows_ != 0) {
-      const Chain chain = chain_.finish();
-      list.add_piece(Piece{nullptr, std::exchange(spilled_rows_, 0), this->lane(), 0, chain});
+      Piece piece = this->piece_here();
+      piece.chain = chain_.finish();
+      piece.count = std::exchange(spilled_rows_, 0);
+      list.add_piece(piece);
     }
     return list;
   }
 
  private:
   ChainWriter chain_;
-  std::size_t limit_;
+  RowAllowance* allowance_;
   bool on_disk_;
   std::size_t heap_bytes_ = 0;
+  std::size_t charged_ = 0;
   std::size_t spilled_rows_ = 0;
 };
 
 template <class Row>
 class SpilledRows : public Rows<Row> {
  public:
-  template <class Backend>
-  SpilledRows(Array<SpillingRowWriter<Row>>& writers, std::size_t lanes, Backend& backend)
-      : SpilledRows(writers, lanes, backend, total_bytes(writers)) {}
+  template <class B>
+  SpilledRows(Array<SpillingRowWriter<Row>>& sinks, B& backend)
+      : Rows<Row>(sinks, backend),
+        files_(backend.result_files()),
+        metered_bytes_(backend.row_allowance().used) {}
 
   [[nodiscard]] std::size_t metered_bytes() const noexcept { return metered_bytes_; }
 
@@ -84,17 +100,6 @@ class SpilledRows : public Rows<Row> {
   }
 
  private:
-  template <class Backend>
-  SpilledRows(Array<SpillingRowWriter<Row>>& writers, std::size_t lanes, Backend& backend,
-              std::size_t bytes)
-      : Rows<Row>(writers, lanes, backend), files_(backend.result_files()), metered_bytes_(bytes) {}
-
-  static std::size_t total_bytes(Array<SpillingRowWriter<Row>>& writers) {
-    std::size_t bytes = 0;
-    for (auto& writer : writers) bytes += writer.bytes();
-    return bytes;
-  }
-
   std::shared_ptr<SpillFiles> files_;
   std::size_t metered_bytes_;
 };

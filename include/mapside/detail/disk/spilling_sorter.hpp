@@ -29,31 +29,31 @@ class SpillingSorter {
         limit_(backend.budget().table_bytes()),
         block_bytes_(backend.budget().block_bytes()) {}
 
-  template <class Writer, class Side>
-  void reduce(std::size_t lane, Writer& out, const Side& side) {
+  template <class Output, class Mapped>
+  void reduce(std::size_t lane, Output& out, Mapped& input) {
     std::vector<Chain> runs;
     std::size_t bytes = 0;
     std::size_t largest_record = 0;
     const auto write_run = [&] {
-      plan_->drain_sorted(records_, [&](const Record& record) { writer_.add(record); });
+      plan_->drain_sorted(buffers_, worker_, [&](const Record& record) { writer_.add(record); });
       runs.push_back(writer_.finish());
       bytes = 0;
     };
-    take_records<K>(side, lane, worker_, [&](K&& key, auto&& value) {
+    take_records<K>(input, lane, worker_, [&](K&& key, auto&& value) {
       // The vector's growth and the sort's buffer each take room beside the record.
-      const std::size_t cost =
-          3 * sizeof(Record) + Codec::heap_bytes(records_.emplace_back(
+      const std::size_t cost = 3 * sizeof(Record) + 32 +
+                               Codec::heap_bytes(buffers_.records.emplace_back(
                                    std::move(key), std::forward<decltype(value)>(value)));
       largest_record = larger(largest_record, cost);
       bytes += cost;
       if (bytes > limit_) write_run();
     });
     if (runs.empty()) {
-      plan_->write(records_, out);
+      plan_->write(buffers_, out);
       return;
     }
     write_run();
-    std::vector<Record>().swap(records_);
+    buffers_ = {};
 
     const std::size_t fan_in = larger(limit_ / (3 * (block_bytes_ + largest_record)), 2);
     while (runs.size() > fan_in) {
@@ -101,7 +101,7 @@ class SpillingSorter {
       Run& run = *heap.back();
       take(run.head());
       if (++run.position == run.block.size()) {
-        worker_.poll();
+        worker_.advance();
         if (!run.load()) {
           heap.pop_back();
           continue;
@@ -117,7 +117,7 @@ class SpillingSorter {
   ChainWriter writer_;
   std::size_t limit_;
   std::size_t block_bytes_;
-  std::vector<Record> records_;
+  typename Plan::Buffers buffers_;
 };
 
 }  // namespace mapside::detail

@@ -15,6 +15,31 @@
 
 namespace mapside::detail {
 
+// Replaces `copies` with about a block of the items, and returns how many that is.
+template <class Item>
+std::size_t copy_through_codec(const Item* items, std::size_t count, const SpillFiles* files,
+                               Array<Item>& copies) {
+  struct Copier : BlockEncoder<Copier> {
+    Copier(const SpillFiles* source, Array<Item>& into)
+        : BlockEncoder<Copier>(64 * kibibyte, const_cast<SpillFiles*>(source)),
+          context(source),
+          target(into) {}
+
+    void write_block(BlockHeader header, char* block) {
+      detail::decode_block({block + sizeof header, static_cast<std::size_t>(header.bytes)},
+                           header.items, context, target);
+    }
+
+    const SpillFiles* context;
+    Array<Item>& target;
+  };
+  copies.clear();
+  Copier copier(files, copies);
+  for (std::size_t i = 0; i < count && copies.size() == 0; ++i) copier.add(items[i]);
+  copier.flush();
+  return copies.size();
+}
+
 // Walks the items at positions [first, last) of consecutive pieces.
 template <class Item>
 class PieceCursor {
@@ -28,6 +53,13 @@ class PieceCursor {
   PieceCursor(const SpillFiles* files, const Piece* piece, std::size_t first,
               std::size_t last) noexcept
       : files_(files), piece_(piece), position_(first), last_(last) {}
+
+  // Items that are in memory then come as fresh as those from the disk.
+  void hand_out_copies() noexcept {
+    copy_ = [](const Item* items, std::size_t count, const SpillFiles* files, Array<Item>& copies) {
+      return detail::copy_through_codec(items, count, files, copies);
+    };
+  }
 
   // The lane of the run last returned.
   [[nodiscard]] std::size_t lane() const noexcept { return piece_->lane; }
@@ -49,6 +81,11 @@ class PieceCursor {
       run = {current_.begin(), current_.size()};
     }
     run = {run.first + skipped, smaller(run.count - skipped, last_ - position_)};
+    if (copy_ != nullptr && piece_->data != nullptr) {
+      std::swap(current_, previous_);
+      run.count = copy_(run.first, run.count, files_, current_);
+      run.first = current_.begin();
+    }
     position_ += run.count;
     return run;
   }
@@ -59,6 +96,7 @@ class PieceCursor {
   std::size_t position_;
   std::size_t last_;
   std::optional<ChainReader> chain_;
+  std::size_t (*copy_)(const Item*, std::size_t, const SpillFiles*, Array<Item>&) = nullptr;
   Array<Item> current_;
   Array<Item> previous_;
 };

@@ -1,155 +1,94 @@
-// Backend<Place>: everything in which the places differ. The engine is written once against it.
-//
-// This header has the in-memory backend, which also documents the interface. Those for OnDisk and
-// OnCluster are in the headers that declare these places.
+// Backend: everything in which the places differ. The engine is written once against it.
 #pragma once
 
-#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <type_traits>
 
-#include "../../compact_buffer.hpp"
-#include "../../in_memory.hpp"
 #include "../base/crew.hpp"
-#include "../base/errors.hpp"
-#include "../base/lifetime.hpp"
+#include "../base/function_ref.hpp"
 #include "../base/sizes.hpp"
-#include "../base/traits.hpp"
-#include "combine_table.hpp"
-#include "rows.hpp"
-#include "shuffle_store.hpp"
+#include "../base/slab_pool.hpp"
+#include "combine_policy.hpp"
+#include "router.hpp"
+#include "wave_policy.hpp"
 
-namespace mapside {
+namespace mapside::detail {
 
-template <class K, class C, class P>
-class Partitioned;
+// Each place's header specialises this with `type`, its backend.
+template <class Where>
+struct BackendFor;
 
-namespace detail {
+template <class Where>
+using BackendOf = typename BackendFor<Where>::type;
 
-template <class Place>
-class Backend;
+// What the reduce side is about to face.
+struct ReduceLoad {
+  std::size_t workers = 1;
+  std::size_t resident_bytes = 0;  // Still in stores.
+  bool rows_own_memory = false;    // Then the stores' memory cannot be used again for them.
+};
 
-template <class T>
-inline constexpr bool is_place = std::same_as<T, InMemory>;
-
-template <class Plan, class Backend>
-class HashReducer;
-template <class Plan, class Backend>
-class SortReducer;
+// One object serves one operation. Beside what is checked below, it has these templates:
+//
+//   session(place, job)        static; makes a backend and returns job(backend)
+//   ranks_of(place)            static; the processes that share an operation
+//   Meter<K, V, C>             keeps a map-side table within bounds; made by make_meter<M>()
+//   Offloaded<Store>           an input's records that are not in its stores: drain_earlier,
+//                              drain_later and weight; made from the backend and the lane count
+//   LaneFolder<Store, Fns>     one worker's compact and spill, for MapSchedule's folds
+//   CombineReducer<Plan>,
+//   SortReducer<Plan>          one worker's reduce(lane, output, inputs...)
+//   Group<V>, Result<K, C, P>  the public types
+//   RowSink<Row>, Storage<Row> one worker's rows, and all of them
+//   begin_job<Plan, Fns...>(layout, sources...)   before any record is read
+//   exchange(router, inputs...)                   between the map side and the reduce side
+//   write_lane(router, lane, output, reduce)      calls reduce(an output) for a lane
+//   sample<K>(take, size, records)                the same sample of keys in every process
+//   gather_all(vector)         gives every process the elements of all, in rank order
+//   require_same_rows(vector)  throws unless every process has the same
+template <class B>
+concept Backend = requires(B& backend, const Layout& layout, std::size_t count, Combining mode,
+                           Stats& stats, FunctionRef<std::size_t(std::size_t)> partition_of) {
+  typename B::Weigher;  // As for ShuffleStore.
+  // Whether a job's only table may be its answer, with no shuffle.
+  { B::may_skip_shuffle } -> std::convertible_to<bool>;
+  { backend.control() } -> std::same_as<const Control&>;
+  { backend.pool() } -> std::same_as<SlabPool&>;
+  { backend.slices() } -> std::same_as<std::size_t>;
+  // The place in which a result is rewritten by map_values and filter.
+  { backend.local_place() } -> std::same_as<typename B::LocalPlace>;
+  // From the inputs' bytes (or unbounded), the partitions, and whether waves will be compacted.
+  { backend.lanes_for(count, count, true) } -> std::same_as<std::size_t>;
+  // One lane of one partition, with this job's seed and rank.
+  { backend.plain_layout() } -> std::same_as<Layout>;
+  { backend.most_lanes() } -> std::same_as<std::size_t>;
+  // Whether a result with this layout has all records of its keys here.
+  { backend.holds_whole_keys(layout) } -> std::same_as<bool>;
+  // Whether the job may use an input's bucket bits in place of those that it wanted.
+  { backend.can_adopt(1U, 1U) } -> std::same_as<bool>;
+  // For lanes that are not a partition's buckets: their number, and that of the partitions.
+  backend.place_lanes(count, count, partition_of);
+  // From the workers, the inputs that share the memory, the lanes, the mode, and whether the
+  // records own no memory.
+  { backend.begin_map(count, count, count, mode, true) } -> std::same_as<WaveLimits>;
+  backend.begin_reduce(ReduceLoad{});
+  backend.stores_released(count);
+  // Throws if so many bytes cannot be held whole.
+  backend.hold(count, "what");
+  backend.report(stats);
+};
 
 // Starting a thread costs about as much as combining this many records.
 inline constexpr std::size_t records_per_thread = 16384;
 
-template <>
-class Backend<InMemory> : Pinned {
- public:
-  static constexpr bool metered = false;      // Memory is counted, and may be spilled.
-  static constexpr bool distributed = false;  // Lanes are exchanged between the phases.
-
-  template <class K, class V, class C>
-  using Store = ShuffleStore<K, V, C>;
-  template <class K, class V, class C>
-  using Meter = Unmetered;
-  template <class Plan>
-  using Combiner = HashReducer<Plan, Backend>;
-  template <class Plan>
-  using Sorter = SortReducer<Plan, Backend>;
-  template <class S>
-  using Inbox = Ignored;  // What other ranks sent.
-  template <class V>
-  using Group = CompactBuffer<V>;
-  template <class Row>
-  using Writer = RowWriter<Row>;
-  template <class Row>
-  using Storage = Rows<Row>;
-  template <class K, class C, class P>
-  using Result = Partitioned<K, C, P>;
-
-  // The place in which results of this backend are rewritten by map_values and filter.
-  using LocalPlace = InMemory;
-
-  explicit Backend(const InMemory& place) : place_(place), control_(place_) {
-    if (place.slices > max_slices) {
-      fail<std::invalid_argument>("mapside: {} slices were asked for; the most is {}",
-                                  {place.slices, max_slices});
-    }
-  }
-
-  // Runs one operation.
-  template <class Job>
-  static auto session(const InMemory& place, const Job& job) {
-    Backend backend(place);
-    return job(backend);
-  }
-
-  static std::size_t ranks_of(const InMemory& /*place*/) noexcept { return 1; }
-  static constexpr std::size_t rank() noexcept { return 0; }
-  static constexpr std::size_t ranks() noexcept { return 1; }
-
-  [[nodiscard]] const Control& control() const noexcept { return control_; }
-  [[nodiscard]] std::size_t slices() const noexcept { return place_.slices; }
-  [[nodiscard]] InMemory local_place() const { return {.threads = place_.threads}; }
-  static constexpr std::size_t slab_limit() noexcept { return Arena::default_slab_limit; }
-
-  // Few enough lanes that scattering stays in the cache, and enough that each lane's table does.
-  // It must not depend on the thread count. `bytes` is unbounded when unknown.
-  static std::size_t lanes_for(std::size_t bytes, std::size_t /*partitions*/) noexcept {
-    if (bytes == unbounded) return 256;
-    if (bytes <= 512 * kibibyte) return 1;
-    return larger(smaller(bytes / (64 * kibibyte), 256), smaller(bytes / (512 * kibibyte), 2048));
-  }
-
-  // Announces how many workers come next, and how many inputs share the memory.
-  static void begin_map(std::size_t /*workers*/, std::size_t /*inputs*/) noexcept {}
-  static void begin_reduce(std::size_t /*workers*/, std::size_t /*resident_bytes*/) noexcept {}
-
-  template <class M>
-  static M make_meter() noexcept {
-    return {};
-  }
-
-  // A store that outgrows the limit is compacted. make_room then returns its next limit.
-  static constexpr std::size_t store_limit() noexcept { return 64 * mebibyte; }
-
-  template <class S>
-  static std::size_t make_room(const S& store) noexcept {
-    return larger(store_limit(), 3 * store.bytes());
-  }
-
-  // The job's sample of keys, from take(size, too_heavy), which samples the local input.
-  template <class K, class Take>
-  static auto sample(const Take& take, std::size_t size, std::size_t /*records*/) {
-    return take(size, [](const K& /*key*/) { return false; });
-  }
-
-  static void report(Stats& /*stats*/) noexcept {}
-
- private:
-  static constexpr std::size_t max_slices = std::size_t{1} << 24;
-
-  InMemory place_;
-  Control control_;
-};
-
-// Runs `work(worker, writer)` on each thread, to fill the lanes that the worker claims.
-template <class Row, class B, class Work>
-auto write_lanes(B& backend, std::size_t lanes, std::size_t records, std::size_t resident_bytes,
-                 const Work& work) {
-  const std::size_t threads =
-      backend.control().threads_for(smaller(lanes, records / records_per_thread));
-  backend.begin_reduce(threads, resident_bytes);
-  Array<typename B::template Writer<Row>> writers(threads);
-  while (writers.size() < threads) writers.emplace_back(backend);
-  Crew(backend.control(), Progress::Phase::reduce, lanes)
-      .run(threads, lanes, true, [&](Worker worker) { work(worker, writers[worker.index()]); });
-  return typename B::template Storage<Row>(writers, lanes, backend);
+// Few enough lanes that scattering stays in the cache, and enough that each lane's table does.
+// It must not depend on the thread count.
+inline std::size_t cache_sized_lanes(std::size_t bytes, bool compacts) noexcept {
+  if (bytes == unbounded) return 256;
+  if (bytes <= 512 * kibibyte) return 1;
+  return larger(smaller(bytes / (64 * kibibyte), 256),
+                smaller(bytes / (512 * kibibyte), compacts ? 512 : 2048));
 }
 
-}  // namespace detail
-
-// Where an operation runs: InMemory, OnDisk or mpi::OnCluster.
-template <class T>
-concept Place = detail::is_place<std::remove_cvref_t<T>>;
-
-}  // namespace mapside
+}  // namespace mapside::detail

@@ -1,4 +1,4 @@
-// CombineTable: the engine's use of the hash table, on both sides of the shuffle.
+// CombineTable: the engine's use of an AppendOnlyMap, on both sides of the shuffle.
 //
 // It hands its entries back in the order first seen. That order does not depend on the capacity,
 // so a worker can reuse one table for whichever lanes it happens to claim.
@@ -19,7 +19,7 @@
 #include "../base/prefetch.hpp"
 #include "../base/sizes.hpp"
 #include "../base/traits.hpp"
-#include "../table/probe_table.hpp"
+#include "../table/map_access.hpp"
 
 namespace mapside::detail {
 
@@ -39,7 +39,18 @@ struct NoOverflow {
 };
 
 template <class K, class C>
+using EngineMap =
+    AppendOnlyMap<K, C, KeyHash<K>, KeyEqual<K>, PageAllocator<std::pair<const K, C>>>;
+
+// Its slots.
+template <class K, class C>
 using EngineTable = ProbeTable<K, C, PageAllocator<std::pair<const K, C>>>;
+
+// Whether reading an element twice costs little, so that keys can be looked at ahead of their turn.
+template <class Iterator, class Access>
+concept CheapToReread =
+    Access::rereadable && (std::is_reference_v<std::iter_reference_t<Iterator>> ||
+                           requires { requires Iterator::mapside_cheap_to_read; });
 
 // Input is read once, front to back, and hardware prefetching stops at every page boundary.
 template <class Iterator>
@@ -59,8 +70,11 @@ class CombineTable {
  public:
   using Entry = typename Table::Entry;
 
-  CombineTable(std::uint64_t salt, Meter meter) noexcept
-      : salt_(salt), key_limit_(meter.key_limit()), meter_(std::move(meter)) {}
+  CombineTable(std::uint64_t seed, Meter meter) noexcept
+      : map_(0, KeyHash<K>(seed)),
+        salt_(salt_of(seed)),
+        key_limit_(meter.key_limit()),
+        meter_(std::move(meter)) {}
 
   [[nodiscard]] std::size_t size() const noexcept { return order_.size(); }
   [[nodiscard]] std::size_t key_limit() const noexcept { return key_limit_; }
@@ -70,6 +84,13 @@ class CombineTable {
   void set_key_limit(std::size_t keys) noexcept {
     key_limit_ = smaller(keys, meter_.key_limit());
     room_ = smaller(order_.capacity(), key_limit_);
+  }
+
+  // This table must be new.
+  void take_over(CombineTable& other) noexcept {
+    MapAccess::replace(map_, other.map_);
+    std::swap(order_, other.order_);
+    std::swap(room_, other.room_);
   }
 
   void reserve(std::size_t keys) {
@@ -93,7 +114,7 @@ class CombineTable {
   template <class Q, class Value, class Fns, class Overflow>
   MAPSIDE_ALWAYS_INLINE void add(Q&& key, Value&& value, const Fns& fns, Overflow& overflow) {
     if constexpr (Meter::per_record) meter_.charge(value);
-    auto index = table_.index();
+    auto index = MapAccess::index(map_);
     add_hashed(index, hash(key), std::forward<Q>(key), std::forward<Value>(value), fns, overflow);
     weigh(overflow);
   }
@@ -108,8 +129,8 @@ class CombineTable {
       }
       return at;
     } else {
-      if constexpr (reads_twice<Iterator, Access>) {
-        if (table_.capacity() * sizeof(typename Table::Slot) > cached_bytes)
+      if constexpr (CheapToReread<Iterator, Access>) {
+        if (map_.capacity() * sizeof(typename Table::Slot) > cached_bytes)
           return add_in_batches(at, count, access, fns, overflow);
       }
       return add_in_turn(at, count, access, fns, overflow);
@@ -120,10 +141,11 @@ class CombineTable {
   MAPSIDE_NOINLINE void add_combiners(std::pair<K, C>* partials, std::size_t count, const Fns& fns,
                                       Overflow& overflow) {
     for (std::size_t i = 0; i < count; ++i) {
+      detail::prefetch_input(partials + i);
       auto& [key, combiner] = partials[i];
       if constexpr (Meter::per_record) meter_.charge(combiner);
       const std::uint64_t key_hash = hash_stored(key);
-      if (auto* const slot = table_.index().find(key_hash, key, Equal{})) {
+      if (auto* const slot = MapAccess::index(map_).find(key_hash, key, Equal{})) {
         fns.merge_combiners(Table::entry_in(*slot).second, std::move(combiner));
       } else if (size() < room_ || grow()) {
         insert(key_hash, std::move(key), std::move(combiner));
@@ -138,9 +160,13 @@ class CombineTable {
   template <class Take>
   void drain(const Take& take) {
     for_each_entry([&](Entry& entry) { take(take_key(entry), std::move(entry.second)); });
+    clear();
+  }
+
+  MAPSIDE_NOINLINE void clear() {
     // Clearing costs time in proportion to the capacity, which one heavy lane may have inflated.
-    const bool oversized = table_.capacity() > 4096 + 64 * size();
-    table_.clear();
+    const bool oversized = map_.capacity() > 4096 + 64 * size() && size() != 0;
+    map_.clear();
     order_.clear();
     meter_.reset();
     if (oversized) rebuild(group_size);
@@ -167,10 +193,6 @@ class CombineTable {
   static constexpr std::size_t cached_bytes = 256 * kibibyte;
   static constexpr std::size_t batch_size = 64;
 
-  template <class Iterator, class Access>
-  static constexpr bool reads_twice =
-      std::is_reference_v<std::iter_reference_t<Iterator>> && Access::rereadable;
-
   struct Equal {
     template <class Q>
     MAPSIDE_ALWAYS_INLINE bool operator()(const K& stored, const Q& key) const {
@@ -182,7 +204,7 @@ class CombineTable {
   MAPSIDE_NOINLINE Iterator add_in_turn(Iterator at, std::size_t count, const Access& access,
                                         const Fns& fns, Overflow& overflow) {
     const std::uint64_t salt = salt_;
-    auto index = table_.index();
+    auto index = MapAccess::index(map_);
     for (; count != 0; --count, ++at) {
       prefetch_input(at);
       auto&& element = *at;
@@ -202,7 +224,7 @@ class CombineTable {
       typename Table::Candidate candidate;
     } probes[batch_size];
     const std::uint64_t salt = salt_;
-    auto index = table_.index();
+    auto index = MapAccess::index(map_);
     while (count != 0) {
       Probe* end = probes + smaller(count, batch_size);
       Iterator ahead = at;
@@ -242,11 +264,11 @@ class CombineTable {
     }
     if constexpr (std::is_trivially_destructible_v<Entry>) {
       add_absent(key_hash, std::forward<Q>(key), std::forward<Value>(value), fns, overflow,
-                 [&] { index = table_.index(); });
+                 [&] { index = MapAccess::index(map_); });
     } else {
       add_absent_out_of_line(key_hash, std::forward<Q>(key), std::forward<Value>(value), fns,
                              overflow);
-      index = table_.index();
+      index = MapAccess::index(map_);
     }
   }
 
@@ -280,9 +302,8 @@ class CombineTable {
 
   MAPSIDE_ALWAYS_INLINE void insert(std::uint64_t key_hash, K&& key, C&& combiner) {
     if constexpr (Meter::per_record) meter_.charge_entry(key, combiner);
-    const bool is_null = is_null_key<K>(key);
-    order_.emplace_back(address_of(
-        Table::entry_in(*table_.emplace(key_hash, is_null, std::move(key), std::move(combiner)))));
+    order_.emplace_back(detail::address_of(
+        MapAccess::insert_absent(map_, key_hash, std::move(key), std::move(combiner))));
   }
 
   template <class Overflow>
@@ -304,28 +325,27 @@ class CombineTable {
   MAPSIDE_NOINLINE bool grow() {
     if (size() >= key_limit_) return false;
     const std::size_t wanted =
-        larger(group_size, table_.capacity() * (table_.capacity() < 2048 ? 4 : 2));
+        larger(group_size, map_.capacity() * (map_.capacity() < 2048 ? 4 : 2));
     rebuild(key_limit_ < wanted ? smaller(wanted, Table::capacity_for(key_limit_)) : wanted);
     return true;
   }
 
   MAPSIDE_NOINLINE void rebuild(std::size_t capacity) {
-    Table table(capacity, {});
+    EngineMap<K, C> map(Table::room_in(capacity), map_.hash_function());
     // While the table is small, half-empty groups are cheaper than the probes that they avoid.
     const bool sparse = capacity * sizeof(typename Table::Slot) < cached_bytes &&
                         Table::room_in(capacity) < key_limit_;
     Array<Entry*> order(larger(size(), sparse ? capacity / 2 : Table::room_in(capacity)));
     for_each_entry([&](Entry& entry) {
-      auto* const slot = table.emplace(hash_stored(entry.first), is_null_key<K>(entry.first),
-                                       take_key(entry), std::move(entry.second));
-      order.emplace_back(address_of(Table::entry_in(*slot)));
+      order.emplace_back(detail::address_of(MapAccess::insert_absent(
+          map, hash_stored(entry.first), detail::take_key(entry), std::move(entry.second))));
     });
-    table_.swap_storage(table);
+    MapAccess::replace(map_, map);
     order_ = std::move(order);
     set_key_limit(key_limit_);
   }
 
-  Table table_{PageAllocator<Entry>{}};
+  EngineMap<K, C> map_;
   Array<Entry*> order_;
   std::size_t room_ = 0;  // Inserts need no further check below this size.
   std::uint64_t salt_;

@@ -3,11 +3,10 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
-#include "../../partitioned.hpp"
 #include "../../partitioner.hpp"
 #include "../base/sizes.hpp"
 #include "../base/traits.hpp"
@@ -40,94 +39,86 @@ consteval bool check_partitioner() {
   return PartitionerFor<P, K>;
 }
 
-template <class B, class P, class Source>
+template <Backend B, class P, class Source>
 bool already_partitioned([[maybe_unused]] const B& backend, [[maybe_unused]] const P& partitioner,
                          [[maybe_unused]] const Source& source) {
   if constexpr (HasLanes<Source>) {
-    return source.partitioned_by(partitioner) &&
-           (!B::distributed ||
-            (source.layout().rank == backend.rank() && source.layout().ranks == backend.ranks()));
+    return source.partitioned_by(partitioner) && backend.holds_whole_keys(source.layout());
   } else {
     return false;
   }
 }
 
-// An earlier result that is still in memory counts against this job's limit.
-template <class Source>
-std::size_t resident_bytes_of([[maybe_unused]] const Source& source) noexcept {
-  if constexpr (requires { source.rows().metered_bytes(); }) {
-    return source.rows().metered_bytes();
-  } else {
-    return 0;
-  }
-}
-
 // `bytes` is the size of the inputs, or unbounded.
-template <class Plan, class B, class P>
-Layout plan_layout(B& backend, const P& partitioner, std::size_t bytes) {
-  const std::size_t partitions =
+template <class Plan, Backend B, class P>
+Layout plan_layout(B& backend, const P& partitioner, std::size_t bytes, bool compacts) {
+  Layout layout = backend.plain_layout();
+  layout.partitions =
       checked_partition_count(static_cast<std::size_t>(partitioner.num_partitions()));
-  const std::size_t lanes = backend.lanes_for(bytes, partitions);
-  return {partitions, Plan::hashes ? Layout::bits_for(lanes, partitions) : 0,
-          backend.control().salt, backend.rank(), backend.ranks()};
-}
-
-template <class Plan, class B, class P, class... Inputs>
-Layout choose_layout(B& backend, const P& partitioner, const Inputs&... inputs) {
-  std::size_t bytes = 0;
-  const auto add_size = [&]<class Source, class Fns>(const JobInput<Source, Fns>& input) {
-    if (input.source.size() == unbounded || !Source::counts_records || bytes == unbounded) {
-      bytes = unbounded;
-    } else {
-      bytes += input.source.size() * sizeof(Shuffled<typename Plan::Key, typename Fns::Value>);
-    }
-  };
-  (add_size(inputs), ...);
-  Layout layout = plan_layout<Plan>(backend, partitioner, bytes);
-
-  // Adopting the lanes of the largest partitioned input lets it be read where it lies.
-  if constexpr (!B::distributed && Plan::hashes) {
-    const unsigned wanted_bits = layout.bucket_bits;
-    std::size_t largest = 0;
-    const auto adopt = [&]([[maybe_unused]] const auto& source) {
-      if constexpr (HasLanes<decltype(source)>) {
-        const Layout& theirs = source.layout();
-        if (source.size() > largest && theirs.salt == layout.salt &&
-            theirs.bucket_bits + 2 >= wanted_bits &&
-            (!B::metered || theirs.bucket_bits <= wanted_bits + 2) &&
-            source.partitioned_by(partitioner)) {
-          largest = source.size();
-          layout.bucket_bits = theirs.bucket_bits;
-        }
-      }
-    };
-    (adopt(inputs.source), ...);
-  }
+  const std::size_t lanes = backend.lanes_for(bytes, layout.partitions, compacts);
+  layout.bucket_bits = Plan::hashes ? Layout::bits_for(lanes, layout.partitions) : 0;
+  while (layout.lanes() > backend.most_lanes()) ++layout.partition_shift;
   return layout;
 }
 
-template <class K, class B, class P, class Router, class Source, class Fns, class WholeTable>
-auto map_or_keep(B& backend, const P& partitioner, const Router& router,
-                 JobInput<Source, Fns>& input, std::size_t inputs, const WholeTable& whole_table) {
-  Side<B, K, Fns, Source> side(input.fns);
-  const bool partitioned = already_partitioned(backend, partitioner, input.source);
+template <class Plan, Backend B, class P, class... Inputs>
+Layout choose_layout(B& backend, const P& partitioner, const Inputs&... inputs) {
+  std::size_t bytes = 0;
+  const auto add_size = [&]<class Source, class Fns>(const JobInput<Source, Fns>& input) {
+    constexpr std::size_t each = sizeof(Shuffled<typename Plan::Key, typename Fns::Value>);
+    const bool known =
+        Source::counts_records && input.source.size() != unbounded && bytes != unbounded;
+    bytes = known ? bytes + smaller(input.source.size(), unbounded / 4 / each) * each : unbounded;
+  };
+  (add_size(inputs), ...);
+  Layout layout = detail::plan_layout<Plan>(
+      backend, partitioner, bytes, (!keeps_every_value<typename Inputs::Functions> && ...));
+
+  // Adopting the lanes of the largest partitioned input lets it be read where it lies.
+  const unsigned wanted_bits = layout.bucket_bits;
+  std::size_t largest = 0;
+  const auto adopt = [&]([[maybe_unused]] const auto& source) {
+    if constexpr (Plan::hashes && HasLanes<decltype(source)>) {
+      const Layout& theirs = source.layout();
+      if (source.size() > largest && theirs.seed == layout.seed && layout.partition_shift == 0 &&
+          backend.can_adopt(theirs.bucket_bits, wanted_bits) &&
+          source.partitioned_by(partitioner)) {
+        largest = source.size();
+        layout.bucket_bits = theirs.bucket_bits;
+      }
+    }
+  };
+  (adopt(inputs.source), ...);
+  return layout;
+}
+
+template <Backend B, class K, class In, class Source = decltype(In::source)>
+using OutputFor =
+    std::conditional_t<HasLanes<Source>, MapOutputOrResult<B, K, typename In::Functions, Source>,
+                       MapOutput<B, K, typename In::Functions>>;
+
+template <Backend B, class P, class Router, class Source, class Fns, class Output, class WholeTable>
+void map_or_keep(B& backend, const P& partitioner, const Router& router,
+                 JobInput<Source, Fns>& input, Output& output, std::size_t inputs,
+                 const WholeTable& whole_table) {
+  const bool partitioned = detail::already_partitioned(backend, partitioner, input.source);
   if constexpr (HasLanes<Source>) {
     if (partitioned) {
+      const Layout& ours = router.layout();
       const Layout& theirs = input.source.layout();
-      if (theirs.bucket_bits == router.layout().bucket_bits &&
-          (theirs.bucket_bits == 0 || theirs.salt == router.layout().salt)) {
-        side.in_place = address_of(input.source);
-        side.records = input.source.size();
-        return side;
+      if (theirs.bucket_bits == ours.bucket_bits && ours.partition_shift == 0 &&
+          (theirs.bucket_bits == 0 || theirs.seed == ours.seed)) {
+        output.in_place = detail::address_of(input.source);
+        output.written = input.source.size();
+        return;
       }
       // The records stay in their partitions, and are only cut into cache-sized buckets.
       input.source.keep_partitions();
     }
   }
-  map_input(backend, router, input.source, side, {input.combine && !partitioned, inputs},
-            whole_table);
-  if (partitioned) side.shuffled = 0;
-  return side;
+  detail::map_input(backend, router, input.source, output, {input.combine && !partitioned, inputs},
+                    whole_table);
+  if (partitioned) output.shuffled = 0;
 }
 
 template <class B, class Plan>
@@ -135,71 +126,83 @@ using PartsOf =
     ResultParts<typename B::template Storage<RowOf<typename Plan::Key, typename Plan::Output>>,
                 typename B::LocalPlace>;
 
-template <class B, class Plan, class Router, class... Sides>
-PartsOf<B, Plan> reduce_sides(B& backend, const Plan& plan, const Router& router, Sides&... sides) {
-  if constexpr (B::distributed) backend.exchange(router, sides...);
-  if constexpr (B::metered) backend.settle(sides...);
-  using Row = RowOf<typename Plan::Key, typename Plan::Output>;
-  auto rows = write_lanes<Row>(backend, router.layout().lanes(), (sides.records + ...),
-                               (sides.resident_bytes() + ...), [&](Worker worker, auto& out) {
-                                 typename Plan::template Reducer<B> reducer(backend, plan, worker);
-                                 for (std::size_t lane = 0; worker.claim(lane); worker.advance(1)) {
-                                   out.begin_lane(lane);
-                                   reducer.reduce(lane, out, sides...);
-                                 }
-                               });
-  Stats stats{.shuffled_records = (sides.shuffled + ...)};
+template <Backend B, class Plan, class Router, class... Mapped>
+PartsOf<B, Plan> reduce_lanes(B& backend, const Plan& plan, const Router& router,
+                              Mapped&... inputs) {
+  backend.exchange(router, inputs...);
+  Layout layout = router.layout();
+  const std::size_t lanes = layout.lanes();
+  const std::size_t stored = (inputs.stores.weight() + ...);
+  const RowWork work{lanes, smaller(lanes, (inputs.written.load() + ...) / records_per_thread),
+                     Plan::may_be_costly, stored + (inputs.offloaded.weight() + ...)};
+  BandCounter bands;
+  bands.reset(lanes);
+  auto rows = detail::write_rows<RowOf<typename Plan::Key, typename Plan::Output>>(
+      backend, work, [&](auto& output) {
+        const Worker worker = output.worker();
+        typename Plan::template Reducer<B> reducer(backend, plan, worker);
+        for (std::size_t lane = 0; worker.claim(lane); worker.advance(1)) {
+          backend.write_lane(router, lane, output,
+                             [&](auto& out) { reducer.reduce(lane, out, inputs...); });
+          if (std::size_t band = 0; bands.finish(lane, band)) {
+            (inputs.stores.release_band(band), ...);
+            backend.stores_released(stored / LaneBlocks::bands);
+          }
+        }
+      });
+  Stats stats{.shuffled_records = (inputs.shuffled + ...)};
   backend.report(stats);
-  return {std::move(rows), router.layout(), stats, backend.local_place()};
+  layout.partition_shift = 0;
+  return {std::move(rows), layout, stats, backend.local_place()};
 }
 
-// The result of a job whose only table never overflowed.
-template <class B, class Plan, class Router, class Table>
+// The rows of a job whose only table never overflowed.
+template <Backend B, class Plan, class Router, class Table>
 auto write_whole_table(B& backend, const Plan& plan, const Router& router, Table& table) {
   // Even with one partition, a user's partitioner is asked, so that a wrong one is reported.
   if (!router.knows_partition()) {
-    for (const auto* entry : table.entries()) static_cast<void>(router.lane(0, entry->first));
+    for (const auto* entry : table.entries()) static_cast<void>(router.partition(entry->first));
   }
-  return write_lanes<RowOf<typename Plan::Key, typename Plan::Output>>(
-      backend, 1, 0, 0, [&](Worker worker, auto& out) {
-        plan.write(table, out);
-        worker.advance(1);
+  return detail::write_rows<RowOf<typename Plan::Key, typename Plan::Output>>(
+      backend, {1, 1, Plan::may_be_costly && table.size() > 1}, [&](auto& output) {
+        for (std::size_t task = 0; output.worker().claim(task); output.worker().advance(1))
+          plan.write(table, output);
       });
 }
 
-template <class B, class Plan, class P, class First, class... Second>
+template <Backend B, class Plan, class P, class First, class... Second>
 PartsOf<B, Plan> run_job(B& backend, const Plan& plan, const P& partitioner, First first,
                          Second... second) {
   using K = typename Plan::Key;
-  if constexpr (B::metered)
-    backend.set_aside((resident_bytes_of(first.source) + ... + resident_bytes_of(second.source)));
-  const Layout layout = choose_layout<Plan>(backend, partitioner, first, second...);
+  const Layout layout = detail::choose_layout<Plan>(backend, partitioner, first, second...);
   const Router<K, P, Plan::hashes> router(partitioner, layout);
-  if constexpr (B::distributed)
-    backend.template agree_on_job<Plan, typename First::Functions, typename Second::Functions...>(
-        layout);
+  backend.template begin_job<Plan, typename First::Functions, typename Second::Functions...>(
+      layout, first.source, second.source...);
 
+  OutputFor<B, K, First> output(backend, first.fns, layout.lanes());
   if constexpr (sizeof...(Second) != 0) {
-    auto left = map_or_keep<K>(backend, partitioner, router, first, 2, nullptr);
-    auto right = map_or_keep<K>(backend, partitioner, router, second..., 2, nullptr);
-    return reduce_sides(backend, plan, router, left, right);
-  } else if constexpr (Plan::combines && !B::metered) {
-    std::optional<CombineTable<K, typename Plan::Combiner>> whole;
-    auto side = map_or_keep<K>(backend, partitioner, router, first, 1,
-                               [&](auto& table) { whole.emplace(std::move(table)); });
-    if (!whole) return reduce_sides(backend, plan, router, side);
-    return {write_whole_table(backend, plan, router, *whole), Layout{.salt = layout.salt},
-            Stats{.shuffled_records = side.shuffled}, backend.local_place()};
+    OutputFor<B, K, std::tuple_element_t<0, std::tuple<Second...>>> other(backend, second.fns...,
+                                                                          layout.lanes());
+    detail::map_or_keep(backend, partitioner, router, first, output, 2, nullptr);
+    detail::map_or_keep(backend, partitioner, router, second..., other, 2, nullptr);
+    return detail::reduce_lanes(backend, plan, router, output, other);
+  } else if constexpr (Plan::combines && B::may_skip_shuffle) {
+    CombineTable<K, typename Plan::Combiner> whole(layout.seed, {});
+    detail::map_or_keep(backend, partitioner, router, first, output, 1,
+                        [&](auto& table) { whole.take_over(table); });
+    if (whole.size() == 0) return detail::reduce_lanes(backend, plan, router, output);
+    return {detail::write_whole_table(backend, plan, router, whole), backend.plain_layout(),
+            Stats{.shuffled_records = output.shuffled}, backend.local_place()};
   } else {
-    auto side = map_or_keep<K>(backend, partitioner, router, first, 1, nullptr);
-    return reduce_sides(backend, plan, router, side);
+    detail::map_or_keep(backend, partitioner, router, first, output, 1, nullptr);
+    return detail::reduce_lanes(backend, plan, router, output);
   }
 }
 
 // The partitioner of an operation that was given none: its input's, or else one partition a rank.
 template <class K, class Where, class In>
 auto default_partitioner(const Where& place, const In& input) {
-  const std::size_t ranks = Backend<Where>::ranks_of(place);
+  const std::size_t ranks = BackendOf<Where>::ranks_of(place);
   if constexpr (!requires { requires IsResult<In> && std::same_as<typename In::key_type, K>; }) {
     return HashPartitioner(ranks);
   } else if constexpr (std::same_as<typename In::partitioner_type, HashPartitioner>) {

@@ -8,7 +8,8 @@
 #include "../base/sizes.hpp"
 #include "../base/traits.hpp"
 #include "../input/input_traits.hpp"
-#include "result.hpp"
+#include "result_parts.hpp"
+#include "rows.hpp"
 
 namespace mapside::detail {
 
@@ -31,6 +32,8 @@ class ResultSource {
     return ResultAccess::parts(*result_).layout;
   }
   [[nodiscard]] const auto& rows() const noexcept { return ResultAccess::parts(*result_).rows; }
+
+  [[nodiscard]] const auto& partitioner() const noexcept { return result_->partitioner(); }
 
   Slice take(std::size_t items) noexcept {
     const Slice slice{next_, smaller(items, size() - next_)};
@@ -58,6 +61,7 @@ class ResultSource {
                    if constexpr (requires { sink.assume_partition(lane); }) {
                      if (keeps_partitions_) sink.assume_partition(lane >> layout().bucket_bits);
                    }
+                   if constexpr (requires { sink.begin_lane(lane); }) sink.begin_lane(lane);
                    sink.add_run(run, length, Access{});
                  });
   }

@@ -20,12 +20,16 @@ struct Layout {
 
   std::size_t partitions = 1;
   unsigned bucket_bits = 0;
-  std::uint64_t salt = default_salt;
+  std::uint64_t seed = 0;
   // For a share of a distributed result: whose it is, and of how many.
   std::size_t rank = 0;
   std::size_t ranks = 1;
+  // During a job with very many partitions, 2^partition_shift neighbours share a lane.
+  unsigned partition_shift = 0;
 
-  [[nodiscard]] std::size_t lanes() const noexcept { return partitions << bucket_bits; }
+  [[nodiscard]] std::size_t lanes() const noexcept {
+    return (((partitions - 1) >> partition_shift) + 1) << bucket_bits;
+  }
 
   [[nodiscard]] std::size_t bucket(std::uint64_t hash) const noexcept {
     return static_cast<std::size_t>(hash >> (64 - max_bucket_bits)) >>
@@ -39,27 +43,31 @@ struct Layout {
   }
 };
 
+// One of the library's own, which is quick and never out of range.
+template <class P>
+inline constexpr bool is_trusted_partitioner = false;
+
 template <class K, class P, bool Hashes = true>
 class Router {
  public:
   using Key = K;
 
   Router(const P& partitioner, const Layout& layout) noexcept
-      : partitioner_(address_of(partitioner)), layout_(layout) {
-    if (std::same_as<P, HashPartitioner> && layout.partitions == 1) known_partition_ = 0;
+      : partitioner_(address_of(partitioner)), layout_(layout), salt_(salt_of(layout.seed)) {
+    if (std::same_as<P, HashPartitioner> && layout.partitions == 1) first_lane_ = 0;
   }
 
   [[nodiscard]] const Layout& layout() const noexcept { return layout_; }
 
-  [[nodiscard]] bool knows_partition() const noexcept { return known_partition_ != unbounded; }
+  [[nodiscard]] bool knows_partition() const noexcept { return first_lane_ != unbounded; }
 
   // For records that are already in their partition: the partitioner is not asked again.
-  void assume_partition(std::size_t partition) noexcept { known_partition_ = partition; }
+  void assume_partition(std::size_t partition) noexcept { first_lane_ = first_lane_of(partition); }
 
   template <class Q>
   [[nodiscard]] MAPSIDE_ALWAYS_INLINE std::uint64_t hash([[maybe_unused]] const Q& key) const {
     if constexpr (Hashes) {
-      return hash_key<K>(key, layout_.salt);
+      return hash_key<K>(key, salt_);
     } else {
       return 0;
     }
@@ -67,19 +75,26 @@ class Router {
 
   template <class Q>
   [[nodiscard]] MAPSIDE_ALWAYS_INLINE std::size_t lane(std::uint64_t key_hash, const Q& key) const {
-    const std::size_t partition =
-        known_partition_ != unbounded ? known_partition_ : partition_of(key_hash, key);
-    return partition << layout_.bucket_bits | layout_.bucket(key_hash);
+    return (first_lane_ != unbounded ? first_lane_ : first_lane_of(partition_of(key_hash, key))) |
+           layout_.bucket(key_hash);
   }
 
+  [[nodiscard]] std::size_t partition(const K& key) const { return ask_partitioner(key); }
+
  private:
+  [[nodiscard]] std::size_t first_lane_of(std::size_t partition) const noexcept {
+    return partition >> layout_.partition_shift << layout_.bucket_bits;
+  }
+
   template <class Q>
   MAPSIDE_ALWAYS_INLINE std::size_t partition_of([[maybe_unused]] std::uint64_t key_hash,
                                                  const Q& key) const {
     if constexpr (std::same_as<P, HashPartitioner>) {
-      if (layout_.salt == default_salt) [[likely]]
+      if (Hashes && layout_.seed == 0) [[likely]]
         return partition_of_hash(key_hash, layout_.partitions);
     }
+    if constexpr (is_trusted_partitioner<P> && std::same_as<Q, K>)
+      return partitioner_->partition(key);
     return ask_partitioner(key);
   }
 
@@ -95,7 +110,8 @@ class Router {
 
   const P* partitioner_;
   Layout layout_;
-  std::size_t known_partition_ = unbounded;
+  std::uint64_t salt_;
+  std::size_t first_lane_ = unbounded;
 };
 
 }  // namespace mapside::detail

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <new>
 #include <type_traits>
 #include <utility>
@@ -13,6 +14,8 @@
 #include "../base/function_ref.hpp"
 #include "../base/lifetime.hpp"
 #include "../base/sizes.hpp"
+#include "../base/traits.hpp"
+#include "../table/probe_table.hpp"
 
 namespace mapside::detail {
 
@@ -27,6 +30,7 @@ struct Piece {
   std::size_t lane = 0;
   std::size_t start = 0;  // The first row's position in the result.
   std::uint64_t chain = 0;
+  std::uint64_t order = 0;  // Within its lane.
 };
 
 // The piece that holds `position`, or the end marker.
@@ -48,8 +52,7 @@ class PieceList {
  public:
   using Destroy = void (*)(const Piece&) noexcept;
 
-  PieceList(Destroy destroy, std::size_t slab_limit) noexcept
-      : arena_(slab_limit), destroy_(destroy) {}
+  PieceList(Destroy destroy, Arena arena) noexcept : arena_(std::move(arena)), destroy_(destroy) {}
   PieceList(PieceList&&) noexcept = default;
   PieceList& operator=(PieceList&& other) noexcept {
     PieceList taken(std::move(other));
@@ -60,7 +63,7 @@ class PieceList {
   PieceList(const PieceList&) = delete;
   PieceList& operator=(const PieceList&) = delete;
 
-  MAPSIDE_NOINLINE ~PieceList() {
+  MAPSIDE_COLD ~PieceList() {
     if (destroy_ == nullptr) return;
     for (const Piece& piece : pieces_) {
       if (piece.data != nullptr) destroy_(piece);
@@ -71,49 +74,47 @@ class PieceList {
   [[nodiscard]] const Array<Piece>& pieces() const noexcept { return pieces_; }
   [[nodiscard]] Arena& arena() noexcept { return arena_; }
 
-  MAPSIDE_NOINLINE Piece& add_piece(const Piece& added) {
-    if (pieces_.size() == pieces_.capacity()) {
-      Array<Piece> bigger(2 * pieces_.size() + 2);
-      for (const Piece& piece : pieces_) bigger.emplace_back(piece);
-      pieces_ = std::move(bigger);
-    }
-    return pieces_.emplace_back(added);
-  }
+  MAPSIDE_COLD Piece& add_piece(const Piece& added) { return pieces_.push_back(added); }
 
-  // Takes the pieces of `count` writers, each lane from one of them, and puts them in lane order.
-  // Returns the position of each lane's first row, and then the number of rows.
-  MAPSIDE_NOINLINE Array<std::size_t> gather(std::size_t count, std::size_t lanes,
-                                             FunctionRef<PieceList&(std::size_t)> writer) {
-    auto offsets = Array<std::size_t>::zeroed(lanes + 1);
-    const auto for_each_piece = [&](FunctionRef<void(const Piece&)> visit) {
-      for (std::size_t i = 0; i < count; ++i) {
-        for (const Piece& piece : writer(i).pieces_) {
-          if (piece.count != 0) visit(piece);
-        }
+  // Takes the pieces of `count` writers, and puts them in order before an end marker.
+  MAPSIDE_COLD void gather(std::size_t count, FunctionRef<PieceList&(std::size_t)> writer) {
+    std::size_t total = 1;
+    for (std::size_t i = 0; i < count; ++i) total += writer(i).pieces_.size();
+    pieces_ = Array<Piece>(total);
+    for (std::size_t i = 0, serial = 0; i < count; ++i) {
+      PieceList& list = writer(i);
+      for (const Piece& piece : list.pieces_) {
+        if (piece.count != 0) pieces_.emplace_back(piece).start = serial++;
       }
-    };
-    for_each_piece([&](const Piece& piece) { ++offsets[piece.lane + 1]; });
-    for (std::size_t lane = 0; lane < lanes; ++lane) offsets[lane + 1] += offsets[lane];
-    pieces_ = Array<Piece>::zeroed(offsets[lanes] + 1);
-    for_each_piece([&](const Piece& piece) { pieces_[offsets[piece.lane]++] = piece; });
-    for (std::size_t i = 0; i < count; ++i) {
-      writer(i).pieces_.clear();
-      arena_.adopt(writer(i).arena_);
+      list.pieces_ = {};
+      arena_.adopt(list.arena_);
     }
-    pieces_[pieces_.size() - 1].lane = lanes;
-    number_rows(offsets);
-    return offsets;
+    std::qsort(pieces_.begin(), pieces_.size(), sizeof(Piece),
+               [](const void* left, const void* right) {
+                 const Piece& a = *static_cast<const Piece*>(left);
+                 const Piece& b = *static_cast<const Piece*>(right);
+                 if (a.lane != b.lane) return a.lane < b.lane ? -1 : 1;
+                 if (a.order != b.order) return a.order < b.order ? -1 : 1;
+                 return a.start < b.start ? -1 : a.start > b.start ? 1 : 0;
+               });
+    pieces_.emplace_back().lane = unbounded;
+    std::size_t position = 0;
+    for (Piece& piece : pieces_) piece.start = std::exchange(position, position + piece.count);
   }
 
-  // The end marker's lane must be the number of lanes.
-  void number_rows(Array<std::size_t>& lane_starts) noexcept {
-    std::size_t position = 0;
-    std::size_t lane = 0;
-    for (Piece& piece : pieces_) {
-      for (; lane <= piece.lane; ++lane) lane_starts[lane] = position;
-      piece.start = position;
-      position += piece.count;
+  // The position of the first row in this lane or a later one. Also right after a move.
+  [[nodiscard]] MAPSIDE_NOINLINE std::size_t lane_start(std::size_t lane) const noexcept {
+    if (pieces_.size() == 0) return 0;
+    std::size_t first = 0;
+    for (std::size_t last = pieces_.size() - 1; first != last;) {
+      const std::size_t middle = first + (last - first) / 2;
+      if (pieces_[middle].lane < lane) {
+        first = middle + 1;
+      } else {
+        last = middle;
+      }
     }
+    return pieces_[first].start;
   }
 
  private:
@@ -128,71 +129,86 @@ void destroy_rows(const Piece& piece) noexcept {
 }
 
 template <class Row>
-PieceList make_piece_list(std::size_t slab_limit = Arena::default_slab_limit) noexcept {
+PieceList make_piece_list(Arena arena = {}) noexcept {
   if constexpr (std::is_trivially_destructible_v<Row>) {
-    return {nullptr, slab_limit};
+    return {nullptr, std::move(arena)};
   } else {
-    return {destroy_rows<Row>, slab_limit};
+    return {destroy_rows<Row>, std::move(arena)};
   }
 }
 
-// One worker's output, a lane at a time.
+// One worker's rows in memory.
 template <class Row>
 class RowWriter : Pinned {
  public:
-  template <class Backend>
-  explicit RowWriter(const Backend& backend) noexcept
-      : list_(make_piece_list<Row>(backend.slab_limit())) {}
+  template <class B>
+  explicit RowWriter(B& backend) noexcept
+      : list_(detail::make_piece_list<Row>(Arena(backend.pool(), SlabPool::shelves - 1, 0))) {}
   ~RowWriter() { close(); }
 
-  void begin_lane(std::size_t lane) noexcept {
+  // The next rows belong to `lane`, after those of a lower `order`.
+  void begin(std::size_t lane, std::uint64_t order) noexcept {
     close();
     lane_ = lane;
-    lane_rows_ = 0;
+    order_ = order;
+    written_ = 0;
   }
 
-  // Exactly `count` more rows are coming.
-  void expect(std::size_t count) {
-    if (count != 0) open(count);
+  // So many more rows are coming.
+  void expect(std::size_t count) noexcept {
+    expected_ = count - smaller(count, static_cast<std::size_t>(end_ - next_));
   }
 
   template <class... Args>
   MAPSIDE_ALWAYS_INLINE Row& emplace(Args&&... args) {
     if (next_ == end_) [[unlikely]]
-      open(bounded(lane_rows_ / 4, 8, larger(64 * kibibyte / sizeof(Row), 8)));
+      open();
     Row* const row = ::new (static_cast<void*>(next_)) Row(std::forward<Args>(args)...);
     next_ = row + 1;
     return *row;
   }
 
+  // The room that is left stays for the next piece.
   PieceList& close() noexcept {
     if (open_ != nullptr) {
       open_->count = static_cast<std::size_t>(next_ - static_cast<Row*>(open_->data));
-      lane_rows_ += open_->count;
+      written_ += open_->count;
+      spare_end_ = std::exchange(end_, next_);
     }
     open_ = nullptr;
-    next_ = end_ = nullptr;
     return list_;
   }
 
  protected:
+  [[nodiscard]] Piece piece_here() const noexcept { return {nullptr, 0, lane_, 0, 0, order_}; }
   [[nodiscard]] Arena& arena() noexcept { return list_.arena(); }
-  [[nodiscard]] std::size_t lane() const noexcept { return lane_; }
 
  private:
-  MAPSIDE_NOINLINE void open(std::size_t capacity) {
-    open_ = &close().add_piece(
-        Piece{arena().allocate(capacity * sizeof(Row), alignof(Row)), 0, lane_, 0, 0});
-    next_ = static_cast<Row*>(open_->data);
-    end_ = next_ + capacity;
+  MAPSIDE_COLD void open() {
+    close();
+    if (next_ == spare_end_) {
+      const std::size_t wanted = expected_ != 0 ? expected_ : larger(written_ / 2, 8);
+      const std::size_t room = arena().room() / (sizeof(Row) + 1);
+      const std::size_t capacity =
+          smaller(wanted, room > 8 ? room : larger(128 * kibibyte / sizeof(Row), 1));
+      end_ = next_ = reinterpret_cast<Row*>(arena().allocate(capacity * sizeof(Row), alignof(Row)));
+      spare_end_ = next_ + capacity;
+    }
+    open_ = &list_.add_piece(piece_here());
+    open_->data = next_;
+    end_ = spare_end_;
+    expected_ -= smaller(expected_, static_cast<std::size_t>(end_ - next_));
   }
 
   PieceList list_;
   Piece* open_ = nullptr;
   Row* next_ = nullptr;
   Row* end_ = nullptr;
+  Row* spare_end_ = nullptr;
   std::size_t lane_ = 0;
-  std::size_t lane_rows_ = 0;
+  std::uint64_t order_ = 0;
+  std::size_t written_ = 0;
+  std::size_t expected_ = 0;
   // Keeps neighbouring workers off each other's cache lines. Aligning instead would slow malloc.
   [[maybe_unused]] std::byte padding_[2 * cache_line];
 };
@@ -202,17 +218,17 @@ class Rows {
  public:
   Rows() = default;
 
-  template <class Writer, class Backend>
-  Rows(Array<Writer>& writers, std::size_t lanes, const Backend& /*backend*/)
-      : lane_starts_(list_.gather(writers.size(), lanes, [&](std::size_t i) -> PieceList& {
-          return writers[i].close();
-        })) {}
-
-  // Also right for a moved-from object, which has no lanes.
-  [[nodiscard]] std::size_t lane_start(std::size_t lane) const noexcept {
-    return lane_starts_.size() == 0 ? 0 : lane_starts_[smaller(lane, lane_starts_.size() - 1)];
+  template <class Sink, class B>
+  Rows(Array<Sink>& sinks, const B& /*backend*/) {
+    list_.gather(sinks.size(), [&](std::size_t i) -> PieceList& { return sinks[i].close(); });
   }
-  [[nodiscard]] std::size_t size() const noexcept { return lane_start(unbounded); }
+
+  [[nodiscard]] std::size_t lane_start(std::size_t lane) const noexcept {
+    return list_.lane_start(lane);
+  }
+  [[nodiscard]] std::size_t size() const noexcept {
+    return first_piece() == nullptr ? 0 : end_marker()->start;
+  }
 
   [[nodiscard]] const Piece* first_piece() const noexcept { return list_.pieces().begin(); }
   [[nodiscard]] const Piece* end_marker() const noexcept {
@@ -231,15 +247,49 @@ class Rows {
   }
 
   // Joins neighbouring lanes. `target` must not decrease as the lane grows.
-  void merge_lanes(std::size_t lanes, FunctionRef<std::size_t(std::size_t)> target) {
-    lane_starts_ = Array<std::size_t>::zeroed(lanes + 1);
-    for (Piece& piece : list_.pieces()) piece.lane = piece.count == 0 ? lanes : target(piece.lane);
-    list_.number_rows(lane_starts_);
+  void merge_lanes(FunctionRef<std::size_t(std::size_t)> target) {
+    for (Piece& piece : list_.pieces()) {
+      if (piece.count != 0) piece.lane = target(piece.lane);
+    }
   }
 
  private:
-  PieceList list_ = make_piece_list<Row>();
-  Array<std::size_t> lane_starts_;
+  PieceList list_ = detail::make_piece_list<Row>();
 };
+
+// A row's key and value, as rvalues if Moves.
+template <bool Moves, class K, class C>
+struct RowAccess {
+  static constexpr bool rereadable = true;
+
+  MAPSIDE_ALWAYS_INLINE static decltype(auto) key(RowOf<K, C>& row) noexcept {
+    if constexpr (std::is_void_v<C>) {
+      return static_cast<std::conditional_t<Moves, K&&, const K&>>(row);
+    } else if constexpr (Moves) {
+      return take_key(row);
+    } else {
+      return (row.first);
+    }
+  }
+
+  MAPSIDE_ALWAYS_INLINE static decltype(auto) value([[maybe_unused]] RowOf<K, C>& row) noexcept {
+    if constexpr (std::is_void_v<C>) {
+      return Ignored{};
+    } else {
+      return static_cast<std::conditional_t<Moves, C&&, const C&>>(row.second);
+    }
+  }
+};
+
+// Adds a row to an output of bare keys or of pairs.
+template <class C, class Output, class Key, class Value>
+MAPSIDE_ALWAYS_INLINE inline void write_row(Output& out, Key&& key,
+                                            [[maybe_unused]] Value&& value) {
+  if constexpr (std::is_void_v<C>) {
+    out.emplace(std::forward<Key>(key));
+  } else {
+    out.emplace(std::forward<Key>(key), std::forward<Value>(value));
+  }
+}
 
 }  // namespace mapside::detail

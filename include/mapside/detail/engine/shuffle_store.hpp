@@ -1,4 +1,4 @@
-// ShuffleStore: one worker's map output in memory, as values and partial combiners by lane.
+// ShuffleStore: a stretch of the map output in memory, as values and partial combiners by lane.
 #pragma once
 
 #include <cstddef>
@@ -12,7 +12,6 @@
 
 #include "../../key_traits.hpp"
 #include "../base/attributes.hpp"
-#include "../base/lifetime.hpp"
 #include "../base/prefetch.hpp"
 #include "../base/sizes.hpp"
 #include "../base/traits.hpp"
@@ -107,82 +106,81 @@ struct ShuffledAccess {
   }
 };
 
-template <class K, class V, class C>
-class ShuffleStore : Pinned {
+// Weigher::of(x) is the heap memory that x owns.
+template <class K, class V, class C, class Weigher>
+class ShuffleStore final : public LaneBlocks {
  public:
   using Value = Shuffled<K, V>;
   using Partial = std::pair<K, C>;
 
-  template <class Backend>
-  ShuffleStore(std::size_t lanes, const Backend& backend) : blocks_(lanes, backend.slab_limit()) {}
+  using LaneBlocks::LaneBlocks;
 
-  MAPSIDE_NOINLINE ~ShuffleStore() {
+  MAPSIDE_COLD ~ShuffleStore() override {
     if constexpr (!std::is_trivially_destructible_v<Value> ||
                   !std::is_trivially_destructible_v<Partial>) {
       const auto ignore = [](auto* /*first*/, std::size_t /*count*/) {};
-      for (std::size_t lane = 0; lane < lanes(); ++lane) drain_resident(lane, ignore, ignore);
+      for (std::size_t lane = 0; lane < lanes(); ++lane) drain(lane, ignore, ignore);
     }
   }
-
-  [[nodiscard]] std::size_t lanes() const noexcept { return blocks_.lanes(); }
-  [[nodiscard]] std::size_t bytes() const noexcept { return blocks_.bytes(); }
 
   template <class Key, class Val>
-  MAPSIDE_ALWAYS_INLINE Value& push_value(std::size_t lane, Key&& key, Val&& value) {
+  MAPSIDE_ALWAYS_INLINE void push_value(std::size_t lane, Key&& key, Val&& value) {
     if constexpr (Packed<K>) {
-      std::string_view text = characters_of<K>(key);
+      std::string_view text = detail::characters_of<K>(key);
       if (text.size() > PackedString::inline_size) [[unlikely]] {
-        void* const copy = blocks_.arena().allocate(text.size(), 1);
+        void* const copy = arena_of(lane).allocate(text.size(), 1);
         text = {static_cast<const char*>(std::memcpy(copy, text.data(), text.size())), text.size()};
+        text_bytes_ += text.size();
       }
-      return push<Value>(lane, ItemKind::value, text, std::forward<Val>(value));
+      weigh(push<Value>(lane, ItemKind::value, text, std::forward<Val>(value)).value);
     } else {
-      return push<Value>(lane, ItemKind::value, std::forward<Key>(key), std::forward<Val>(value));
+      const Value& item =
+          push<Value>(lane, ItemKind::value, std::forward<Key>(key), std::forward<Val>(value));
+      weigh(item.key);
+      weigh(item.value);
     }
   }
 
-  Partial& push_combiner(std::size_t lane, K&& key, C&& combiner) {
-    return push<Partial>(lane, ItemKind::combiner, std::move(key), std::move(combiner));
+  MAPSIDE_ALWAYS_INLINE void push_combiner(std::size_t lane, K&& key, C&& combiner) {
+    const Partial& item =
+        push<Partial>(lane, ItemKind::combiner, std::move(key), std::move(combiner));
+    weigh(item.first);
+    weigh(item.second);
   }
 
   // Shows the lane's items in order, as (pointer, count) runs.
   template <class OnValues, class OnCombiners>
   void peek(std::size_t lane, const OnValues& on_values, const OnCombiners& on_combiners) {
-    for (Segment* segment = blocks_.seal(lane); segment != nullptr; segment = segment->next) {
+    for (Segment* segment = seal(lane); segment != nullptr; segment = segment->next) {
       visit(*segment, on_values, on_combiners);
     }
   }
 
   // The same, but the items may be moved from and are gone afterwards.
   template <class OnValues, class OnCombiners>
-  void drain_resident(std::size_t lane, const OnValues& on_values,
-                      const OnCombiners& on_combiners) {
+  void drain(std::size_t lane, const OnValues& on_values, const OnCombiners& on_combiners) {
     const auto destroy = []<class Item>(Item* first, std::size_t count) {
       for (std::size_t i = 0; i < count; ++i) first[i].~Item();
     };
-    for (Segment* segment = blocks_.seal(lane); segment != nullptr; segment = segment->next) {
+    for (Segment* segment = seal(lane); segment != nullptr; segment = segment->next) {
       prefetch(segment->next);
       visit(*segment, on_values, on_combiners);
       visit(*segment, destroy, destroy);
-      blocks_.pop(lane);
+      pop(lane);
     }
   }
 
-  // A store that can spill has more to a lane than its resident part.
-  template <class OnValues, class OnCombiners>
-  void drain(std::size_t lane, const OnValues& on_values, const OnCombiners& on_combiners) {
-    drain_resident(lane, on_values, on_combiners);
+ private:
+  template <class T>
+  MAPSIDE_ALWAYS_INLINE void weigh([[maybe_unused]] const T& part) {
+    if constexpr (!Weigher::template weightless<T>) heap_bytes_ += Weigher::of(part);
   }
 
- protected:
-  [[nodiscard]] Arena& arena() noexcept { return blocks_.arena(); }
-
- private:
   template <class Item, class... Args>
   MAPSIDE_ALWAYS_INLINE Item& push(std::size_t lane, ItemKind kind, Args&&... args) {
-    LaneBlocks::Cursor& cursor = blocks_.cursors(kind)[lane];
+    Cursor& cursor = cursors(kind)[lane];
     if (cursor.next == cursor.end) [[unlikely]]
-      blocks_.open(lane, kind, sizeof(Item), alignof(Item));
+      open(lane, kind, sizeof(Item), alignof(Item));
     std::byte* const slot = cursor.next;
     // There are too many lanes for the hardware prefetcher to follow.
     prefetch_ahead(slot, cache_line + sizeof(Item));
@@ -201,8 +199,16 @@ class ShuffleStore : Pinned {
       on_combiners(reinterpret_cast<Partial*>(segment.begin), bytes / sizeof(Partial));
     }
   }
-
-  LaneBlocks blocks_;
 };
+
+// Drains a lane from each store of a list, which are all of one type.
+template <class Store, class OnValues, class OnCombiners>
+void drain_stores(const StoreList& stores, std::size_t lane, const OnValues& on_values,
+                  const OnCombiners& on_combiners) {
+  for (LaneBlocks* store = stores.first(); store != nullptr; store = store->next_store) {
+    if (store->next_store != nullptr) store->next_store->prefetch_lane(lane);
+    static_cast<Store*>(store)->drain(lane, on_values, on_combiners);
+  }
+}
 
 }  // namespace mapside::detail

@@ -165,4 +165,8 @@ struct NoFunctions {
   using Combiner = Ignored;
 };
 
+// Whether a combiner holds all its values, so that combining early would save no memory.
+template <class Fns>
+inline constexpr bool keeps_every_value = is_instance<Fns, NoFunctions>;
+
 }  // namespace mapside::detail

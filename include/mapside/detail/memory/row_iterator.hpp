@@ -7,6 +7,8 @@
 #include <iterator>
 #include <type_traits>
 
+#include "../base/errors.hpp"
+#include "../base/traits.hpp"
 #include "../engine/rows.hpp"
 
 namespace mapside::detail {
@@ -35,8 +37,11 @@ class RowIterator {
         first_(other.first_),
         end_marker_(other.end_marker_) {}
 
-  Row& operator*() const noexcept { return *row_; }
-  Row* operator->() const noexcept { return row_; }
+  Row& operator*() const noexcept {
+    debug_check(row_ != nullptr, "the end of a result was dereferenced");
+    return *row_;
+  }
+  Row* operator->() const noexcept { return detail::address_of(**this); }
   Row& operator[](difference_type offset) const noexcept { return *(*this + offset); }
 
   RowIterator& operator++() noexcept {
@@ -103,6 +108,8 @@ class RowIterator {
   }
 
   void seek(std::size_t target) noexcept {
+    debug_check(target <= (first_ == nullptr ? 0 : end_marker_->start),
+                "an index is out of range for its result");
     if (first_ == nullptr) return;
     piece_ = target == end_marker_->start ? end_marker_ : piece_at(first_, end_marker_, target);
     row_ = rows() + (target - piece_->start);

@@ -1,4 +1,4 @@
-// The backend of OnCluster: OnDisk's, with an exchange of lanes between the two phases.
+// The Backend of OnCluster: OnDisk's, with an exchange of lanes between the two phases.
 //
 // Each rank owns a run of consecutive partitions, so sorted results are ordered across ranks.
 // Its own records stay where the map side put them; the others' arrive in an inbox, and a lane
@@ -7,106 +7,70 @@
 
 #include <mpi.h>
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <stdexcept>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "../base/errors.hpp"
 #include "../base/function_ref.hpp"
 #include "../base/sizes.hpp"
+#include "../codec/format_name.hpp"
 #include "../disk/disk_backend.hpp"
 #include "../engine/key_sample.hpp"
-#include "../engine/router.hpp"
-#include "communicator.hpp"
-#include "mailbox.hpp"
+#include "lane_exchange.hpp"
 
-namespace mapside {
-namespace mpi {
+namespace mapside::detail {
 
-struct OnCluster {
-  MPI_Comm comm = MPI_COMM_WORLD;
-  std::size_t threads = 0;       // In each rank.
-  std::size_t memory_limit = 0;  // Bytes in each rank, as for OnDisk. 0: no limit.
-  Directory directory = {};
-  const std::atomic<bool>* cancel = nullptr;
-  std::function<void(const Progress&)> progress = {};
-  std::uint64_t seed = 0;
-};
+// Differs between types that would read each other's bytes wrongly.
+template <class... Ts>
+std::uint64_t fingerprint_of() {
+  std::string names(std::endian::native == std::endian::little ? "little" : "big");
+  ((names += ' ' + detail::format_name<Ts>() + std::to_string(sizeof(Ts))), ...);
+  return KeyHash<std::string>()(names);
+}
 
-}  // namespace mpi
-
-namespace detail {
-
-template <>
-inline constexpr bool is_place<mpi::OnCluster> = true;
-
-// One store for all sources, with a lane for each pair of source and owned lane.
-template <class Store>
-struct ClusterInbox {
-  [[nodiscard]] bool owns(std::size_t lane) const noexcept { return lane - first_lane < lanes; }
-  [[nodiscard]] std::size_t index_of(std::size_t source, std::size_t lane) const noexcept {
-    return source * lanes + lane - first_lane;
-  }
-  [[nodiscard]] std::size_t bytes() const noexcept { return store ? store->bytes() : 0; }
-
-  template <class Visit>
-  void for_each_earlier(std::size_t lane, const Visit& visit) const {
-    for (std::size_t source = 0; owns(lane) && source < rank; ++source)
-      visit(*store, index_of(source, lane));
-  }
-
-  template <class Visit>
-  void for_each_later(std::size_t lane, const Visit& visit) const {
-    for (std::size_t source = rank + 1; owns(lane) && source < ranks; ++source)
-      visit(*store, index_of(source, lane));
-  }
-
-  void spill_all() {
-    if (store) store->spill(false);
-  }
-
-  std::unique_ptr<Store> store = nullptr;
-  std::size_t first_lane = 0;
-  std::size_t lanes = 0;
-  std::size_t rank = 0;
-  std::size_t ranks = 0;
-};
-
-template <>
-class Backend<mpi::OnCluster> : public Backend<OnDisk> {
+class ClusterBackend : public DiskBackend {
  public:
-  static constexpr bool distributed = true;
+  template <class Store>
+  using Offloaded = Inbox<Store>;
 
-  template <class S>
-  using Inbox = ClusterInbox<S>;
+  ClusterBackend(const DiskSettings& settings, Communicator& comm)
+      : DiskBackend(settings), comm_(&comm) {}
 
-  Backend(const mpi::OnCluster& place, Communicator& comm)
-      : Backend<OnDisk>(OnDisk{place.memory_limit == 0 ? MemoryBudget::none : place.memory_limit,
-                               place.directory, allowed_threads(place.threads), place.cancel,
-                               place.progress, place.seed}),
-        comm_(&comm) {}
-
-  template <class Job>
-  static auto session(const mpi::OnCluster& place, const Job& job) {
+  template <class Where, class Job>
+  static auto session(const Where& place, const Job& job) {
+    const MemoryScope scope(place.memory);
     return Communicator::run(place.comm, [&](Communicator& comm) {
-      Backend backend(place, comm);
+      DiskSettings settings = DiskSettings::of(place);
+      settings.threads = allowed_threads(place.threads);
+      if (settings.memory_limit == 0) settings.memory_limit = MemoryBudget::none;
+      ClusterBackend backend(settings, comm);
       return job(backend);
     });
   }
 
-  static std::size_t ranks_of(const mpi::OnCluster& place) {
-    return Communicator::size_of(place.comm);
-  }
-  [[nodiscard]] std::size_t rank() const noexcept { return comm_->rank(); }
-  [[nodiscard]] std::size_t ranks() const noexcept { return comm_->size(); }
+  static std::size_t ranks_of(const auto& place) { return Communicator::size_of(place.comm); }
 
-  // The same on every rank, so it depends on nothing local.
-  std::size_t lanes_for(std::size_t /*bytes*/, std::size_t partitions) {
+  [[nodiscard]] Layout plain_layout() const noexcept {
+    return {.seed = DiskBackend::plain_layout().seed, .rank = rank(), .ranks = ranks()};
+  }
+
+  [[nodiscard]] bool holds_whole_keys(const Layout& layout) const noexcept {
+    return layout.rank == rank() && layout.ranks == ranks();
+  }
+
+  // Lanes must be the same on every rank, so they depend on nothing local.
+  static bool can_adopt(unsigned /*theirs*/, unsigned /*wanted*/) noexcept { return false; }
+
+  std::size_t lanes_for(std::size_t /*bytes*/, std::size_t partitions, bool /*compacts*/) {
     const std::size_t lanes = bounded(16 * ranks(), 512, 4096);
     limit_threads_for(larger(lanes, partitions));
+    // Scattering cannot serve more lanes, so with many ranks each splits its own.
+    if (lanes / ranks() < 64) split_lanes_above(32768 * 7 / 8);
     return lanes;
   }
 
@@ -123,21 +87,31 @@ class Backend<mpi::OnCluster> : public Backend<OnDisk> {
   }
 
   template <class Plan, class... Fns>
-  void agree_on_job(const Layout& layout) {
+  void begin_job(const Layout& layout, const auto&... sources) {
+    DiskBackend::begin_job<Plan>(layout, sources...);
     if (first_lanes_.empty())
       place_lanes(layout.lanes(), layout.partitions,
                   [&](std::size_t lane) { return lane >> layout.bucket_bits; });
     using Row = RowOf<typename Plan::Key, typename Plan::Output>;
-    const auto shape =
-        std::tuple(Plan::combines, Plan::hashes, sizeof(typename Plan::Key), sizeof(Row),
-                   sizeof(typename Fns::Value)..., sizeof(typename Fns::Combiner)...,
-                   std::endian::native == std::endian::little);
+    const std::uint64_t types =
+        detail::fingerprint_of<Row, typename Fns::Value..., typename Fns::Combiner...>();
     comm_->require_same(
         {{"the wire version", wire_version, true},
-         {"the operation or its types", KeyHash<decltype(shape)>()(shape), false},
+         {"the operation or its types", types + (Plan::combines ? 1 : 0) + (Plan::hashes ? 2 : 0),
+          false},
          {"the partition count", layout.partitions, true},
-         {"the seed", layout.salt, false},
+         {"the seed", layout.seed, false},
          {"the partitioner", KeyHash<std::vector<std::size_t>>()(first_lanes_), false}});
+  }
+
+  // Only the first rank's records come first, so only combining that was asked for may merge any.
+  WaveLimits begin_map(std::size_t workers, std::size_t inputs, std::size_t lanes, Combining mode,
+                       bool flat) noexcept {
+    WaveLimits limits = DiskBackend::begin_map(workers, inputs, lanes, mode, flat);
+    limits.compacts = mode == Combining::on || ranks() == 1;
+    limits.compacts_at_end = ranks() > 1;
+    if (budget().is_limited() && ranks() > 1) limits.ceiling = limits.ceiling / 8 * 7;
+    return limits;
   }
 
   // Each rank contributes in proportion to its records, and all get the same sample.
@@ -146,7 +120,7 @@ class Backend<mpi::OnCluster> : public Backend<OnDisk> {
     const double share =
         static_cast<double>(records) / static_cast<double>(comm_->sum(records) + 1);
     mapside::Writer out;
-    out.write(Backend<OnDisk>::sample<K>(take, size, records, share));
+    out.write(DiskBackend::sample<K>(take, size, records, share));
     WeightedKeys<K> all;
     comm_->all_gather({Codec::data(out), Codec::size(out)},
                       [&](std::size_t /*source*/, std::string_view bytes) {
@@ -156,19 +130,70 @@ class Backend<mpi::OnCluster> : public Backend<OnDisk> {
     return all;
   }
 
-  template <class Router, class... Sides>
-  void exchange(const Router& router, Sides&... sides) {
-    if (ranks() == 1) return;
-    compare_routing(router, sides...);
-    (exchange_side(router, sides), ...);
+  template <class Router, class... Mapped>
+  void exchange(const Router& router, Mapped&... inputs) {
+    if (ranks() > 1) {
+      detail::compare_routing(*comm_, router, inputs...);
+      (exchange_lanes(router, inputs), ...);
+    }
+    DiskBackend::exchange(router, inputs...);
+  }
+
+  template <class Vector>
+  void gather_all(Vector& elements) {
+    using Element = typename Vector::value_type;
+    comm_->require_same(
+        {{"the wire version", wire_version, true},
+         {"the operation or its types", detail::fingerprint_of<Element>() + 4, false}});
+    Writer out;
+    for (const Element& element : elements) out.write(true, element);
+    out.write(false);
+    hold(static_cast<std::size_t>(comm_->sum(Codec::size(out))), "what is gathered from all ranks");
+    elements.clear();
+    sent_bytes_ += Codec::size(out) * (ranks() - 1);
+    comm_->all_gather({Codec::data(out), Codec::size(out)},
+                      [&](std::size_t /*source*/, std::string_view bytes) {
+                        for (Reader in = Codec::reader(bytes); in.read<bool>();)
+                          elements.push_back(in.read<Element>());
+                      });
+  }
+
+  // In any order.
+  template <class Vector>
+  void require_same_rows(const Vector& rows) {
+    // The saved form has no padding, which could differ between equal rows.
+    struct Digester final : ByteSink {
+      void consume(std::string_view bytes) override {
+        hash = hash_bytes(bytes.data(), bytes.size(), hash);
+      }
+      std::uint64_t hash = 0;
+    } digester;
+    Writer out = Codec::saving_writer(digester, 4 * kibibyte);
+    std::uint64_t digest = 0;
+    for (const auto& row : rows) {
+      digester.hash = default_salt;
+      out.write(row);
+      Codec::drain(out);
+      digest += digester.hash;
+    }
+    comm_->require_same(
+        {{"the wire version", wire_version, true},
+         {"the operation or its types", detail::fingerprint_of<typename Vector::value_type>() + 5,
+          false},
+         {"the number of rows in the broadcast table, which each must hold whole", rows.size(),
+          true},
+         {"the rows of the broadcast table, which each must hold whole", digest, false}});
   }
 
   void report(Stats& stats) const noexcept {
-    Backend<OnDisk>::report(stats);
+    DiskBackend::report(stats);
     stats.sent_bytes = sent_bytes_;
   }
 
  private:
+  [[nodiscard]] std::size_t rank() const noexcept { return comm_->rank(); }
+  [[nodiscard]] std::size_t ranks() const noexcept { return comm_->size(); }
+
   // Under MPI_THREAD_SINGLE the process may have no other thread, even one that never calls MPI.
   static std::size_t allowed_threads(std::size_t wanted) {
     int level = MPI_THREAD_SINGLE;
@@ -180,110 +205,21 @@ class Backend<mpi::OnCluster> : public Backend<OnDisk> {
     return 1;
   }
 
-  [[noreturn]] void routing_differs(std::size_t source) const {
-    fail<std::invalid_argument>(
-        "mapside: ranks {} and {} put the same key in different places: the key's hash and the "
-        "partitioner must not depend on addresses, or on anything else that differs between "
-        "processes",
-        {source, rank()});
-  }
-
-  // Every rank would get a copy of it.
-  template <class Q>
-  static bool too_large_to_show(const Q& key) {
-    if constexpr (std::same_as<Q, std::string_view>) {
-      return key.size() > 64 * kibibyte;
-    } else {
-      return Codec::heap_bytes(key) > 64 * kibibyte;
-    }
-  }
-
-  // Arriving records are checked too, but two ranks that each keep a key would send nothing.
-  // So every rank shows the others a few of its keys, with their hashes and lanes.
-  template <class Router, class... Sides>
-  void compare_routing(const Router& router, const Sides&... sides) {
-    using K = typename Router::Key;
-    mapside::Writer out;
-    std::size_t count = 0;
-    const auto add_probes = [&](const auto& side) {
-      const std::size_t wanted = count + 8;
-      for (const auto& store : side.stores) {
-        for (std::size_t lane = 0;
-             lane < store->lanes() && count < wanted && Codec::size(out) < 4 * kibibyte; ++lane) {
-          store->show_one_key(lane, [&](const auto& key) {
-            if (too_large_to_show(key)) return;
-            out.write(true, as_stored<K>(key), router.hash(key), std::uint64_t{lane});
-            ++count;
-          });
-        }
-      }
-    };
-    (add_probes(sides), ...);
-    out.write(false);
-    comm_->all_gather({Codec::data(out), Codec::size(out)}, [&](std::size_t source,
-                                                                std::string_view bytes) {
-      for (Reader in = Codec::reader(bytes); in.read<bool>();) {
-        const K key = in.read<K>();
-        const std::uint64_t hash = router.hash(key);
-        if (in.read<std::uint64_t>() != hash || in.read<std::uint64_t>() != router.lane(hash, key))
-          routing_differs(source);
-      }
-    });
-  }
-
-  template <class Router, class Side>
-  void exchange_side(const Router& router, Side& side) {
-    using SideStore = typename Side::Store;
-    auto& inbox = side.inbox;
-    inbox = {nullptr, first_lanes_[rank()], first_lanes_[rank() + 1] - first_lanes_[rank()], rank(),
-             ranks()};
-    inbox.store = std::make_unique<SideStore>(inbox.lanes * ranks(), *this);
-
-    Array<typename SideStore::Value> values;
-    Array<typename SideStore::Partial> partials;
-    const auto deliver = [&](std::size_t source, const BlockHeader& header,
-                             std::string_view payload) {
-      const auto lane = static_cast<std::size_t>(header.link);
-      const auto checked_index = [&](const auto& key) {
-        if (router.lane(router.hash(key), key) != lane) routing_differs(source);
-        return inbox.index_of(source, lane);
-      };
-      if (static_cast<ItemKind>(header.kind) == ItemKind::value) {
-        decode_block(payload, header.items, nullptr, values);
-        for (auto& item : values)
-          inbox.store->push_value(checked_index(ShuffledAccess::key(item)),
-                                  ShuffledAccess::key(item), ShuffledAccess::value(item));
-      } else {
-        decode_block(payload, header.items, nullptr, partials);
-        for (auto& item : partials)
-          inbox.store->push_combiner(checked_index(item.first), std::move(item.first),
-                                     std::move(item.second));
-      }
-      side.records += header.items;
-      if (inbox.bytes() > budget().inbox_bytes()) inbox.store->spill(true);
-    };
-
-    Mailbox mail(*comm_, smaller(budget().limit() / 16, Mailbox::default_round_bytes), deliver);
+  template <class Router, class Mapped>
+  void exchange_lanes(const Router& router, Mapped& input) {
+    const std::size_t owned = first_lanes_[rank() + 1] - first_lanes_[rank()];
+    input.offloaded.open(*this, first_lanes_[rank()], owned,
+                         control().threads_for(smaller(owned, 16)));
+    LaneExchange<Router, Mapped> exchange(
+        *comm_, control(), smaller(budget().limit() / 16, Mailbox::default_round_bytes), router,
+        input);
     // Each rank starts with its neighbour, so that they do not all send to the same one.
     for (std::size_t step = 1; step < ranks(); ++step) {
       const std::size_t owner = (rank() + step) % ranks();
-      for (std::size_t lane = first_lanes_[owner]; lane < first_lanes_[owner + 1]; ++lane) {
-        control().check_cancelled();
-        mail.address(owner, lane);
-        for (const auto& store : side.stores) {
-          store->drain(
-              lane,
-              [&](const auto* run, std::size_t count) {
-                mail.add_run(run, count, ItemKind::value);
-              },
-              [&](const auto* run, std::size_t count) {
-                mail.add_run(run, count, ItemKind::combiner);
-              });
-        }
-      }
+      for (std::size_t lane = first_lanes_[owner]; lane < first_lanes_[owner + 1]; ++lane)
+        exchange.send(owner, lane);
     }
-    mail.finish();
-    sent_bytes_ += mail.sent_bytes();
+    sent_bytes_ += exchange.finish();
   }
 
   Communicator* comm_;
@@ -291,5 +227,4 @@ class Backend<mpi::OnCluster> : public Backend<OnDisk> {
   std::uint64_t sent_bytes_ = 0;
 };
 
-}  // namespace detail
-}  // namespace mapside
+}  // namespace mapside::detail

@@ -18,33 +18,15 @@
 #include <string_view>
 #include <vector>
 
+#include "../../rank_error.hpp"
 #include "../base/errors.hpp"
 #include "../base/function_ref.hpp"
 #include "../base/lifetime.hpp"
 
-namespace mapside {
-namespace mpi {
-
-// Thrown on the other ranks when one fails. That rank gets its own exception, unchanged.
-class RankError : public std::runtime_error {
- public:
-  RankError(int rank, const std::string& cause)
-      : std::runtime_error("mapside: rank " + std::to_string(rank) + " failed: " + cause),
-        rank_(rank) {}
-
-  // The lowest rank that failed.
-  [[nodiscard]] int rank() const noexcept { return rank_; }
-
- private:
-  int rank_;
-};
-
-}  // namespace mpi
-
-namespace detail {
+namespace mapside::detail {
 
 // Raise it whenever blocks or rounds change. agree() and require_same() must never change.
-inline constexpr std::uint64_t wire_version = 1;
+inline constexpr std::uint64_t wire_version = 2;
 
 class Communicator : Pinned {
  public:
@@ -196,5 +178,4 @@ class Communicator : Pinned {
   bool open_ = true;
 };
 
-}  // namespace detail
-}  // namespace mapside
+}  // namespace mapside::detail

@@ -1,13 +1,16 @@
-// The combiner of the two-input operations, a group for each side, and the rows made from it.
+// The combiner of the two-input operations, a group for each input, and the rows made from it.
 #pragma once
 
 #include <cstddef>
 #include <optional>
+#include <ranges>
 #include <type_traits>
 #include <utility>
 
 #include "../../by_key.hpp"
+#include "../base/sizes.hpp"
 #include "../base/traits.hpp"
+#include "probe_join.hpp"
 
 namespace mapside::detail {
 
@@ -22,7 +25,7 @@ struct Presence {
 };
 
 template <std::size_t Index, class Groups>
-struct SideFunctions {
+struct GroupAppender {
   using Value = typename std::tuple_element_t<Index, Groups>::value_type;
   using Combiner = Groups;
 
@@ -44,6 +47,9 @@ struct SideFunctions {
   }
 };
 
+template <std::size_t Index, class Groups>
+inline constexpr bool keeps_every_value<GroupAppender<Index, Groups>> = true;
+
 // Every pairing of a key's left and right values, the right ones varying fastest.
 template <class L, class R, bool KeepsLoneLeft, bool KeepsLoneRight>
 struct JoinRows {
@@ -55,34 +61,58 @@ struct JoinRows {
   using Right = std::conditional_t<KeepsLoneLeft, std::optional<R>, R>;
   using Output = std::pair<Left, Right>;
   static constexpr bool one_row_per_key = false;
+  static constexpr bool may_be_costly = true;
 
-  template <class Writer, class K, class Groups>
-  void operator()(Writer& out, const K& key, Groups&& groups) const {
+  template <class Rows, class K, class Groups>
+  void operator()(Rows& out, const K& key, Groups&& groups) const {
     auto& [lefts, rights] = groups;
     if (rights.empty()) {
       if constexpr (KeepsLoneLeft) {
-        for (auto& left : lefts) out.emplace(key, Output(side<Left, L>(left, true), Right()));
+        for (auto& left : lefts) out.emplace(key, Output(column<Left, L>(left, true), Right()));
       }
     } else if (lefts.empty()) {
       if constexpr (KeepsLoneRight) {
-        for (auto& right : rights) out.emplace(key, Output(Left(), side<Right, R>(right, true)));
+        for (auto& right : rights) out.emplace(key, Output(Left(), column<Right, R>(right, true)));
       }
     } else {
-      for (auto& left : lefts) {
-        for (auto& right : rights) {
-          out.emplace(key, Output(side<Left, L>(left, rights.size() == 1),
-                                  side<Right, R>(right, lefts.size() == 1)));
-        }
+      pair_up(out, key, lefts, rights);
+    }
+  }
+
+  template <class Rows, class K, class Lefts, class Rights>
+  static void pair_up(Rows& out, const K& key, Lefts& lefts, Rights& rights) {
+    const std::size_t width = rights.size();
+    const auto write = [&, height = lefts.size()](Rows& rows, auto& left, auto& right) {
+      rows.emplace(key,
+                   Output(column<Left, L>(left, width == 1), column<Right, R>(right, height == 1)));
+    };
+    constexpr std::size_t many = 4096;
+    if constexpr (std::ranges::random_access_range<Lefts>) {
+      if (lefts.size() >= many / width && lefts.size() < unbounded / width) {
+        out.spread(lefts.size() * width, [&](std::size_t first, std::size_t last, Rows& rows) {
+          for (std::size_t left = first / width, right = first % width; first != last; ++first) {
+            write(rows, lefts[left], rights[right]);
+            if (++right == width) right = 0, ++left;
+          }
+        });
+        return;
+      }
+    }
+    std::size_t written = 0;
+    for (auto& left : lefts) {
+      for (auto& right : rights) {
+        write(out, left, right);
+        if (++written % many == 0) out.worker().advance();
       }
     }
   }
 
-  template <class Side, class V, class Value>
-  static Side side(Value& value, bool last_use) {
-    if constexpr (std::same_as<Side, V>) {
+  template <class Column, class V, class Value>
+  static Column column(Value& value, bool last_use) {
+    if constexpr (std::same_as<Column, V>) {
       return last_use ? V(std::move(value)) : V(std::as_const(value));
     } else {
-      return Side(std::in_place, side<V, V>(value, last_use));
+      return Column(std::in_place, column<V, V>(value, last_use));
     }
   }
 };
@@ -91,9 +121,10 @@ template <class L>
 struct UnmatchedRows {
   using Output = L;
   static constexpr bool one_row_per_key = false;
+  static constexpr bool may_be_costly = true;
 
-  template <class Writer, class K, class Groups>
-  void operator()(Writer& out, const K& key, Groups&& groups) const {
+  template <class Rows, class K, class Groups>
+  void operator()(Rows& out, const K& key, Groups&& groups) const {
     if (groups.second.present) return;
     // A StreamedGroup yields const values, but they are its own and it ends here.
     for (const L& left : groups.first) out.emplace(key, std::move(const_cast<L&>(left)));
@@ -103,29 +134,61 @@ struct UnmatchedRows {
 template <class Where, class Left, class Right>
 using GroupsOf = std::pair<GroupOf<Where, ValueOf<Left>>, GroupOf<Where, ValueOf<Right>>>;
 
-template <class Groups, class Finish, class Left, class Right, class P, class Where>
+template <class Left, class Right>
+consteval bool check_same_keys() {
+  static_assert(std::same_as<KeyOf<Left>, KeyOf<Right>>,
+                "both inputs must have the same key type: convert one with mapside::keyed");
+  return std::same_as<KeyOf<Left>, KeyOf<Right>>;
+}
+
+// `Probe` is void, or what gives the same rows as Finish without a shuffle.
+template <class Groups, class Finish, class Probe, class Left, class Right, class P, class Where>
 auto combine_two(Left& left, Right& right, P partitioner, const Where& place) {
   using K = KeyOf<Left>;
-  using B = Backend<Where>;
-  static_assert(std::same_as<K, KeyOf<Right>>,
-                "both inputs must have the same key type: convert one with mapside::keyed");
-  if constexpr (std::same_as<K, KeyOf<Right>> && check_partitioner<P, K>()) {
+  using B = BackendOf<Where>;
+  if constexpr (is_broadcast<Left> || (is_broadcast<Right> && std::is_void_v<Probe>)) {
+    static_assert(
+        always_false<Left>,
+        "broadcast goes around the right input of join, left_outer_join or subtract_by_key");
+  } else if constexpr (!check_same_keys<Left, Right>()) {
+    return;
+  } else if constexpr (is_broadcast<Right>) {
+    auto rows = detail::broadcast_join<Probe, Left, Right>(left, right, place);
+    if constexpr (std::same_as<P, KeepPartitions>) {
+      return rows;
+    } else {
+      return mapside::partition_by(std::move(rows), std::move(partitioner), place);
+    }
+  } else if constexpr (check_partitioner<P, K>()) {
     return B::session(place, [&](B& backend) {
-      const SideFunctions<0, Groups> left_fns;
-      const SideFunctions<1, Groups> right_fns;
-      auto parts = run_job(backend, CombinePlan<K, Groups, Finish>{}, partitioner,
-                           job_input<K, Left>(left, left_fns, false),
-                           job_input<K, Right>(right, right_fns, false));
-      return typename B::template Result<K, typename Finish::Output, P>(std::move(parts),
-                                                                        std::move(partitioner));
+      using Result = typename B::template Result<K, typename Finish::Output, P>;
+      const GroupAppender<0, Groups> left_fns;
+      const GroupAppender<1, Groups> right_fns;
+      auto lefts = detail::job_input<K, Left>(left, left_fns, false);
+      auto rights = detail::job_input<K, Right>(right, right_fns, false);
+      if constexpr (may_probe<B, Probe, K, P, decltype(lefts.source), decltype(rights.source)>) {
+        if (partitioner.num_partitions() == 1 &&
+            worth_probing(lefts.source.size(), rights.source.size())) {
+          auto parts = detail::probe_join<Probe, K>(backend, lefts.source, rights.source);
+          parts.stats.shuffled_records =
+              (HasLanes<decltype(rights.source)> ? 0 : rights.source.size()) + lefts.source.size();
+          return Result(std::move(parts), std::move(partitioner));
+        }
+      }
+      auto parts = detail::run_job(backend, CombinePlan<K, Groups, Finish>{}, partitioner,
+                                   std::move(lefts), std::move(rights));
+      return Result(std::move(parts), std::move(partitioner));
     });
   }
 }
 
 template <bool KeepsLoneLeft, bool KeepsLoneRight, class Left, class Right, class P, class Where>
 auto join_two(Left& left, Right& right, P partitioner, const Where& place) {
-  using Finish = JoinRows<ValueOf<Left>, ValueOf<Right>, KeepsLoneLeft, KeepsLoneRight>;
-  return combine_two<GroupsOf<Where, Left, Right>, Finish, Left, Right>(
+  using L = ValueOf<Left>;
+  using R = ValueOf<Right>;
+  using Probe = std::conditional_t<KeepsLoneRight, void, MatchedRows<L, R, KeepsLoneLeft>>;
+  return detail::combine_two<GroupsOf<Where, Left, Right>,
+                             JoinRows<L, R, KeepsLoneLeft, KeepsLoneRight>, Probe, Left, Right>(
       left, right, std::move(partitioner), place);
 }
 
@@ -133,7 +196,9 @@ auto join_two(Left& left, Right& right, P partitioner, const Where& place) {
 // is fixed at compile time, so between two different types the left always wins.
 template <class K, class Where, class Left, class Right>
 auto default_partitioner_of_two(const Where& place, const Left& left, const Right& right) {
-  if constexpr (!IsResult<Left>) {
+  if constexpr (is_broadcast<Right>) {
+    return KeepPartitions{};
+  } else if constexpr (!IsResult<Left>) {
     return default_partitioner<K>(place, right);
   } else if constexpr (requires {
                          requires std::same_as<typename Left::partitioner_type,

@@ -11,78 +11,15 @@
 #include <utility>
 #include <vector>
 
+#include "../../partitioned.hpp"
 #include "../../range_partitioner.hpp"
 #include "../base/function_ref.hpp"
-#include "../base/merge_sort.hpp"
 #include "../base/sizes.hpp"
 #include "../base/traits.hpp"
-#include "../engine/pusher.hpp"
+#include "../engine/execute.hpp"
+#include "sort_lanes.hpp"
 
 namespace mapside::detail {
-
-template <class K, class V, class Order>
-struct SortPlan {
-  using Key = K;
-  using Output = V;
-  using Record = std::pair<K, V>;
-  template <class B>
-  using Reducer = typename B::template Sorter<SortPlan>;
-  static constexpr bool combines = false;
-  static constexpr bool hashes = false;
-
-  [[nodiscard]] bool before(const K& a, const K& b) const { return key_before(*order, a, b); }
-
-  // Moves the records to take(Record&) in order, and empties the vector.
-  template <class Take>
-  void drain_sorted(std::vector<Record>& records, const Take& take) const {
-    if constexpr (std::is_trivially_copy_constructible_v<Record> &&
-                  std::is_move_assignable_v<Record> && sizeof(Record) <= 32) {
-      merge_sort(records,
-                 [&](const Record& a, const Record& b) { return before(a.first, b.first); });
-      for (Record& record : records) take(record);
-    } else {
-      std::vector<Record*> sorted;
-      sorted.reserve(records.size());
-      for (Record& record : records) sorted.push_back(address_of(record));
-      merge_sort(sorted,
-                 [&](const Record* a, const Record* b) { return before(a->first, b->first); });
-      for (Record* record : sorted) take(*record);
-    }
-    records.clear();
-  }
-
-  template <class Writer>
-  void write(std::vector<Record>& records, Writer& out) const {
-    out.expect(records.size());
-    drain_sorted(records, [&](Record& record) {
-      out.emplace(std::move(record.first), std::move(record.second));
-    });
-  }
-
-  const Order* order;
-};
-
-template <class Plan, class B>
-class SortReducer {
-  using K = typename Plan::Key;
-
- public:
-  SortReducer(const B& /*backend*/, const Plan& plan, Worker worker) noexcept
-      : plan_(address_of(plan)), worker_(worker) {}
-
-  template <class Writer, class Side>
-  void reduce(std::size_t lane, Writer& out, const Side& side) {
-    take_records<K>(side, lane, worker_, [&](K&& key, auto&& value) {
-      records_.emplace_back(std::move(key), std::forward<decltype(value)>(value));
-    });
-    plan_->write(records_, out);
-  }
-
- private:
-  const Plan* plan_;
-  Worker worker_;
-  std::vector<typename Plan::Record> records_;
-};
 
 template <class K, class Order>
 RangePartitioner<K, Order> refine(const RangePartitioner<K, Order>& coarse,
@@ -104,10 +41,11 @@ auto sort_source(B& backend, Source source, const Order& order,
   using Plan = SortPlan<K, V, Order>;
   const NoFunctions<V> fns;
   checked_partition_count(partitions);
-  const std::size_t lanes = backend.lanes_for(source.size() * sizeof(Shuffled<K, V>), partitions);
-  if constexpr (B::distributed)
-    backend.template agree_on_job<Plan, NoFunctions<V>>(
-        Layout{.partitions = partitions, .salt = backend.control().salt});
+  const std::size_t lanes =
+      backend.lanes_for(source.size() * sizeof(Shuffled<K, V>), partitions, false);
+  Layout asked = backend.plain_layout();
+  asked.partitions = partitions;
+  backend.template begin_job<Plan, NoFunctions<V>>(asked, source);
 
   const std::size_t sample_size =
       larger(sample_size_for(given == nullptr ? partitions : 1), 16 * lanes);
@@ -126,13 +64,12 @@ auto sort_source(B& backend, Source source, const Order& order,
   for (const K& bound : fine.bounds())
     partition_of[fine.partition(bound)] = coarse.partition(bound);
   const auto lane_to_partition = [&](std::size_t lane) { return partition_of[lane]; };
-  if constexpr (B::distributed)
-    backend.place_lanes(fine.num_partitions(), coarse.num_partitions(), lane_to_partition);
+  backend.place_lanes(fine.num_partitions(), coarse.num_partitions(), lane_to_partition);
 
   const bool partitioned = given != nullptr && already_partitioned(backend, coarse, source);
-  auto parts = run_job(backend, Plan{address_of(order)}, fine,
+  auto parts = run_job(backend, Plan{detail::address_of(order)}, SortLanes<K, Order>(fine),
                        JobInput<Source, NoFunctions<V>>{source, fns, false});
-  parts.rows.merge_lanes(coarse.num_partitions(), lane_to_partition);
+  parts.rows.merge_lanes(lane_to_partition);
   parts.layout.partitions = coarse.num_partitions();
   if (partitioned) parts.stats.shuffled_records = 0;
   return typename B::template Result<K, V, P>(std::move(parts), std::move(coarse));
@@ -148,12 +85,12 @@ template <class In, class K, class Order, class Where>
 auto sort(In& records, const Order& order, const RangePartitioner<K, Order>* given,
           std::size_t partitions, const Where& place) {
   using V = ValueOf<In>;
-  using B = Backend<Where>;
+  using B = BackendOf<Where>;
   return B::session(place, [&](B& backend) {
     using Source = decltype(InputTraits<In>::template source<K>(records));
     if constexpr (Rereadable<Source> && Source::counts_records) {
-      return sort_source<K, V>(backend, InputTraits<In>::template source<K>(records), order, given,
-                               partitions);
+      return detail::sort_source<K, V>(backend, InputTraits<In>::template source<K>(records), order,
+                                       given, partitions);
     } else {
       // Sampling needs a pass of its own, so what can be read only once is stored first.
       auto buffer_place = backend.local_place();

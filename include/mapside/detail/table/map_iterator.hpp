@@ -10,6 +10,7 @@
 #include <iterator>
 #include <type_traits>
 
+#include "../base/errors.hpp"
 #include "../base/prefetch.hpp"
 #include "../base/traits.hpp"
 #include "../keys/hash.hpp"
@@ -47,7 +48,10 @@ class MapIterator {
     return result;
   }
 
-  reference operator*() const noexcept { return Table::entry_in(*slot_); }
+  reference operator*() const noexcept {
+    debug_check(slot_ != nullptr, "the end of a map was dereferenced");
+    return Table::entry_in(*slot_);
+  }
   pointer operator->() const noexcept { return address_of(**this); }
 
   MapIterator& operator++() noexcept {

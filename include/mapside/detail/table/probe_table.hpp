@@ -1,4 +1,4 @@
-// ProbeTable: the slots and the probing of AppendOnlyMap, shared with the engine.
+// ProbeTable: the slots and the probing of AppendOnlyMap.
 //
 // Slots come in groups of 16, a power of two of them. Each slot has a one-byte tag from its
 // key's hash (0: empty). Each group has an overflow byte: bit (hash % 8) is set once such a key
@@ -137,8 +137,8 @@ class ProbeTable {
     }
   };
 
-  static constexpr std::size_t max_capacity =
-      std::bit_floor(smaller(unbounded / 4 / (sizeof(Slot) + 2), unbounded >> 24));
+  static constexpr std::size_t max_capacity = std::bit_floor(smaller(
+      unbounded / 4 / (sizeof(Slot) + 2), static_cast<std::size_t>(~std::uint64_t{0} >> 24)));
 
   static constexpr std::size_t room_in(std::size_t capacity) noexcept {
     return capacity - capacity / 8;

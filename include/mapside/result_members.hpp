@@ -1,4 +1,7 @@
-// Result: what Partitioned and Streamed have in common, which is all but iteration.
+// The members that Partitioned and Streamed have in common, which is all but iteration.
+//
+// Those that take a function run it concurrently, as const, on the threads, executor and memory
+// of the place that made the result. On an rvalue they move the rows and leave it empty.
 #pragma once
 
 #include <concepts>
@@ -8,70 +11,17 @@
 #include <utility>
 #include <vector>
 
-#include "../../partitioner.hpp"
-#include "../base/attributes.hpp"
-#include "../base/sizes.hpp"
-#include "../base/traits.hpp"
-#include "../input/input_traits.hpp"
-#include "backend.hpp"
-#include "router.hpp"
+#include "detail/base/sizes.hpp"
+#include "detail/base/traits.hpp"
+#include "detail/engine/result_parts.hpp"
+#include "detail/engine/result_source.hpp"
+#include "detail/engine/row_output.hpp"
+#include "partitioner.hpp"
 
 namespace mapside::detail {
 
-template <class Storage, class Local>
-struct ResultParts {
-  Storage rows;
-  Layout layout;
-  Stats stats;
-  Local place;
-};
-
-// A row's key and value, as rvalues if Moves.
-template <bool Moves, class K, class C>
-struct RowAccess {
-  static constexpr bool rereadable = true;
-
-  MAPSIDE_ALWAYS_INLINE static decltype(auto) key(RowOf<K, C>& row) noexcept {
-    if constexpr (std::is_void_v<C>) {
-      return static_cast<std::conditional_t<Moves, K&&, const K&>>(row);
-    } else if constexpr (Moves) {
-      return take_key(row);
-    } else {
-      return (row.first);
-    }
-  }
-
-  MAPSIDE_ALWAYS_INLINE static decltype(auto) value([[maybe_unused]] RowOf<K, C>& row) noexcept {
-    if constexpr (std::is_void_v<C>) {
-      return Ignored{};
-    } else {
-      return static_cast<std::conditional_t<Moves, C&&, const C&>>(row.second);
-    }
-  }
-};
-
-// Adds a row to a writer of bare keys or of pairs.
-template <class C, class Writer, class Key, class Value>
-MAPSIDE_ALWAYS_INLINE inline void write_row(Writer& out, Key&& key,
-                                            [[maybe_unused]] Value&& value) {
-  if constexpr (std::is_void_v<C>) {
-    out.emplace(std::forward<Key>(key));
-  } else {
-    out.emplace(std::forward<Key>(key), std::forward<Value>(value));
-  }
-}
-
-// The engine's way into a result.
-struct ResultAccess {
-  template <class R>
-  static auto& parts(R& result) noexcept {
-    return result.parts_;
-  }
-};
-
-template <class K, class C, class P, class Where>
+template <class K, class C, class P, Backend Engine>
 class Result {
-  using Engine = Backend<Where>;
   using Row = RowOf<K, C>;
   using Plain = std::conditional_t<std::is_void_v<C>, K, std::pair<K, C>>;
   static constexpr bool has_values = !std::is_void_v<C>;
@@ -82,8 +32,8 @@ class Result {
   using value_type = Row;
   using partitioner_type = P;
   using size_type = std::size_t;
-  using mapside_result = Where;
-  using Parts = ResultParts<typename Engine::template Storage<Row>, Where>;
+  using mapside_result = typename Engine::LocalPlace;
+  using Parts = ResultParts<typename Engine::template Storage<Row>, mapside_result>;
 
   Result(Parts parts, P partitioner)
       : parts_(std::move(parts)), partitioner_(std::move(partitioner)) {}
@@ -108,7 +58,7 @@ class Result {
     return values;
   }
 
-  // The same keys and partitioner, with each value replaced by f(value).
+  // The same keys and partitioner, with each value replaced by f(value) or f(key, value).
   template <class F>
     requires has_values
   [[nodiscard]] auto map_values(const F& f) const& {
@@ -155,6 +105,20 @@ class Result {
   template <template <class...> class Container>
   [[nodiscard]] auto to() && {
     return std::move(*this).template to<typename decltype(container_of<Container>())::type>();
+  }
+
+  // The keys and the values, each in row order.
+  [[nodiscard]] auto to_columns() const&
+    requires has_values
+  {
+    return columns_of<false>();
+  }
+
+  [[nodiscard]] auto to_columns() &&
+    requires has_values
+  {
+    const Result consumed = std::move(*this);
+    return consumed.template columns_of<true>();
   }
 
  protected:
@@ -217,37 +181,70 @@ class Result {
     return container;
   }
 
-  // Calls produce(row, writer) for every row, in parallel, keeping each row's lane.
+  template <bool Moves>
+  auto columns_of() const {
+    std::pair<std::vector<K>, std::vector<C>> columns;
+    columns.first.reserve(size());
+    columns.second.reserve(size());
+    visit_lanes(0, unbounded, [&](Row& row) {
+      columns.first.push_back(RowAccess<Moves, K, C>::key(row));
+      columns.second.push_back(RowAccess<Moves, K, C>::value(row));
+    });
+    return columns;
+  }
+
+  // Calls produce(row, output) for every row, in parallel, keeping each row's lane.
   template <class Out, class Produce>
   auto rewrite(bool one_to_one, const Produce& produce) const {
-    Engine backend(parts_.place);
-    const std::size_t lanes = parts_.layout.lanes();
-    auto rows =
-        write_lanes<RowOf<K, Out>>(backend, lanes, size(), 0, [&](Worker worker, auto& out) {
-          for (std::size_t lane = 0; worker.claim(lane);) {
-            out.begin_lane(lane);
-            if (one_to_one)
-              out.expect(parts_.rows.lane_start(lane + 1) - parts_.rows.lane_start(lane));
-            visit_lanes(lane, lane + 1, [&](Row& row) { produce(row, out); });
-          }
-        });
-    Stats stats;
-    backend.report(stats);
-    return typename Engine::template Result<K, Out, P>(
-        {std::move(rows), parts_.layout, stats, parts_.place}, partitioner_);
+    return Engine::session(parts_.place, [&](Engine& backend) {
+      const auto& rows = parts_.rows;
+      const auto pieces = static_cast<std::size_t>(rows.end_marker() - rows.first_piece());
+      auto written = detail::write_rows<RowOf<K, Out>>(
+          backend, {pieces, size() / records_per_thread, size() > 1}, [&](auto& output) {
+            for (std::size_t task = 0; output.worker().claim(task);) {
+              const Piece& piece = rows.first_piece()[task];
+              output.begin(piece.lane, task);
+              if (one_to_one) output.expect(piece.count);
+              rows.visit(piece.start, piece.start + piece.count,
+                         [&](std::size_t /*lane*/, Row* run, std::size_t count) {
+                           output.spread(count,
+                                         [&](std::size_t first, std::size_t last, auto& out) {
+                                           for (; first != last; ++first) produce(run[first], out);
+                                         });
+                         });
+            }
+          });
+      Stats stats;
+      backend.report(stats);
+      return typename Engine::template Result<K, Out, P>(
+          {std::move(written), parts_.layout, stats, parts_.place}, partitioner_);
+    });
   }
 
   template <bool Moves, class F>
   auto map_rows(const F& f) const {
     using Access = RowAccess<Moves, K, C>;
     using Value = decltype(Access::value(std::declval<Row&>()));
-    static_assert(std::is_invocable_v<const F&, Value>,
-                  "map_values needs a const-callable (not mutable) function that takes one value, "
-                  "by value or as const&");
-    using Out = std::remove_cvref_t<std::invoke_result_t<const F&, Value>>;
+    if constexpr (std::is_invocable_v<const F&, Value>) {
+      return map_rows_with<Moves>(
+          [&](Row& row) -> decltype(auto) { return std::invoke(f, Access::value(row)); });
+    } else if constexpr (std::is_invocable_v<const F&, const K&, Value>) {
+      return map_rows_with<Moves>(
+          [&](Row& row) { return std::invoke(f, std::as_const(row.first), Access::value(row)); });
+    } else {
+      static_assert(
+          always_false<F>,
+          "map_values needs a const-callable (not mutable) function that takes one value, "
+          "or a key and a value, by value or as const&");
+    }
+  }
+
+  template <bool Moves, class ValueOf>
+  auto map_rows_with(const ValueOf& value_of) const {
+    using Out = std::remove_cvref_t<std::invoke_result_t<const ValueOf&, Row&>>;
     static_assert(!std::is_void_v<Out>, "map_values needs a function that returns the new value");
     return rewrite<Out>(true, [&](Row& row, auto& out) {
-      out.emplace(Access::key(row), std::invoke(f, Access::value(row)));
+      out.emplace(RowAccess<Moves, K, C>::key(row), value_of(row));
     });
   }
 

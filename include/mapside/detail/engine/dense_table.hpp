@@ -1,0 +1,147 @@
+// DenseTable: combiners in an array, for keys that have small numbers and so need no hashing.
+//
+// It stands in front of a CombineTable, and a key is never in both.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <utility>
+
+#include "../base/array.hpp"
+#include "../base/attributes.hpp"
+#include "../base/lifetime.hpp"
+#include "../base/prefetch.hpp"
+#include "../base/sizes.hpp"
+#include "combine_table.hpp"
+
+namespace mapside::detail {
+
+// Codes below `size` stand for keys, for as long as `identity` stays the same.
+struct Dictionary {
+  std::uint64_t identity = 0;
+  std::size_t size = 0;
+};
+
+template <class K, class C>
+class DenseTable : Pinned {
+  struct Occupant {
+    K key;
+    std::uint32_t cell;
+  };
+
+ public:
+  static constexpr std::size_t bytes_per_cell = sizeof(C) + 1 + sizeof(Occupant);
+
+  ~DenseTable() { close(); }
+
+  [[nodiscard]] bool is_open() const noexcept { return cells_ != 0; }
+  [[nodiscard]] std::size_t size() const noexcept { return occupants_.size(); }
+
+  // It must be closed.
+  void open(std::size_t cells) {
+    if (cells > taken_.size()) {
+      combiners_ = Array<C>(cells);
+      occupants_ = Array<Occupant>(cells);
+      taken_ = Array<bool>::zeroed(cells);
+    }
+    cells_ = cells;
+  }
+
+  void put(std::size_t cell, K&& key, C&& combiner) {
+    Occupant& occupant =
+        occupants_.emplace_back(Occupant{std::move(key), static_cast<std::uint32_t>(cell)});
+    ::new (static_cast<void*>(combiners_.begin() + occupant.cell)) C(std::move(combiner));
+    taken_[cell] = true;
+  }
+
+  template <class Q, class Value, class Fns>
+  MAPSIDE_ALWAYS_INLINE void add(std::size_t cell, const Q& key, Value&& value, const Fns& fns) {
+    if (taken_[cell]) [[likely]] {
+      fns.merge_value(combiners_[cell], std::forward<Value>(value));
+    } else {
+      start(cell, key, std::forward<Value>(value), fns);
+    }
+  }
+
+  // Keys that `range` does not hold go to outside(key, value).
+  template <class Iterator, class Access, class Range, class Fns, class Outside>
+  MAPSIDE_NOINLINE Iterator add_in_range(Iterator at, std::size_t count, const Access& access,
+                                         const Range range, const Fns& fns,
+                                         const Outside& outside) {
+    C* const combiners = combiners_.begin();
+    const bool* const taken = taken_.begin();
+    for (; count != 0; --count, ++at) {
+      detail::prefetch_input(at);
+      auto&& element = *at;
+      const K key(access.key(element));
+      std::size_t cell = 0;
+      if (!range.locate(key, cell)) [[unlikely]] {
+        outside(K(key), access.value(element));
+      } else if (taken[cell]) [[likely]] {
+        fns.merge_value(combiners[cell], access.value(element));
+      } else {
+        start(cell, key, access.value(element), fns);
+      }
+    }
+    return at;
+  }
+
+  template <class Iterator, class Access, class Fns>
+  MAPSIDE_NOINLINE Iterator add_coded(Iterator at, std::size_t count, const Access& access,
+                                      const Fns& fns) {
+    C* const combiners = combiners_.begin();
+    const bool* const taken = taken_.begin();
+    for (; count != 0; --count, ++at) {
+      auto&& element = *at;
+      const auto cell = static_cast<std::size_t>(access.code(element));
+      if (taken[cell]) [[likely]] {
+        fns.merge_value(combiners[cell], access.value(element));
+      } else {
+        auto&& key = access.key(element);
+        start(cell, key, access.value(element), fns);
+      }
+    }
+    return at;
+  }
+
+  // Shows a few combiners that are spread over the table.
+  template <class Visit>
+  void sample(std::size_t count, const Visit& visit) const {
+    for (std::size_t i = 0; i < count && size() != 0; ++i)
+      visit(combiners_[occupants_[cut_point(i, size(), count)].cell]);
+  }
+
+  // Moves every entry to take(K&&, C&&), in the order first seen, and closes the table.
+  template <class Take>
+  void drain(const Take& take) {
+    for (std::size_t i = 0, count = size(); i < count; ++i) {
+      detail::prefetch(combiners_.begin() + occupants_[smaller(i + 16, count - 1)].cell);
+      take(std::move(occupants_[i].key), std::move(combiners_[occupants_[i].cell]));
+    }
+    close();
+  }
+
+ private:
+  // The key is owned first, since it may be a view into the value.
+  template <class Q, class Value, class Fns>
+  MAPSIDE_ALWAYS_INLINE void start(std::size_t cell, const Q& key, Value&& value, const Fns& fns) {
+    K stored = detail::own<K>(key);
+    put(cell, std::move(stored), fns.create(std::forward<Value>(value)));
+  }
+
+  void close() noexcept {
+    for (const Occupant& occupant : occupants_) {
+      if (std::exchange(taken_[occupant.cell], false)) combiners_[occupant.cell].~C();
+    }
+    occupants_.clear();
+    cells_ = 0;
+  }
+
+  Array<C> combiners_;  // Raw storage: a cell holds a combiner where it is taken.
+  Array<bool> taken_;
+  Array<Occupant> occupants_;
+  std::size_t cells_ = 0;
+};
+
+}  // namespace mapside::detail
