@@ -63,7 +63,7 @@ concept Projects = std::is_invocable_v<const F&, const Element&> &&
 
 // What a projection returns, or a stand-in if it is none.
 template <class F, class Element>
-using Projection =
+using ProjectedBy =
     typename std::conditional_t<Projects<F, Element>, std::invoke_result<const F&, const Element&>,
                                 std::type_identity<int>>::type;
 
@@ -80,8 +80,8 @@ struct InputTraits<In, Keyed<Range, KeyOf, ValueOf>> {
       "keyed cannot get a value from the element: pass a pointer to one of its members, or "
       "a const-callable (not mutable) function that takes it as const& and returns the value");
 
-  using Key = std::decay_t<Projection<KeyOf, Element>>;
-  using Projected = std::decay_t<Projection<ValueOf, Element>>;
+  using Key = std::decay_t<ProjectedBy<KeyOf, Element>>;
+  using Projected = std::decay_t<ProjectedBy<ValueOf, Element>>;
   using Value =
       std::conditional_t<is_instance<ValueOf, SelectMembers>, Owned<Projected>, Projected>;
   static constexpr bool transient = !std::ranges::forward_range<Range> ||
@@ -93,7 +93,7 @@ struct InputTraits<In, Keyed<Range, KeyOf, ValueOf>> {
   static constexpr bool moves = MovesElements<std::conditional_t<rvalue, Range, Range&>>;
   template <class F>
   static constexpr bool lends =
-      std::is_lvalue_reference_v<Projection<F, Element>> && !(moves && SelectsPart<F>);
+      std::is_lvalue_reference_v<ProjectedBy<F, Element>> && !(moves && SelectsPart<F>);
   static constexpr bool lends_keys =
       lends<KeyOf> && !(rvalue && IsResult<Range> && !std::is_reference_v<Range>);
   static constexpr bool lends_values = lends<ValueOf>;
