@@ -39,7 +39,7 @@ namespace detail {
 
 // A number in a projection's place is the argument after it.
 template <class F>
-concept Projection = std::copy_constructible<F> && !std::is_arithmetic_v<F>;
+concept SketchProjection = std::copy_constructible<F> && !std::is_arithmetic_v<F>;
 
 inline double checked_fraction(double fraction) {
   if (fraction >= 0 && fraction <= 1) return fraction;
@@ -192,7 +192,7 @@ auto median(Project project = {}) {
 
 // As quantile, of values that were each moved by at most relative_error times their size. Memory
 // grows with the logarithm of the values' range, and the answer does not depend on their order.
-template <detail::Projection Project = detail::Identity>
+template <detail::SketchProjection Project = detail::Identity>
 auto approx_quantile(double fraction, Project project = {}, double relative_error = 0.01) {
   using Fold = detail::ApproxQuantileFold;
   return detail::projected(std::move(project),
@@ -214,7 +214,7 @@ auto distinct_count(Project project = {}) {
 
 // An estimate of the number of distinct values that are not null, whose standard deviation is at
 // most relative_error times that number. It does not depend on their order.
-template <detail::Projection Project = detail::Identity>
+template <detail::SketchProjection Project = detail::Identity>
 auto approx_distinct_count(Project project = {}, double relative_error = 0.01) {
   using Fold = detail::ApproxDistinctFold;
   return detail::projected(std::move(project), detail::Skipping<Fold>{Fold(detail::checked_error(

@@ -5,106 +5,127 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 #include "../../../append_only_map.hpp"
-#include "../../../compact_buffer.hpp"
 #include "../../base/attributes.hpp"
-#include "../../base/sizes.hpp"
 #include "../../base/traits.hpp"
 #include "../../keys/key_equality.hpp"
-#include "boxed.hpp"
 #include "fold.hpp"
 
 namespace mapside::detail {
 
-// Which of 64 consecutive integers were seen. The first value chooses them.
 template <class T>
-struct IntegerWindow {
-  // Returns false for a value outside the window.
-  MAPSIDE_ALWAYS_INLINE bool insert(T value) noexcept {
-    const auto word = static_cast<std::uint64_t>(value);
-    if (word >> 6 != block) [[unlikely]] {
-      if (seen != 0) return false;
-      block = word >> 6;
-    }
-    seen |= std::uint64_t{1} << (word & 63);
+concept SmallInteger =
+    (std::is_integral_v<T> || std::is_enum_v<T>) && sizeof(T) <= 8 && !Customised<T>;
+
+// The values that a ValueSet holds with no allocation. For most types, that is the first.
+template <class T>
+class InlineValues {
+ public:
+  // Returns whether the value is now held here. If not, it has not been moved from.
+  template <class Item>
+  MAPSIDE_ALWAYS_INLINE bool insert(Item&& item) {
+    if (first_) return detail::keys_equal<T>(*first_, item);
+    first_.emplace(detail::own<T>(std::forward<Item>(item)));
     return true;
   }
 
-  template <class Visit>
-  void for_each(const Visit& visit) const {
-    for (std::uint64_t left = seen; left != 0; left &= left - 1)
-      visit(static_cast<T>(block << 6 | static_cast<std::uint64_t>(std::countr_zero(left))));
+  template <class Self, class Visit>
+  static void for_each(Self& self, const Visit& visit) {
+    if (self.first_) visit(*self.first_);
   }
 
-  std::uint64_t block = 0;
-  std::uint64_t seen = 0;
+  [[nodiscard]] std::size_t size() const noexcept { return first_ ? 1 : 0; }
+  [[nodiscard]] std::size_t heap_bytes() const { return Codec::heap_bytes(first_); }
+
+ private:
+  std::optional<T> first_;
 };
 
-// Most keys have few distinct values, so a hash table is the last resort. Each value is in exactly
-// one place: the window if it fits there, and otherwise the list or, once that is long, the table.
+// For integers, it is null and any of the 64 consecutive ones among which the first lies.
+template <class T>
+  requires SmallInteger<T> ||
+           (Optional<T> && !Customised<T> && SmallInteger<typename T::value_type>)
+class InlineValues<T> {
+  using Inner = typename std::conditional_t<Optional<T>, T, std::optional<T>>::value_type;
+
+ public:
+  MAPSIDE_ALWAYS_INLINE bool insert(const T& value) noexcept {
+    if constexpr (Optional<T>) {
+      return value ? insert_word(static_cast<std::uint64_t>(*value)) : (null_ = true);
+    } else {
+      return insert_word(static_cast<std::uint64_t>(value));
+    }
+  }
+
+  template <class Visit>
+  static void for_each(const InlineValues& self, const Visit& visit) {
+    for (std::uint64_t left = self.seen_; left != 0; left &= left - 1) {
+      const auto offset = static_cast<std::uint64_t>(std::countr_zero(left));
+      visit(T(static_cast<Inner>(self.block_ << 6 | offset)));
+    }
+    if constexpr (Optional<T>) {
+      if (self.null_) visit(T());
+    }
+  }
+
+  [[nodiscard]] std::size_t size() const noexcept {
+    auto size = static_cast<std::size_t>(std::popcount(seen_));
+    if constexpr (Optional<T>) size += null_ ? 1 : 0;
+    return size;
+  }
+
+  static std::size_t heap_bytes() noexcept { return 0; }
+
+ private:
+  MAPSIDE_ALWAYS_INLINE bool insert_word(std::uint64_t word) noexcept {
+    if (word >> 6 != block_) {
+      if (seen_ != 0) return false;
+      block_ = word >> 6;
+    }
+    seen_ |= std::uint64_t{1} << (word & 63);
+    return true;
+  }
+
+  std::uint64_t block_ = 0;
+  std::uint64_t seen_ = 0;
+  MAPSIDE_NO_UNIQUE_ADDRESS std::conditional_t<Optional<T>, bool, Ignored> null_{};
+};
+
+// Each value is in exactly one place: inline if it fits there, and otherwise in the table.
 template <class T>
 class ValueSet {
-  template <class U>
-  struct Present : std::type_identity<U> {};
-  template <class U>
-    requires(!Customised<std::optional<U>>)
-  struct Present<std::optional<U>> : std::type_identity<U> {};
-
-  using Inner = typename Present<T>::type;
-  static constexpr bool windowed = (std::is_integral_v<Inner> || std::is_enum_v<Inner>) &&
-                                   sizeof(Inner) <= 8 && !Customised<Inner>;
-  static constexpr std::size_t longest_list = std::is_scalar_v<Inner> ? 16 : 8;
-
  public:
   using mapside_state = ValueSet;
 
   template <class Item>
   MAPSIDE_ALWAYS_INLINE void add(Item&& item) {
-    if constexpr (windowed && std::same_as<Inner, T>) {
-      if (window_.insert(item)) return;
-    } else if constexpr (windowed) {
-      if (item && window_.insert(*item)) return;
-    }
-    add_outside_window(detail::lookup_form<T>(std::forward<Item>(item)));
+    auto&& value = detail::lookup_form<T>(std::forward<Item>(item));
+    using Value = decltype(value);
+    // NOLINTNEXTLINE(bugprone-use-after-move): insert moves only when it succeeds.
+    if (!inline_.insert(std::forward<Value>(value))) table_.try_emplace(std::forward<Value>(value));
   }
 
   void merge(ValueSet&& later) {
-    if constexpr (windowed) {
-      if (window_.block == later.window_.block && window_.seen != 0) {
-        window_.seen |= later.window_.seen;
-      } else {
-        later.window_.for_each([&](Inner value) { add(T(value)); });
-      }
-    }
-    for (T& value : later.list_) add(std::move(value));
-    if (later.table_) {
-      for (auto& entry : *later.table_) add(detail::take_key(entry));
-    }
+    InlineValues<T>::for_each(later.inline_, [&](auto&& value) { add(static_cast<T&&>(value)); });
+    for (auto& entry : later.table_) add(detail::take_key(entry));
   }
 
-  [[nodiscard]] std::size_t size() const noexcept {
-    std::size_t size = table_ ? table_->size() : list_.size();
-    if constexpr (windowed) size += static_cast<std::size_t>(std::popcount(window_.seen));
-    return size;
-  }
+  [[nodiscard]] std::size_t size() const noexcept { return inline_.size() + table_.size(); }
 
   [[nodiscard]] std::size_t heap_bytes() const {
-    return table_ ? sizeof *table_ + allocation_overhead + Codec::heap_bytes(*table_)
-                  : Codec::heap_bytes(list_);
+    return inline_.heap_bytes() + (table_.empty() ? 0 : Codec::heap_bytes(table_));
   }
 
   void write(Writer& out) const {
     out.write(std::uint64_t{size()});
-    if constexpr (windowed) window_.for_each([&](Inner value) { out.write(T(value)); });
-    for (const T& value : list_) out.write(value);
-    if (table_) {
-      for (const auto& entry : *table_) out.write(entry.first);
-    }
+    InlineValues<T>::for_each(inline_, [&](const T& value) { out.write(value); });
+    for (const auto& entry : table_) out.write(entry.first);
   }
 
   static ValueSet read(Reader& in) {
@@ -120,47 +141,8 @@ class ValueSet {
   static std::string format_name() { return "value_set<" + detail::format_name<T>() + ">"; }
 
  private:
-  template <class Item>
-  void add_outside_window(Item&& item) {
-    if (!table_) {
-      if (listed(item)) return;
-      if (list_.size() < longest_list) {
-        if (list_.size() == list_.capacity()) list_.reserve(longest_list);
-        list_.push_back(detail::own<T>(std::forward<Item>(item)));
-        return;
-      }
-      move_to_table();
-    }
-    table_->try_emplace(std::forward<Item>(item));
-  }
-
-  template <class Item>
-  [[nodiscard]] bool listed(const Item& item) const {
-    if constexpr (std::is_scalar_v<T> && !Customised<T>) {
-      if (list_.size() > CompactBuffer<T>::inline_capacity) {
-        // A loop of fixed length, whose end is not mispredicted.
-        const T* const values = list_.data();
-        const std::size_t last = list_.size() - 1;
-        bool found = false;
-        for (std::size_t i = 0; i < longest_list; ++i)
-          found |= detail::keys_equal<T>(values[smaller(i, last)], item);
-        return found;
-      }
-    }
-    return std::any_of(list_.begin(), list_.end(),
-                       [&](const T& value) { return detail::keys_equal<T>(value, item); });
-  }
-
-  MAPSIDE_NOINLINE void move_to_table() {
-    auto& table = table_.get_or_create();
-    table.reserve(longest_list + 1);
-    for (T& value : list_) table.try_emplace(std::move(value));
-    list_ = CompactBuffer<T>();
-  }
-
-  MAPSIDE_NO_UNIQUE_ADDRESS std::conditional_t<windowed, IntegerWindow<Inner>, Ignored> window_;
-  Boxed<AppendOnlyMap<T, Ignored>> table_;
-  CompactBuffer<T> list_;
+  InlineValues<T> inline_;
+  AppendOnlyMap<T, Ignored> table_;
 };
 
 // How often each value was seen, and in which order they first were.

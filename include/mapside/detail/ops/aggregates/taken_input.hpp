@@ -40,12 +40,16 @@ MAPSIDE_ALWAYS_INLINE inline decltype(auto) take_from(const Take& take, Value&& 
 
 template <class V, class Take, class Access>
 struct TakenAccess {
-  // Nothing is lost by reading a key twice.
   static constexpr bool rereadable = Access::rereadable;
 
   template <class Element>
   MAPSIDE_ALWAYS_INLINE decltype(auto) key(Element& element) const {
     return access.key(element);
+  }
+
+  template <class Element>
+  MAPSIDE_ALWAYS_INLINE auto code(Element& element) const {
+    return access.code(element);
   }
 
   template <class Element>
@@ -68,6 +72,21 @@ struct TakenSink {
   template <class Iterator, class Access>
   Iterator add_run(Iterator at, std::size_t count, const Access& access) const {
     return sink.add_run(std::move(at), count, TakenAccess<V, Take, Access>{access, take});
+  }
+
+  template <class Iterator, class Access, class Dictionary>
+    requires requires(Sink& inner, Iterator at, TakenAccess<V, Take, Access> taken,
+                      Dictionary keys) { inner.add_coded_run(at, std::size_t{}, taken, keys); }
+  Iterator add_coded_run(Iterator at, std::size_t count, const Access& access,
+                         Dictionary dictionary) const {
+    return sink.add_coded_run(std::move(at), count, TakenAccess<V, Take, Access>{access, take},
+                              dictionary);
+  }
+
+  void begin_lane(std::size_t lane) const
+    requires requires(Sink& inner) { inner.begin_lane(lane); }
+  {
+    sink.begin_lane(lane);
   }
 
   void end_items(std::size_t items) const { sink.end_items(items); }
