@@ -110,17 +110,23 @@ class Batches {
   // Empty only at the end. note(batch, the batch before it or null) is called once for each batch.
   template <class Note>
   Slice take(std::size_t rows, const Note& note) {
+    // The engine asks for many rows when it has a large table to flush after each slice.
+    const std::size_t most_bytes =
+        rows == unbounded ? least_bytes : 2 * bounded(rows, least_bytes / 2, 16 * mebibyte);
     Slice slice;
-    for (std::uint64_t bytes = 0; slice.items < rows && bytes < slice_bytes;) {
+    for (std::size_t bytes = 0; slice.items < rows && bytes < most_bytes;) {
       if (left_.count == 0) {
         const Piece earlier = std::exchange(left_, {});
         if (!pull()) break;
         const ArrowArray* const before = earlier.batch ? &**earlier.batch : nullptr;
-        bytes += weight_of(*schema_, **left_.batch, before);
+        const std::uint64_t weight = weight_of(*schema_, **left_.batch, before) / left_.count + 1;
+        row_bytes_ = weight < most_bytes ? static_cast<std::size_t>(weight) : most_bytes;
         left_.note = note(**left_.batch, before);
       }
       Piece& piece = slice.pieces.emplace_back(left_);
-      piece.count = smaller(left_.count, rows - slice.items);
+      piece.count =
+          smaller(smaller(left_.count, rows - slice.items), (most_bytes - bytes) / row_bytes_ + 1);
+      bytes += piece.count * row_bytes_;
       slice.items += piece.count;
       left_.first += piece.count;
       left_.count -= piece.count;
@@ -129,7 +135,7 @@ class Batches {
   }
 
  private:
-  static constexpr std::uint64_t slice_bytes = 2 * mebibyte;
+  static constexpr std::size_t least_bytes = 2 * mebibyte;
 
   // Makes left_ the next batch that has rows.
   bool pull() {
@@ -173,6 +179,7 @@ class Batches {
   // The rows of the latest batch that no slice has yet. The batch is held until the next arrives,
   // so that an equal address in the two means equal memory.
   Piece left_;
+  std::size_t row_bytes_ = 1;  // Of that batch, on average.
 };
 
 }  // namespace mapside::detail::arrow
