@@ -241,10 +241,10 @@ class GroupBy(unittest.TestCase):
         table = pa.Table.from_batches(batches)
         self.check(table, totals_by_pyarrow(table))
 
-    def test_a_large_dictionary(self) -> None:
-        entries = pa.array(np.arange(140_000) % 139_000).cast(pa.string())
-        keys = pa.DictionaryArray.from_arrays(RANDOM.integers(0, 140_000, 400_000), entries)
-        table = pa.table({"key": keys, "value": np.arange(400_000)})
+    def test_a_dictionary_too_large_for_codes(self) -> None:
+        entries = pa.array(np.arange(270_000) % 1000).cast(pa.string())
+        keys = pa.DictionaryArray.from_arrays(RANDOM.integers(0, 270_000, 100_000), entries)
+        table = pa.table({"key": keys, "value": np.arange(100_000)})
         self.check(pa.Table.from_batches(table.to_batches(50_000)), totals_by_pyarrow(table))
 
     def test_polars(self) -> None:

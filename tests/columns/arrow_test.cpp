@@ -142,7 +142,23 @@ Spans spans_in(
       .to<Spans>();
 }
 
+struct CountedText {
+  explicit CountedText(std::string_view view) : text(view) {}
+  bool operator==(const CountedText&) const = default;
+
+  static inline std::atomic<int> hashes{0};
+  std::string text;
+};
+
 }  // namespace
+
+template <>
+struct mapside::KeyTraits<CountedText> {
+  static std::uint64_t hash(const CountedText& key) {
+    ++CountedText::hashes;
+    return std::hash<std::string>{}(key.text);
+  }
+};
 
 TEST_CASE("Arrow batches of any size are read in order, and released once") {
   const auto [batches, size] = GENERATE(table<int, int>({{1, 300000}, {10000, 30}, {30, 10000}}));
@@ -152,6 +168,19 @@ TEST_CASE("Arrow batches of any size are read in order, and released once") {
   CHECK(spans_in(rows) == Spans{{"a", {0, 299999, true}}, {"b", {1, 299998, true}}});
   CHECK(producer.live_structs == 0);
   CHECK(error_of<std::logic_error>([&] { return spans_in(rows); }) == Mentioning{"only once"});
+}
+
+TEST_CASE("a dictionary's strings are not hashed for each row") {
+  Producer producer{10, 10000};
+  CountedText::hashes = 0;
+  const auto one = [](std::int32_t /*value*/) { return 1; };
+  const auto add_one = [](int count, std::int32_t /*value*/) { return count + 1; };
+
+  const auto counts = mapside::combine_by_key<CountedText>(rows_from(producer), one, add_one,
+                                                           std::plus<>{}, {.threads = 2});
+
+  CHECK(CountedText::hashes < 100);
+  CHECK(counts.lookup(CountedText("b")) == std::vector{33333});
 }
 
 TEST_CASE("Arrow batches are released as they are consumed") {

@@ -21,6 +21,7 @@
 #include "../../append_only_map.hpp"
 #include "../../key_traits.hpp"
 #include "../base/sizes.hpp"
+#include "../engine/dense_table.hpp"
 #include "../input/access.hpp"
 #include "../input/zip_iterator.hpp"
 #include "batches.hpp"
@@ -50,11 +51,10 @@ void for_each_entry(const Column& column, const ArrowArray& batch, const Visit& 
 }
 
 // Some producers export the same dictionary afresh with every batch.
-inline bool same_dictionary(const Column& column, const ArrowArray& a, const ArrowArray& b,
-                            std::size_t most_compared) {
+inline bool same_dictionary(const Column& column, const ArrowArray& a, const ArrowArray& b) {
   if (same_memory(*column.in(a).dictionary, *column.in(b).dictionary)) return true;
   const std::size_t size = dictionary_size(column, a);
-  if (size != dictionary_size(column, b) || size > most_compared) return false;
+  if (size != dictionary_size(column, b)) return false;
   std::vector<Entry> entries(size);
   for_each_entry(column, a, [&](std::size_t index, Entry entry) { entries[index] = entry; });
   bool same = true;
@@ -101,13 +101,15 @@ class Coding {
 
  private:
   struct HashOfEntry {
-    std::uint64_t operator()(std::uint32_t index) const { return hash((*keys)[index]); }
+    std::uint64_t operator()(std::uint32_t index) const {
+      return hash(detail::lookup_form<K>((*keys)[index]));
+    }
     const std::vector<Key>* keys;
     KeyHash<K> hash;
   };
   struct EqualEntries {
     bool operator()(std::uint32_t a, std::uint32_t b) const {
-      return KeyEqual<K>{}((*keys)[a], (*keys)[b]);
+      return KeyEqual<K>{}(detail::lookup_form<K>((*keys)[a]), detail::lookup_form<K>((*keys)[b]));
     }
     const std::vector<Key>* keys;
   };
@@ -171,20 +173,15 @@ class CodedSource {
     const typename Codes::Key* keys;
   };
 
-  // A larger dictionary gets codes only once its rows have shown that its entries repeat.
-  static constexpr std::size_t always_coded = 1 << 17;
-  static constexpr std::size_t most_coded = 1 << 21;
+  // A larger dictionary's entries would hardly repeat within a slice.
+  static constexpr std::size_t most_coded = 1 << 18;
 
   std::shared_ptr<Codes> coding_for(const ArrowArray& batch, const ArrowArray* earlier) {
     const Column& column = batches_->column(0);
-    const std::size_t size = dictionary_size(column, batch);
-    if (size > most_coded) return nullptr;
-    if (earlier == nullptr || !same_dictionary(column, batch, *earlier, always_coded)) {
+    if (dictionary_size(column, batch) > most_coded) return nullptr;
+    if (earlier == nullptr || !same_dictionary(column, batch, *earlier))
       coding_ = std::make_shared<Codes>();
-      coded_rows_ = 0;
-    }
-    coded_rows_ += static_cast<std::uint64_t>(batch.length);
-    return size <= always_coded || coded_rows_ >= 2 * std::uint64_t{size} ? coding_ : nullptr;
+    return coding_;
   }
 
   template <class Sink>
@@ -192,7 +189,7 @@ class CodedSource {
                   [[maybe_unused]] std::unique_ptr<V[]>& values,
                   [[maybe_unused]] Sink& sink) const {
     if constexpr (requires(CodedRows rows, std::size_t count, Access access) {
-                    sink.add_coded_run(rows, count, access, {.identity = count, .size = count});
+                    sink.add_coded_run(rows, count, access, Dictionary{});
                   }) {
       if (!piece.note) return false;
       const ArrowArray& batch = **piece.batch;
@@ -207,7 +204,7 @@ class CodedSource {
         sink.add_coded_run(
             CodedRows(0, codes, indices, batches_->column(1).read(batch, first, count, values)),
             count, Access{coding.keys.data()},
-            {.identity = coding.identity, .size = coding.codes.size()});
+            Dictionary{.identity = coding.identity, .size = coding.codes.size()});
       });
       return true;
     } else {
@@ -231,7 +228,6 @@ class CodedSource {
 
   std::unique_ptr<Batches> batches_;
   std::shared_ptr<Codes> coding_;  // Of the latest batch.
-  std::uint64_t coded_rows_ = 0;
 };
 
 }  // namespace mapside::detail::arrow

@@ -19,7 +19,9 @@
 #include "../../columns.hpp"
 #include "../../combine_by_key.hpp"
 #include "../base/array.hpp"
+#include "../base/crew.hpp"
 #include "../base/errors.hpp"
+#include "../base/memory_scope.hpp"
 #include "../base/sizes.hpp"
 #include "parallel_vector.hpp"
 
@@ -107,6 +109,7 @@ class Numbering {
   // Fills `ids` and `groups`, and with WithKeys also `keys`.
   template <bool WithKeys>
   void run() {
+    const MemoryScope scope(place_.memory);
     if (!number_in_parts<WithKeys>()) number_by_shuffle<WithKeys>();
   }
 
@@ -130,7 +133,8 @@ class Numbering {
   // False if a part has too many keys.
   template <bool WithKeys>
   bool number_in_parts() {
-    const std::size_t count = Control(place_).threads_for(ids.size() / elements_per_thread);
+    const Control control(place_);
+    const std::size_t count = control.threads_for(ids.size() / elements_per_thread);
     Array<Part> parts(count);
     Iterator at = std::ranges::begin(column_);
     for (std::size_t part = 0; part < count; ++part) {
@@ -141,12 +145,15 @@ class Numbering {
     }
 
     std::atomic<bool> too_many{false};
-    detail::parallel_for(place_, count, count, [&](std::size_t index) {
-      Part& part = parts[index];
-      for (std::size_t first = part.first; first < part.last && !too_many; first += run_length) {
-        Control(place_).check_cancelled();
-        number_run(part, ids.data() + first, detail::smaller(run_length, part.last - first));
-        if (part.table.size() > most_keys_in_a_part) too_many = true;
+    Crew(control, Progress::Phase::map, ids.size()).run(count, count, true, [&](Worker worker) {
+      for (std::size_t index = 0; worker.claim(index);) {
+        Part& part = parts[index];
+        for (std::size_t first = part.first; first < part.last && !too_many; first += run_length) {
+          const std::size_t length = detail::smaller(run_length, part.last - first);
+          number_run(part, ids.data() + first, length);
+          if (part.table.size() > most_keys_in_a_part) too_many = true;
+          worker.advance(length);
+        }
       }
     });
     if (too_many) return false;
