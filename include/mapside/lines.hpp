@@ -83,6 +83,7 @@ template <detail::PathRange Paths>
 template <class Name = detail::PathName>
 [[nodiscard]] auto lines(std::initializer_list<std::type_identity_t<Name>> paths) {
   std::vector<std::string> names;
+  names.reserve(paths.size());
   for (const Name& path : paths) names.push_back(path.text);
   return Lines<>(std::move(names));
 }

@@ -86,8 +86,8 @@ Target own(T&& value) {
   } else if constexpr ((Product<Source> && Product<Target>) ||
                        (is_array<Source> && is_array<Target>)) {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
-      // NOLINTNEXTLINE(bugprone-use-after-move): each element is forwarded once.
       return Target{
+          // NOLINTNEXTLINE(bugprone-use-after-move): each element is forwarded once.
           detail::own<std::tuple_element_t<I, Target>>(std::get<I>(std::forward<T>(value)))...};
     }(indices_of<Target>);
   } else if constexpr (Sequence<Source> && is_instance<Target, std::vector>) {
