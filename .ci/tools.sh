@@ -64,13 +64,7 @@ conda_install() {
 need_conda() { [[ -e $conda/$1/complete ]] || exclusively conda conda_install "$@"; }
 
 # $conda/python: the other systems, for tests and benchmarks, with Arrow C++ and its headers.
-need_python() {
-  mkdir -p "$conda"
-  (
-    if command -v flock >/dev/null; then flock 9; fi
-    need_conda python python-duckdb polars pyarrow pandas numpy matplotlib-base
-  ) 9>"$conda/python.lock"
-}
+need_python() { need_conda python python-duckdb polars pyarrow pandas numpy matplotlib-base; }
 
 need_local_mpi() {
   need_command mpicxx openmpi-bin libopenmpi-dev

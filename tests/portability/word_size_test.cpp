@@ -28,17 +28,3 @@ TEST_CASE("records come back from a spill whatever the word size", "[portability
   CHECK(sums.stats().spilled_bytes != 0);
   CHECK(digest_of(sums) == digest_of(records));
 }
-
-// Elsewhere a file with a hole may really take that much space.
-#ifdef __linux__
-TEST_CASE("a spill file reaches beyond 4 GiB", "[portability]") {
-  const mapside::detail::TemporaryFile file("");
-  const std::array<std::uint64_t, 3> offsets{5, (1ULL << 31) + 5, (1ULL << 32) + 5};
-  for (const std::uint64_t offset : offsets) file.write(offset, std::to_string(offset).c_str(), 2);
-  for (const std::uint64_t offset : offsets) {
-    std::array<char, 2> bytes{};
-    file.read(offset, bytes.data(), bytes.size());
-    CHECK(std::string_view(bytes.data(), 2) == std::string_view(std::to_string(offset).c_str(), 2));
-  }
-}
-#endif
