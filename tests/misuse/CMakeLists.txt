@@ -23,8 +23,11 @@ file(CONFIGURE OUTPUT "${prelude}" CONTENT [[
 #include <mapside/mapside.hpp>
 #include <set>
 ]])
-add_test(NAME misuse.precompile COMMAND ${compile} $<$<CXX_COMPILER_ID:Clang>:-fpch-instantiate-templates>
-                                        -x c++-header "${prelude}" -o "${prelude}.gch" COMMAND_EXPAND_LISTS)
+set(precompile ${compile} -x c++-header "${prelude}" -o "${prelude}.gch")
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  list(APPEND precompile -fpch-instantiate-templates)
+endif()
+add_test(NAME misuse.precompile COMMAND ${precompile})
 set_tests_properties(misuse.precompile PROPERTIES FIXTURES_SETUP misuse)
 list(APPEND compile -fsyntax-only -include "${prelude}")
 
