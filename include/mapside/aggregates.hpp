@@ -298,13 +298,20 @@ template <Input In, detail::IsAggregate A, detail::PartitionerArgument P, Place 
   requires(!detail::IsAggregate<P>)
 [[nodiscard]] auto aggregate_by_key(In&& records, A aggregate, P partitioner,
                                     const Where& place = {}) {
-  if constexpr (detail::check_aggregate<detail::aggregate_fault<A, detail::ValueOf<In>>()>())
+  if constexpr (detail::Misused<In>) {
+    return;
+  } else if constexpr (detail::check_aggregate<
+                           detail::aggregate_fault<A, detail::ValueOf<In>>()>()) {
     return detail::run_aggregate<In>(records, aggregate, std::move(partitioner), place);
+  }
 }
 
 template <Input In, detail::IsAggregate A, Place Where = InMemory>
 [[nodiscard]] auto aggregate_by_key(In&& records, A aggregate, const Where& place = {}) {
-  if constexpr (detail::check_aggregate<detail::aggregate_fault<A, detail::ValueOf<In>>()>()) {
+  if constexpr (detail::Misused<In>) {
+    return;
+  } else if constexpr (detail::check_aggregate<
+                           detail::aggregate_fault<A, detail::ValueOf<In>>()>()) {
     return detail::run_aggregate<In>(
         records, aggregate, detail::default_partitioner<detail::KeyOf<In>>(place, records), place);
   }

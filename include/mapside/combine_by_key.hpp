@@ -80,7 +80,9 @@ template <class K, class V, class C, class In, class Create, class MergeValue, c
 auto combine(In& records, Create create, MergeValue merge_value, MergeCombiners merge_combiners,
              Finish finish, P partitioner, bool map_side_combine, const Where& place) {
   using Fns = Functions<V, C, Create, MergeValue, MergeCombiners>;
-  if constexpr (Fns::check() && check_record_types<In, K, V, C>()) {
+  if constexpr (!detail::check_keyed_records<In, K, V>()) {
+    return;
+  } else if constexpr (Fns::check() && detail::check_record_types<In, K, V, C>()) {
     return execute<In>(records, place, CombinePlan<K, C, Finish>{std::move(finish)},
                        std::move(partitioner),
                        Fns{std::move(create), std::move(merge_value), std::move(merge_combiners)},
@@ -135,6 +137,19 @@ template <class K = detail::Deduce, class V = detail::Deduce, class C = detail::
   return mapside::combine_by_key<K, V, C>(std::forward<In>(records), std::move(create_combiner),
                                           std::move(merge_value), std::move(merge_combiners),
                                           MapSideCombine(true), place);
+}
+
+// A number in the flag's position, which is usually meant as a partition count.
+template <class K = detail::Deduce, class V = detail::Deduce, class C = detail::Deduce, Input In,
+          class Create, class MergeValue, class MergeCombiners, detail::PartitionerArgument P,
+          class Number, Place Where = InMemory>
+  requires std::is_arithmetic_v<Number> && (!std::same_as<Number, bool>)
+void combine_by_key(In&& /*records*/, Create /*create*/, MergeValue /*merge_value*/,
+                    MergeCombiners /*merge_combiners*/, P /*partitioner*/, Number /*flag*/,
+                    const Where& /*place*/ = {}) {
+  static_assert(
+      detail::always_false<Number>,
+      "map_side_combine must be true or false; a partition count goes in the partitioner");
 }
 
 // Every record, in its key's partition. The records of one key keep their input order.

@@ -36,14 +36,26 @@ class Pusher {
   }
 
   // If this throws, the records so far are dropped, and later calls throw std::logic_error.
-  template <class Q = K>
+  template <EmittedAsIs<K> Q = K>
   void push(Q&& key, const V& value) {
     emit(std::forward<Q>(key), value);
   }
 
-  template <class Q = K>
+  template <EmittedAsIs<K> Q = K>
   void push(Q&& key, V&& value) {
     emit(std::forward<Q>(key), std::move(value));
+  }
+
+  void push(const K& key, const V& value)
+    requires std::is_arithmetic_v<K>
+  {
+    emit(key, value);
+  }
+
+  void push(const K& key, V&& value)
+    requires std::is_arithmetic_v<K>
+  {
+    emit(key, std::move(value));
   }
 
   // Reduces on all threads, and returns the usual result.

@@ -32,7 +32,15 @@ consteval bool check_sortable() {
                 "sort_by_key takes an order, not a flag: pass mapside::Descending{} to reverse it");
   static_assert(std::copy_constructible<KeyOf<In>>,
                 "sort_by_key copies sampled keys, so the key type must be copyable");
-  return !is_partitioner && !std::same_as<Order, bool> && std::copy_constructible<KeyOf<In>>;
+  if constexpr (is_partitioner || std::same_as<Order, bool> ||
+                !std::copy_constructible<KeyOf<In>>) {
+    return false;
+  } else if constexpr (!detail::check_not_pushed<IsPushed<In>>() ||
+                       !detail::check_records<In, KeyOf<In>, ValueOf<In>>()) {
+    return false;
+  } else {
+    return detail::check_order<Order, KeyOf<In>>();
+  }
 }
 
 }  // namespace detail
@@ -72,8 +80,9 @@ template <Input In, class K, class Order, Place Where = InMemory>
                                const Where& place = {}) {
   static_assert(std::same_as<K, detail::KeyOf<In>>,
                 "the RangePartitioner must be for the input's key type");
-  return detail::sort<In, K, Order>(records, partitioner.order(), &partitioner,
-                                    partitioner.num_partitions(), place);
+  if constexpr (std::same_as<K, detail::KeyOf<In>> && detail::check_sortable<In, Order>())
+    return detail::sort<In, K, Order>(records, partitioner.order(), &partitioner,
+                                      partitioner.num_partitions(), place);
 }
 
 }  // namespace mapside

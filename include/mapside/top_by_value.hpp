@@ -6,6 +6,7 @@
 #include <functional>
 #include <utility>
 
+#include "detail/input/record_checks.hpp"
 #include "detail/memory/memory_backend.hpp"
 #include "detail/ops/top_records.hpp"
 #include "in_memory.hpp"
@@ -21,10 +22,16 @@ template <Input In, std::move_constructible Less, Place Where = InMemory>
 [[nodiscard]] auto top_by_value(In&& records, std::size_t n, Less less, const Where& place = {}) {
   using B = detail::BackendOf<Where>;
   using K = detail::KeyOf<In>;
-  return B::session(place, [&](B& backend) {
-    auto source = detail::InputTraits<In>::template source<K>(records);
-    return detail::top_records<K, detail::ValueOf<In>>(backend, source, n, less);
-  });
+  using V = detail::ValueOf<In>;
+  if constexpr (!detail::check_not_pushed<detail::IsPushed<In>>() ||
+                !detail::check_records<In, K, V>()) {
+    return;
+  } else if constexpr (detail::check_order<Less, V>()) {
+    return B::session(place, [&](B& backend) {
+      auto source = detail::InputTraits<In>::template source<K>(records);
+      return detail::top_records<K, V>(backend, source, n, less);
+    });
+  }
 }
 
 template <Input In, Place Where = InMemory>

@@ -106,6 +106,13 @@ class DiskBackend : public SingleProcess {
     return theirs + 2 >= wanted && theirs <= wanted + 2;
   }
 
+  // The codec refuses a type when it is first instantiated for it. Naming it at an operation's
+  // entry makes that happen near the user's line, where the compiler's report is short.
+  template <class... Ts>
+  static void require_storable() noexcept {
+    (static_cast<void>(&Codec::encode<std::conditional_t<std::is_void_v<Ts>, Ignored, Ts>>), ...);
+  }
+
   // An earlier result that is still in memory counts against this job's limit.
   template <class Plan, class... Fns>
   void begin_job(const Layout& /*layout*/, const auto&... sources) noexcept {

@@ -33,6 +33,7 @@ struct ReduceLoad {
 //
 //   session(place, job)        static; makes a backend and returns job(backend)
 //   ranks_of(place)            static; the processes that share an operation
+//   require_storable<Ts...>()  static; does nothing, but refuses to compile for unsuitable types
 //   Meter<K, V, C>             keeps a map-side table within bounds; made by make_meter<M>()
 //   Offloaded<Store>           an input's records that are not in its stores: drain_earlier,
 //                              drain_later and weight; made from the backend and the lane count

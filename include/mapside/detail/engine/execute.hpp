@@ -4,16 +4,30 @@
 #include <utility>
 
 #include "../../pusher.hpp"
+#include "../input/record_checks.hpp"
 #include "job.hpp"
 
 namespace mapside::detail {
+
+template <class In, class Plan, class V>
+consteval bool check_plan() {
+  if constexpr (Plan::hashes) {
+    return detail::check_keyed_records<In, typename Plan::Key, V, Plan::combines>();
+  } else {
+    return detail::check_records<In, typename Plan::Key, V>();
+  }
+}
 
 // Runs a plan over one input, or returns a Pusher that will.
 template <class In, class Where, class Plan, class P, class Fns>
 auto execute(In& input, const Where& place, Plan plan, P partitioner, Fns fns, bool combine) {
   using K = typename Plan::Key;
   using B = BackendOf<Where>;
-  if constexpr (check_partitioner<P, K>()) {
+  if constexpr (!detail::check_plan<In, Plan, typename Fns::Value>()) {
+    return;
+  } else if constexpr (detail::check_partitioner<P, K>()) {
+    B::template require_storable<K, typename Fns::Value, typename Fns::Combiner,
+                                 typename Plan::Output>();
     if constexpr (IsPushed<In>) {
       return Pusher<typename InputTraits<In>::Key, typename InputTraits<In>::Value, Where, Plan, P,
                     Fns>(place, std::move(plan), std::move(partitioner), std::move(fns), combine);

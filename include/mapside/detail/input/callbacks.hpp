@@ -135,8 +135,13 @@ struct Functions {
   using Combiner = C;
 
   static consteval bool check() {
-    return detail::check_create<Create, V, C>() && detail::check_merge<MergeValue, V, C>() &&
-           detail::check_merge<MergeCombiners, C, C>();
+    if constexpr (!detail::check_create<Create, V, C>()) {
+      return false;
+    } else if constexpr (!detail::check_merge<MergeValue, V, C>()) {
+      return false;
+    } else {
+      return detail::check_merge<MergeCombiners, C, C>();
+    }
   }
 
   template <class Arg>

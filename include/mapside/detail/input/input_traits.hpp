@@ -144,9 +144,9 @@ struct InputTraits<In, Pushed<DeclaredKey, DeclaredValue>> {
 
   template <class K>
   static void source(In& /*input*/) {
-    static_assert(always_false<K>,
-                  "joins and sort_by_key cannot take mapside::pushed: push into partition_by, and "
-                  "pass its result");
+    static_assert(
+        always_false<K>,
+        "this call cannot take mapside::pushed: push into partition_by, and pass its result");
   }
 };
 

@@ -13,6 +13,14 @@ namespace mapside::detail {
 template <class Declared, class Kept>
 concept Uncopyable = std::same_as<Declared, Kept> && !std::is_copy_constructible_v<Kept>;
 
+template <bool Pushes>
+consteval bool check_not_pushed() {
+  static_assert(!Pushes,
+                "joins, sort_by_key and top_by_value cannot take mapside::pushed: push into "
+                "partition_by, and pass its result");
+  return !Pushes;
+}
+
 // Whether the engine can keep the input's keys as Ks and its values as Vs.
 template <class In, class K, class V>
 consteval bool check_records() {
@@ -28,11 +36,11 @@ consteval bool check_records() {
   }
 }
 
-// The same, for an operation that also hashes the keys.
-template <class In, class K, class V>
+// The same, for an operation that also hashes the keys, and perhaps compares them.
+template <class In, class K, class V, bool Compared = true>
 consteval bool check_keyed_records() {
   if constexpr (detail::check_records<In, K, V>()) {
-    return detail::check_key<K>();
+    return detail::check_key<K, Compared>();
   } else {
     return false;
   }

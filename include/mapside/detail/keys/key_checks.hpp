@@ -69,7 +69,7 @@ consteval KeyFaults faults_of_key() {
   }
 }
 
-template <class K>
+template <class K, bool Compared = true>
 consteval bool check_key() {
   constexpr KeyFaults faults = detail::faults_of_key<K>();
   if constexpr (faults.hidden_members) {
@@ -80,12 +80,12 @@ consteval bool check_key() {
     static_assert(always_false<K>,
                   "this key type, or a part of it, has no hash: derive mapside::KeyTraits<K> from "
                   "mapside::ByMembers<K>, or specialise std::hash for it");
-  } else if constexpr (faults.no_equality) {
+  } else if constexpr (Compared && faults.no_equality) {
     static_assert(always_false<K>,
                   "this key type, or a part of it, has no equality: give it operator==, or give "
                   "mapside::KeyTraits<K> a static equal(a, b)");
   }
-  return !faults.hidden_members && !faults.no_hash && !faults.no_equality;
+  return !faults.hidden_members && !faults.no_hash && !(Compared && faults.no_equality);
 }
 
 }  // namespace mapside::detail

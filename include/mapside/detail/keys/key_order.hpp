@@ -49,6 +49,7 @@ constexpr bool natural_less(const A& a, const B& b) {
 struct Leaves {
   bool floating = false;
   bool foreign = false;  // A type for which users may define an order, or specialise std::less.
+  bool unordered = false;
 };
 
 template <class K>
@@ -61,12 +62,17 @@ consteval Leaves leaves_of() {
     return []<std::size_t... I>(std::index_sequence<I...>) {
       return Leaves{
           (detail::leaves_of<std::remove_cvref_t<std::tuple_element_t<I, K>>>().floating || ...),
-          (detail::leaves_of<std::remove_cvref_t<std::tuple_element_t<I, K>>>().foreign || ...)};
+          (detail::leaves_of<std::remove_cvref_t<std::tuple_element_t<I, K>>>().foreign || ...),
+          (detail::leaves_of<std::remove_cvref_t<std::tuple_element_t<I, K>>>().unordered || ...)};
     }(indices_of<K>);
   } else {
-    return {std::is_floating_point_v<K>, !std::is_arithmetic_v<K> && !WideInteger<K> &&
-                                             !is_string<K> && !std::same_as<K, std::string_view>};
+    return {std::is_floating_point_v<K>,
+            !std::is_arithmetic_v<K> && !WideInteger<K> && !is_string<K> &&
+                !std::same_as<K, std::string_view>,
+            !requires(const K& key){key < key;
   }
+};
+}  // namespace mapside::detail
 }
 
 // For the standard orders: their direction, and the type that they compare, or void for any.
@@ -133,6 +139,30 @@ bool present_before(const Order& order, const K& a, const K& b) {
   } else if constexpr (StandardOrder<Order>::direction != 0 && std::is_void_v<Operand>) {
     return StandardOrder<Order>::direction == 1 ? detail::natural_less(a, b)
                                                 : detail::natural_less(b, a);
+  } else {
+    static_assert(always_false<Order>,
+                  "an order must be const-callable with two keys and return bool, like std::less");
+    return false;
+  }
+}
+
+// Follows present_before, for an operation's entry, where the compiler's report is short.
+template <class Order, class K>
+consteval bool check_order() {
+  constexpr bool standard = StandardOrder<Order>::direction != 0;
+  if constexpr (requires { typename Order::Reversed; }) {
+    return detail::check_order<typename Order::Reversed, K>();
+  } else if constexpr (natural_direction<Order, K> != 0) {
+    constexpr bool ordered = !detail::leaves_of<K>().unordered;
+    static_assert(ordered,
+                  "this type, or a part of it, has no operator<: define it, or pass an order");
+    return ordered;
+  } else if constexpr (std::is_invocable_r_v<bool, const Order&, const K&, const K&>) {
+    return true;
+  } else if constexpr (Optional<K>) {
+    return detail::check_order<Order, typename K::value_type>();
+  } else if constexpr (standard && std::is_void_v<typename StandardOrder<Order>::Operand>) {
+    return detail::check_order<std::less<>, K>();
   } else {
     static_assert(always_false<Order>,
                   "an order must be const-callable with two keys and return bool, like std::less");

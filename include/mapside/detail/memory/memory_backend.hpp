@@ -27,6 +27,9 @@ namespace detail {
 
 class MemoryBackend : public SingleProcess {
  public:
+  template <class... Ts>
+  static void require_storable() noexcept {}
+
   static constexpr bool may_skip_shuffle = true;
 
   using LocalPlace = InMemory;

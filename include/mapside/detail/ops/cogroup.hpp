@@ -134,11 +134,22 @@ struct UnmatchedRows {
 template <class Where, class Left, class Right>
 using GroupsOf = std::pair<GroupOf<Where, ValueOf<Left>>, GroupOf<Where, ValueOf<Right>>>;
 
-template <class Left, class Right>
-consteval bool check_same_keys() {
-  static_assert(std::same_as<KeyOf<Left>, KeyOf<Right>>,
-                "both inputs must have the same key type: convert one with mapside::keyed");
-  return std::same_as<KeyOf<Left>, KeyOf<Right>>;
+template <class Left, class Right, class Groups>
+consteval bool check_joinable() {
+  using K = KeyOf<Left>;
+  if constexpr (Misused<Left> || Misused<Right>) {
+    return false;
+  } else if constexpr (!detail::check_not_pushed<IsPushed<Left> || IsPushed<Right>>()) {
+    return false;
+  } else if constexpr (!std::same_as<K, KeyOf<Right>>) {
+    static_assert(always_false<Left, Right>,
+                  "both inputs must have the same key type: convert one with mapside::keyed");
+    return false;
+  } else if constexpr (!detail::check_records<Left, K, ValueOf<Left>>()) {
+    return false;
+  } else {
+    return detail::check_keyed_records<Right, K, typename Groups::second_type::value_type>();
+  }
 }
 
 // `Probe` is void, or what gives the same rows as Finish without a shuffle.
@@ -150,7 +161,7 @@ auto combine_two(Left& left, Right& right, P partitioner, const Where& place) {
     static_assert(
         always_false<Left>,
         "broadcast goes around the right input of join, left_outer_join or subtract_by_key");
-  } else if constexpr (!check_same_keys<Left, Right>()) {
+  } else if constexpr (!detail::check_joinable<Left, Right, Groups>()) {
     return;
   } else if constexpr (is_broadcast<Right>) {
     auto rows = detail::broadcast_join<Probe, Left, Right>(left, right, place);
@@ -160,6 +171,7 @@ auto combine_two(Left& left, Right& right, P partitioner, const Where& place) {
       return mapside::partition_by(std::move(rows), std::move(partitioner), place);
     }
   } else if constexpr (check_partitioner<P, K>()) {
+    B::template require_storable<K, ValueOf<Left>, typename Groups::second_type::value_type>();
     return B::session(place, [&](B& backend) {
       using Result = typename B::template Result<K, typename Finish::Output, P>;
       const GroupAppender<0, Groups> left_fns;

@@ -33,6 +33,7 @@ struct InputTraits<In, Broadcast<Table>> {
   using Key = typename InputTraits<Table>::Key;
   using Value = typename InputTraits<Table>::Value;
   static constexpr bool transient = InputTraits<Table>::transient;
+  static constexpr bool misused = Misused<Table>;
 
   template <class K>
   static auto source(In& input) {

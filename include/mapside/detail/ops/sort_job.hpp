@@ -86,6 +86,7 @@ auto sort(In& records, const Order& order, const RangePartitioner<K, Order>* giv
           std::size_t partitions, const Where& place) {
   using V = ValueOf<In>;
   using B = BackendOf<Where>;
+  B::template require_storable<K, V>();
   return B::session(place, [&](B& backend) {
     using Source = decltype(InputTraits<In>::template source<K>(records));
     if constexpr (Rereadable<Source> && Source::counts_records) {

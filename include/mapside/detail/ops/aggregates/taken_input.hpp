@@ -151,14 +151,26 @@ class TakenPusher {
  public:
   TakenPusher(Take take, ItemPusher pusher) : take_(std::move(take)), pusher_(std::move(pusher)) {}
 
-  template <class Q = K>
+  template <EmittedAsIs<K> Q = K>
   void push(Q&& key, const Declared& value) {
     pusher_.push(std::forward<Q>(key), item_of(value));
   }
 
-  template <class Q = K>
+  template <EmittedAsIs<K> Q = K>
   void push(Q&& key, Declared&& value) {
     pusher_.push(std::forward<Q>(key), item_of(std::move(value)));
+  }
+
+  void push(const K& key, const Declared& value)
+    requires std::is_arithmetic_v<K>
+  {
+    pusher_.push(key, item_of(value));
+  }
+
+  void push(const K& key, Declared&& value)
+    requires std::is_arithmetic_v<K>
+  {
+    pusher_.push(key, item_of(std::move(value)));
   }
 
   [[nodiscard]] auto finish() { return pusher_.finish(); }
