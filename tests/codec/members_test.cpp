@@ -57,7 +57,7 @@ struct Bits {
 struct Derived : Inner {
   int z;
 };
-struct Tagged {
+struct TaggedRecord {
   int tag;
   union {
     int whole;
@@ -82,7 +82,7 @@ struct Huge {
 static_assert(member_count<Nothing> == 0 && member_count<Mixed> == 9 && member_count<Greedy> == 2);
 static_assert(member_count<NeedsArguments> == 3 && member_count<Arrays> == 4);
 static_assert(TieableStruct<Mixed> && Struct<Arrays> && !TieableStruct<Arrays>);
-static_assert(!Struct<Derived> && !Struct<Tagged> && !Struct<Refers> && !Struct<Huge>);
+static_assert(!Struct<Derived> && !Struct<TaggedRecord> && !Struct<Refers> && !Struct<Huge>);
 static_assert(!Struct<Views> && !Struct<ViewsText>);
 static_assert(!Struct<int> && !Struct<std::string> && !Struct<std::array<int, 2>>);
 

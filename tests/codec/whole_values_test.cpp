@@ -51,13 +51,13 @@ struct Direction {
   bool operator()(int a, int b) const { return descending ? b < a : a < b; }
   bool descending = false;
 };
-struct Modulo {
+struct ByRemainder {
   std::size_t operator()(int key) const { return static_cast<std::size_t>(key % base); }
   bool operator()(int a, int b) const { return a % base == b % base; }
   int base = 1000;
 };
 
-struct Ids : std::vector<int> {};
+struct IdList : std::vector<int> {};
 struct Named : std::vector<int> {
   std::string name;
 };
@@ -110,7 +110,7 @@ struct mapside::Serializer<whole_values::OneByOne> {
 namespace whole_values {
 
 using mapside::detail::ExtendsContainer;
-static_assert(ExtendsContainer<Named> && ExtendsContainer<Flagged> && !ExtendsContainer<Ids>);
+static_assert(ExtendsContainer<Named> && ExtendsContainer<Flagged> && !ExtendsContainer<IdList>);
 
 TEST_CASE("a struct of serialisable members needs no Serializer", "[serializer]") {
   const std::chrono::sys_seconds noon{std::chrono::hours(12)};
@@ -129,8 +129,8 @@ TEST_CASE("a container keeps the state of its comparator, hash and equality", "[
   ordered.insert(2);
   CHECK(std::vector<int>(ordered.begin(), ordered.end()) == std::vector{3, 2, 1});
 
-  using Hashed = std::unordered_set<int, Modulo, Modulo>;
-  CHECK(decoded<Hashed>(encoded(Hashed({1, 2}, 0, Modulo{10}, Modulo{10}))).contains(31));
+  using Hashed = std::unordered_set<int, ByRemainder, ByRemainder>;
+  CHECK(decoded<Hashed>(encoded(Hashed({1, 2}, 0, ByRemainder{10}, ByRemainder{10}))).contains(31));
 
   using Seeded = mapside::AppendOnlyMap<int, int>;
   const mapside::KeyHash<int> secret(99);
@@ -138,7 +138,7 @@ TEST_CASE("a container keeps the state of its comparator, hash and equality", "[
 }
 
 TEST_CASE("containers that hold nothing but their elements are accepted", "[serializer]") {
-  check_round_trip(std::pair(Ids{{1, 2}}, std::pmr::string(50, 'p')));
+  check_round_trip(std::pair(IdList{{1, 2}}, std::pmr::string(50, 'p')));
 }
 
 TEST_CASE("heap_bytes is never below what a container allocated", "[serializer]") {

@@ -14,9 +14,9 @@
 namespace {
 
 using Ints = std::vector<int>;
-using Texts = std::vector<std::string>;
+using TextColumn = std::vector<std::string>;
 
-using Borrowing = decltype(mapside::zip(std::declval<Ints&>(), std::declval<const Texts&>()));
+using Borrowing = decltype(mapside::zip(std::declval<Ints&>(), std::declval<const TextColumn&>()));
 static_assert(std::ranges::random_access_range<Borrowing> && std::ranges::sized_range<Borrowing> &&
               std::ranges::view<Borrowing> && std::ranges::borrowed_range<Borrowing>);
 static_assert(std::ranges::iterator_t<Borrowing>::mapside_cheap_to_read);
@@ -25,7 +25,7 @@ static_assert(!std::ranges::view<decltype(mapside::zip(Ints{}))>);
 }  // namespace
 
 TEST_CASE("zip refers to its columns") {
-  Texts names{"ash", "birch", "cedar"};
+  TextColumn names{"ash", "birch", "cedar"};
   const std::vector<bool> flags{true, false, true};
   const int sizes[] = {3, 5, 5};
 
@@ -59,9 +59,9 @@ TEST_CASE("unequal lengths are refused with both numbers") {
 }
 
 TEST_CASE("zipped keys and values are merged in input order, and left as they were") {
-  Texts names;
+  TextColumn names;
   Ints days;
-  Texts letters;
+  TextColumn letters;
   using Row = std::tuple<std::string, int>;
   std::map<Row, Row> expected;
   for (int i = 0; i < 50000; ++i) {
@@ -72,7 +72,7 @@ TEST_CASE("zipped keys and values are merged in input order, and left as they we
     text += letters.back();
     total += days.back();
   }
-  const Texts names_before = names;
+  const TextColumn names_before = names;
 
   const auto result = mapside::reduce_by_key(
       mapside::columns(mapside::zip(names, days), mapside::zip(letters, std::span(days))),

@@ -31,7 +31,7 @@ std::pair<std::vector<K>, Ids> numbered_by_loop(const std::vector<K>& column) {
   return numbered;
 }
 
-struct Sale {
+struct SaleRow {
   std::string shop;
   int amount;
 };
@@ -79,17 +79,18 @@ TEST_CASE("group_ids can be cancelled") {
 
 TEST_CASE("transform_by_key gives each record its key's answer") {
   std::mt19937 random(3);
-  std::vector<Sale> sales(70000);
+  std::vector<SaleRow> sales(70000);
   std::map<std::string, int> latest;
-  for (Sale& sale : sales) {
+  for (SaleRow& sale : sales) {
     sale = {"shop " + std::to_string(random() % 500), static_cast<int>(random() % 1000)};
     latest[sale.shop] = sale.amount;
   }
   std::vector<int> expected;
-  for (const Sale& sale : sales) expected.push_back(latest[sale.shop]);
+  for (const SaleRow& sale : sales) expected.push_back(latest[sale.shop]);
 
-  const bool same = mapside::transform_by_key(mapside::keyed(sales, &Sale::shop, &Sale::amount),
-                                              mapside::agg::last(), {.threads = 3}) == expected;
+  const bool same =
+      mapside::transform_by_key(mapside::keyed(sales, &SaleRow::shop, &SaleRow::amount),
+                                mapside::agg::last(), {.threads = 3}) == expected;
   CHECK(same);
 }
 

@@ -23,7 +23,7 @@ Records<std::string> repeated(const Records<std::string>& records, int times) {
   return all;
 }
 
-struct Sale {
+struct ShopSale {
   std::string region;
   std::vector<int> route;
   int day;
@@ -84,18 +84,18 @@ TEST_CASE("an engine's failure that emit's caller swallows still fails the opera
 }
 
 TEST_CASE("members makes a tuple that outlives the records", "[inputs]") {
-  std::vector<Sale> sales;
+  std::vector<ShopSale> sales;
   std::map<std::tuple<std::string, std::vector<int>, int>, std::tuple<std::string, int>> expected;
   for (int i = 0; i < 40000; ++i) {
     sales.push_back({std::string(30, 'r') + std::to_string(i % 7), {i % 3, i % 5}, i % 211});
     const auto& [region, route, day] = sales.back();
     expected[{region, route, day / 7}] = {region, day};
   }
-  const auto key_of =
-      mapside::members(&Sale::region, &Sale::route, [](const Sale& sale) { return sale.day / 7; });
+  const auto key_of = mapside::members(&ShopSale::region, &ShopSale::route,
+                                       [](const ShopSale& sale) { return sale.day / 7; });
   CHECK(std::get<0>(key_of(sales[0])).data() == sales[0].region.data());
   const auto latest = mapside::reduce_by_key(
-      mapside::keyed(std::move(sales), key_of, mapside::members(&Sale::region, &Sale::day)),
+      mapside::keyed(std::move(sales), key_of, mapside::members(&ShopSale::region, &ShopSale::day)),
       [](auto& kept, const auto& later) { kept = later; }, {.threads = 2});
   CHECK((as_map(latest) == expected));
 }

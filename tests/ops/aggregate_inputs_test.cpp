@@ -29,7 +29,7 @@ struct CountsCopies {
   const void* pointer = nullptr;
 };
 
-struct Order {
+struct Purchase {
   int customer;
   int total;
   std::optional<int> rating;
@@ -47,18 +47,18 @@ struct Report {
   friend bool operator==(const Report&, const Report&) = default;
 };
 
-bool is_large(const Order& order) { return order.total >= 8; }
-std::string_view note_tail(const Order& order) { return std::string_view(order.note).substr(4); }
+bool is_large(const Purchase& order) { return order.total >= 8; }
+std::string_view note_tail(const Purchase& order) { return std::string_view(order.note).substr(4); }
 
 auto report() {
   return agg::into<Report>(
-      agg::where(is_large, agg::count()), agg::where(is_large, agg::sum(&Order::total)),
-      agg::max_by(&Order::rating, &Order::note), agg::min_by(&Order::total, note_tail),
-      agg::sorted_by(&Order::total, note_tail));
+      agg::where(is_large, agg::count()), agg::where(is_large, agg::sum(&Purchase::total)),
+      agg::max_by(&Purchase::rating, &Purchase::note), agg::min_by(&Purchase::total, note_tail),
+      agg::sorted_by(&Purchase::total, note_tail));
 }
 
 // Most keys are rare, so that the engine stops combining and shuffles the items.
-Order order_number(int i) {
+Purchase order_number(int i) {
   std::minstd_rand random(static_cast<unsigned>(i) * 2654435761U);
   const auto draw = [&](unsigned range) { return static_cast<int>(random() % range); };
   return {draw(i % 5 == 0 ? 50 : 40000), draw(10),
@@ -73,7 +73,7 @@ std::map<int, Report> reports_by_loops() {
   std::map<int, int> best_rating;
   std::map<int, Report> reports;
   for (int i = 0; i < order_count; ++i) {
-    const Order order = order_number(i);
+    const Purchase order = order_number(i);
     Report& expected = reports[order.customer];
     if (order.total >= 8) {
       ++expected.large;
@@ -100,12 +100,12 @@ TEST_CASE("only what the projections return is shuffled, from every input", "[ag
     return rows == expected;
   };
   const auto numbers = std::views::iota(0, order_count);
-  std::vector<Order> orders;
+  std::vector<Purchase> orders;
   for (const int i : numbers) orders.push_back(order_number(i));
   order_copies = 0;
 
   SECTION("stored elements") {
-    CHECK(agrees(mapside::aggregate_by_key(mapside::keyed(orders, &Order::customer), report(),
+    CHECK(agrees(mapside::aggregate_by_key(mapside::keyed(orders, &Purchase::customer), report(),
                                            {.threads = 2, .slices = 3})));
   }
   SECTION("values that vanish as soon as they are projected") {
@@ -115,8 +115,8 @@ TEST_CASE("only what the projections return is shuffled, from every input", "[ag
   }
   SECTION("emitted records, on disk") {
     const ScratchDirectory scratch;
-    const auto emitted = mapside::emit_from<int, Order>(numbers, [](int i, auto& emit) {
-      const Order order = order_number(i);
+    const auto emitted = mapside::emit_from<int, Purchase>(numbers, [](int i, auto& emit) {
+      const Purchase order = order_number(i);
       emit(order.customer, order);
     });
     auto result = mapside::aggregate_by_key(
@@ -125,13 +125,13 @@ TEST_CASE("only what the projections return is shuffled, from every input", "[ag
     CHECK(agrees(result));
   }
   SECTION("pushed records") {
-    auto pusher = mapside::aggregate_by_key(mapside::pushed<int, Order>, report());
-    for (const Order& order : orders) pusher.push(order.customer, order);
+    auto pusher = mapside::aggregate_by_key(mapside::pushed<int, Purchase>, report());
+    for (const Purchase& order : orders) pusher.push(order.customer, order);
     CHECK(agrees(pusher.finish()));
   }
   SECTION("an earlier result, which stays where it lies") {
-    const auto placed = mapside::partition_by(mapside::keyed(std::move(orders), &Order::customer),
-                                              mapside::HashPartitioner{3});
+    const auto placed = mapside::partition_by(
+        mapside::keyed(std::move(orders), &Purchase::customer), mapside::HashPartitioner{3});
     order_copies = 0;
     const auto result = mapside::aggregate_by_key(placed, report());
     CHECK(result.stats().shuffled_records == 0);
