@@ -26,14 +26,14 @@ struct Counted {
   std::string text;
 };
 
-using Item = Fragile<false>;
-using FragileRecords = std::vector<std::pair<std::optional<Item>, Item>>;
+using FragileItem = Fragile<false>;
+using FragileRecords = std::vector<std::pair<std::optional<FragileItem>, FragileItem>>;
 
 // Returns how many runs failed. Every failure must be the injected one, and leak nothing.
 long run_with_faults(const FragileRecords& records, bool combine, bool allocations, long stride,
                      const mapside::InMemory& place) {
-  using Group = mapside::CompactBuffer<Item>;
-  const long alive = Item::alive;
+  using Group = mapside::CompactBuffer<FragileItem>;
+  const long alive = FragileItem::alive;
   for (long event = 0, faults = 0;; event += 1 + event / stride, ++faults) {
     const long allocated = live_allocations();
     std::size_t values = 0;
@@ -41,8 +41,8 @@ long run_with_faults(const FragileRecords& records, bool combine, bool allocatio
     Fuse::arm(event);
     try {
       const auto groups = mapside::combine_by_key(
-          records, [](const Item& value) { return Group{value}; },
-          [](Group& group, Item value) { group.push_back(std::move(value)); },
+          records, [](const FragileItem& value) { return Group{value}; },
+          [](Group& group, FragileItem value) { group.push_back(std::move(value)); },
           [](Group& group, Group later) { group.append(std::move(later)); }, combine, place);
       for (const auto& row : groups) values += row.second.size();
     } catch (const InjectedFault&) {
@@ -54,7 +54,7 @@ long run_with_faults(const FragileRecords& records, bool combine, bool allocatio
     Fuse::on_allocations = false;
     const long leaked = live_allocations() - allocated;
     REQUIRE(leaked == 0);
-    REQUIRE(Item::alive == alive);
+    REQUIRE(FragileItem::alive == alive);
     if (values != 0) {
       REQUIRE(values == records.size());
       return faults;
@@ -66,7 +66,8 @@ FragileRecords make_fragile(int count, int keys) {
   FragileRecords records;
   records.reserve(static_cast<std::size_t>(count));
   for (int i = 0; i < count; ++i)
-    records.emplace_back(i % 7 == 3 ? std::nullopt : std::optional(Item(i % keys)), Item(i));
+    records.emplace_back(i % 7 == 3 ? std::nullopt : std::optional(FragileItem(i % keys)),
+                         FragileItem(i));
   return records;
 }
 

@@ -36,7 +36,9 @@ static_assert(
     mapside::detail::MovesElements<std::ranges::subrange<std::move_iterator<Texts::iterator>>>);
 static_assert(!mapside::detail::MovesElements<Texts&>);
 static_assert(!mapside::detail::MovesElements<std::span<Texts::value_type>>);
+#if __cpp_lib_ranges >= 202110L
 static_assert(!mapside::detail::MovesElements<std::ranges::owning_view<Texts>>);
+#endif
 static_assert(!mapside::detail::MovesElements<Borrowed>);
 
 TEST_CASE("nothing is moved through a view or a tuple of references", "[inputs]") {
@@ -117,7 +119,7 @@ TEST_CASE("emit_from reads chunks from a stream", "[inputs]") {
     for (const char letter : word) emit(letter, 1);
   };
   const auto counts = mapside::count_by_key(
-      mapside::emit_from<char, int>(std::views::istream<std::string>(stream), letters),
+      mapside::emit_from<char, int>(std::ranges::istream_view<std::string>(stream), letters),
       {.slices = GENERATE(as<std::size_t>(), 0, 2)});
   CHECK(as_map(counts) == std::map<char, std::size_t>{{'a', 3}, {'b', 3}, {'c', 1}});
 }
