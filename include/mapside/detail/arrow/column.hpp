@@ -1,6 +1,7 @@
 // Column: one named column of a stream, and how runs of its rows become C++ values.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -10,6 +11,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "../base/prefetch.hpp"
 #include "../base/shapes.hpp"
 #include "abi.hpp"
 #include "cells.hpp"
@@ -79,6 +81,7 @@ class Column {
       std::size_t indices[run_length];
       read_indices(batch, first, count, indices);
       read_dictionary(batch, indices, count, space.get());
+      prefetch_text(space.get(), count);
     } else if (nulls || storage_.kind == Storage::nothing) {
       const void* const validity = validity_of(array);
       fill(array, space.get(), count, [&](std::size_t i) {
@@ -170,6 +173,15 @@ class Column {
       out = T(value);
     } else {
       out = std::forward<Value>(value);
+    }
+  }
+
+  // A dictionary's strings are read in no order. Asking for them together overlaps the misses.
+  template <class T>
+  static void prefetch_text([[maybe_unused]] const T* cells, [[maybe_unused]] std::size_t count) {
+    if constexpr (std::same_as<LeafOf<T>, std::string_view>) {
+      for (std::size_t i = 0; i < count; ++i)
+        detail::prefetch(std::optional(cells[i]).value_or("").data());
     }
   }
 

@@ -234,6 +234,9 @@ class CombineTable {
         const std::uint64_t key_hash = hash_key<K>(access.key(element), salt);
         *probe = {key_hash, index.candidate(key_hash)};
         prefetch(probe->candidate.slot);
+        // Such a slot may lie across two cache lines.
+        if constexpr (cache_line % sizeof(typename Table::Slot) != 0)
+          detail::prefetch_ahead(probe->candidate.slot, sizeof(typename Table::Slot) - 1);
       }
       const auto* const slots = index.slots;
       for (const Probe* probe = probes; probe != end; ++probe, ++at) {
