@@ -210,7 +210,10 @@ class RowWriter : Pinned {
   std::size_t written_ = 0;
   std::size_t expected_ = 0;
   // Keeps neighbouring workers off each other's cache lines. Aligning instead would slow malloc.
-  [[maybe_unused]] std::byte padding_[2 * cache_line];
+  // In a union it draws no warning as an unused field; GCC 11 rejects [[maybe_unused]] here.
+  union {
+    std::byte padding_[2 * cache_line];
+  };
 };
 
 template <class Row>
