@@ -55,7 +55,7 @@ inline std::uint64_t draw_key(Shape shape, std::size_t index, std::size_t count,
 
 // Lengths on both sides of every size class, up to keys that do not travel inline.
 inline std::string text_key(std::uint64_t key) {
-  return std::to_string(key) + std::string(key % 7 * (key % 8), 'x');
+  return std::to_string(key) + std::string(static_cast<std::size_t>(key % 7 * (key % 8)), 'x');
 }
 
 template <class K = std::uint64_t>

@@ -228,7 +228,7 @@ class MapSide final : public MapSchedule::Folder, Pinned {
       if (route_ == Route::range) {
         return dense_.add_in_range(std::move(at), count, access, range_, fns_,
                                    [this](K key, auto&& value) {
-                                     add_outside(key, std::forward<decltype(value)>(value));
+                                     this->add_outside(key, std::forward<decltype(value)>(value));
                                    });
       }
     }
