@@ -6,7 +6,7 @@ add_library(harness STATIC support/harness.cpp)
 target_link_libraries(harness PUBLIC mapside::mapside benchmark::benchmark)
 target_include_directories(harness SYSTEM PUBLIC ${MAPSIDE_BOOST_INCLUDE})
 
-foreach(suite workloads sweep map aggregates disk)
+foreach(suite workloads sweep map aggregates disk saved)
   add_executable(bench_${suite} ${suite}.cpp)
   target_link_libraries(bench_${suite} PRIVATE harness)
 endforeach()

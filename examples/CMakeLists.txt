@@ -1,11 +1,14 @@
-foreach(example wordcount students reduce_vs_group stations make_stations larger_than_memory pagerank access_log)
+foreach(example wordcount students reduce_vs_group stations make_stations larger_than_memory pagerank
+                access_log daily_totals)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE mapside::mapside)
 endforeach()
 
 if(MPI_CXX_FOUND)
-  add_executable(mpi_wordcount mpi_wordcount.cpp)
-  target_link_libraries(mpi_wordcount PRIVATE mapside::mpi)
+  foreach(example mpi_wordcount mpi_pagerank)
+    add_executable(${example} ${example}.cpp)
+    target_link_libraries(${example} PRIVATE mapside::mpi)
+  endforeach()
 endif()
 
 set(MAPSIDE_ARROW_PREFIX "" CACHE PATH "Where Arrow C++ and Parquet are installed, for parquet_means")

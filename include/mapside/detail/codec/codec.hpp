@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 #include <tuple>
 #include <type_traits>
@@ -70,6 +71,8 @@ struct Codec {
       return [&]<std::size_t... I>(std::index_sequence<I...>) {
         return T{decode<std::remove_cv_t<std::tuple_element_t<I, T>>>(in)...};
       }(indices_of<T>);
+    } else if constexpr (std::same_as<T, std::string>) {
+      return decode_string(in);
     } else if constexpr (Container<T>) {
       return decode_container<T>(in);
     } else if constexpr (std::same_as<T, Ignored>) {
@@ -171,6 +174,17 @@ struct Codec {
     std::array<char, sizeof(T)> bytes;
     in.read_bytes(bytes.data(), sizeof(T));
     return std::bit_cast<T>(bytes);
+  }
+
+  // Spares the commonest container from being filled with zeros first.
+  static std::string decode_string(Reader& in) {
+    const std::size_t size = decode_size(in);
+    if (size <= in.at_hand() && size != 0) [[likely]]
+      return {std::exchange(in.next_, in.next_ + size), size};
+    if (size > in.remaining()) Reader::mismatch();
+    std::string text(size, '\0');
+    in.read_bytes(text.data(), size);
+    return text;
   }
 
   // Neither this nor the functions for containers are forced inline, so a type may contain itself.

@@ -75,6 +75,13 @@ class NamedFile {
       fail_to("write", path_, outcome == Transfer::failed ? errno : EIO);
   }
 
+  // Lets the disk work while the next bytes are made. Any error is for sync() to report.
+  void begin_sync() const noexcept {
+#ifdef SYNC_FILE_RANGE_WRITE
+    static_cast<void>(::sync_file_range(file_.number(), 0, 0, SYNC_FILE_RANGE_WRITE));
+#endif
+  }
+
   // Returns when what was written is on the disk.
   void sync() const {
     if (sync(file_) != 0) fail_to("write", path_);

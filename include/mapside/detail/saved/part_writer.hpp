@@ -52,6 +52,7 @@ class PartWriter final : ByteSink {
   // A reader decodes a block at a time, so one should stay in its cache.
   static constexpr std::size_t block_bytes = 64 * kibibyte;
   static constexpr std::size_t write_bytes = 256 * kibibyte;
+  static constexpr std::size_t sync_bytes = 4 * mebibyte;
 
   void consume(std::string_view frame) override {
     if (cancel_ != nullptr && cancel_->load(std::memory_order_relaxed)) throw Cancelled();
@@ -66,6 +67,7 @@ class PartWriter final : ByteSink {
 
   void flush() {
     file_.write(written_, buffer_);
+    if (written_ % sync_bytes + buffer_.size() >= sync_bytes) file_.begin_sync();
     written_ += buffer_.size();
     buffer_.clear();
   }
