@@ -60,7 +60,7 @@ class SlabPool : Pinned {
     Slab* slab = open_[shelf];
     if (slab == nullptr || slab->bytes - slab->used < needed) {
       // A small job never has a whole slab.
-      if (needed > slab_bytes_ / 2 || taken_ + wanted < slab_bytes_ / 2) {
+      if (needed > slab_bytes_ / 2 || taken_ + wanted < 2 * slab_bytes_) {
         slab = retired = new_slab(header_bytes + wanted);
       } else {
         slab = spares_ == nullptr ? new_slab(slab_bytes_) : take_spare();
@@ -71,7 +71,7 @@ class SlabPool : Pinned {
     std::byte* const start = reinterpret_cast<std::byte*>(slab) + slab->used;
     slab->used += bytes;
     slab->users.fetch_add(1, std::memory_order_relaxed);
-    taken_ = smaller(taken_ + bytes, slab_bytes_);
+    taken_ = smaller(taken_ + bytes, 2 * slab_bytes_);
     unpoison(start, sizeof(Chunk));
     return ::new (start) Chunk{nullptr, slab, start + bytes};
   }

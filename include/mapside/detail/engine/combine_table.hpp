@@ -114,8 +114,12 @@ class CombineTable {
   template <class Q, class Value, class Fns, class Overflow>
   MAPSIDE_ALWAYS_INLINE void add(Q&& key, Value&& value, const Fns& fns, Overflow& overflow) {
     if constexpr (Meter::per_record) meter_.charge(value);
-    auto index = MapAccess::index(map_);
-    add_hashed(index, hash(key), std::forward<Q>(key), std::forward<Value>(value), fns, overflow);
+    const std::uint64_t key_hash = hash(key);
+    if (auto* const slot = MapAccess::index(map_).find_first(key_hash, key, Equal{})) [[likely]] {
+      fns.merge_value(Table::entry_in(*slot).second, std::forward<Value>(value));
+    } else {
+      add_slowly(key_hash, std::forward<Q>(key), std::forward<Value>(value), fns, overflow);
+    }
     weigh(overflow);
   }
 
@@ -193,6 +197,11 @@ class CombineTable {
   static constexpr std::size_t cached_bytes = 256 * kibibyte;
   static constexpr std::size_t batch_size = 64;
 
+  template <class T, class Plain = std::remove_cvref_t<T>>
+  using Passed =
+      std::conditional_t<std::is_scalar_v<Plain> || is_instance<Plain, std::basic_string_view>,
+                         Plain, T&&>;
+
   struct Equal {
     template <class Q>
     MAPSIDE_ALWAYS_INLINE bool operator()(const K& stored, const Q& key) const {
@@ -200,19 +209,44 @@ class CombineTable {
     }
   };
 
+  // Only a hit at the first candidate is inline, which leaves the loop all the registers it needs.
   template <class Iterator, class Access, class Fns, class Overflow>
   MAPSIDE_NOINLINE Iterator add_in_turn(Iterator at, std::size_t count, const Access& access,
                                         const Fns& fns, Overflow& overflow) {
     const std::uint64_t salt = salt_;
     auto index = MapAccess::index(map_);
     for (; count != 0; --count, ++at) {
-      prefetch_input(at);
+      detail::prefetch_input(at);
       auto&& element = *at;
       auto&& key = access.key(element);
-      add_hashed(index, hash_key<K>(key, salt), std::forward<decltype(key)>(key),
-                 access.value(element), fns, overflow);
+      const std::uint64_t key_hash = detail::hash_key<K>(key, salt);
+      if (auto* const slot = index.find_first(key_hash, key, Equal{})) [[likely]] {
+        fns.merge_value(Table::entry_in(*slot).second, access.value(element));
+      } else {
+        add_slowly(key_hash, std::forward<decltype(key)>(key), access.value(element), fns,
+                   overflow);
+        index = MapAccess::index(map_);
+      }
     }
     return at;
+  }
+
+  // Small keys and values are copied for the call, so that the caller's can stay in registers.
+  template <class Q, class Value, class Fns, class Overflow>
+  MAPSIDE_ALWAYS_INLINE void add_slowly(std::uint64_t key_hash, Q&& key, Value&& value,
+                                        const Fns& fns, Overflow& overflow) {
+    add_out_of_line<Passed<Q>, Passed<Value>>(key_hash, std::forward<Q>(key),
+                                              std::forward<Value>(value), fns, overflow);
+  }
+
+  template <class Q, class Value, class Fns, class Overflow>
+  MAPSIDE_NOINLINE void add_out_of_line(std::uint64_t key_hash, Q key, Value value, const Fns& fns,
+                                        Overflow& overflow) {
+    if (auto* const slot = MapAccess::index(map_).find(key_hash, key, Equal{})) {
+      fns.merge_value(Table::entry_in(*slot).second, std::forward<Value>(value));
+    } else {
+      add_absent(key_hash, std::forward<Q>(key), std::forward<Value>(value), fns, overflow);
+    }
   }
 
   // Finding a batch's slots before touching any lets their cache misses overlap.
@@ -246,8 +280,9 @@ class CombineTable {
         if (matches != 0 && Equal{}(Table::entry_in(*slot).first, key)) [[likely]] {
           fns.merge_value(Table::entry_in(*slot).second, access.value(element));
         } else {
-          add_hashed(index, probe->hash, std::forward<decltype(key)>(key), access.value(element),
-                     fns, overflow);
+          add_slowly(probe->hash, std::forward<decltype(key)>(key), access.value(element), fns,
+                     overflow);
+          index = MapAccess::index(map_);
           // Growth leaves the rest of the batch pointing into the old table.
           if (index.slots != slots) end = probes + (probe - probes) + 1;
         }
@@ -258,41 +293,14 @@ class CombineTable {
   }
 
   template <class Q, class Value, class Fns, class Overflow>
-  MAPSIDE_ALWAYS_INLINE void add_hashed(typename Table::Index& index, std::uint64_t key_hash,
-                                        Q&& key, Value&& value, const Fns& fns,
-                                        Overflow& overflow) {
-    if (auto* const slot = index.find(key_hash, key, Equal{})) [[likely]] {
-      fns.merge_value(Table::entry_in(*slot).second, std::forward<Value>(value));
-      return;
-    }
-    if constexpr (std::is_trivially_destructible_v<Entry>) {
-      add_absent(key_hash, std::forward<Q>(key), std::forward<Value>(value), fns, overflow,
-                 [&] { index = MapAccess::index(map_); });
-    } else {
-      add_absent_out_of_line(key_hash, std::forward<Q>(key), std::forward<Value>(value), fns,
-                             overflow);
-      index = MapAccess::index(map_);
-    }
-  }
-
-  // Beside building an entry that owns memory, a call costs nothing.
-  template <class Q, class Value, class Fns, class Overflow>
-  MAPSIDE_NOINLINE void add_absent_out_of_line(std::uint64_t key_hash, Q&& key, Value&& value,
-                                               const Fns& fns, Overflow& overflow) {
-    add_absent(key_hash, std::forward<Q>(key), std::forward<Value>(value), fns, overflow, [] {});
-  }
-
-  template <class Q, class Value, class Fns, class Overflow, class Notify>
   MAPSIDE_ALWAYS_INLINE void add_absent(std::uint64_t key_hash, Q&& key, Value&& value,
-                                        const Fns& fns, Overflow& overflow,
-                                        const Notify& index_changed) {
+                                        const Fns& fns, Overflow& overflow) {
     if (size() >= room_) {
       if (size() >= key_limit_) {
         overflow.pass_value(key_hash, std::forward<Q>(key), std::forward<Value>(value));
         return;
       }
       grow();
-      index_changed();
     }
     // The key is owned first, since it may be a view into the value.
     K stored = own<K>(std::forward<Q>(key));
@@ -300,7 +308,6 @@ class CombineTable {
     if constexpr (requires { overflow.presize(key_hash, combiner); })
       overflow.presize(key_hash, combiner);
     insert(key_hash, std::move(stored), std::move(combiner));
-    if constexpr (Nullable<K>) index_changed();
   }
 
   MAPSIDE_ALWAYS_INLINE void insert(std::uint64_t key_hash, K&& key, C&& combiner) {

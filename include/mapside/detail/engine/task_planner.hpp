@@ -116,7 +116,10 @@ class TaskPlanner {
         floor > probe_records / records_per_item_ ? floor : probe_records / records_per_item_,
         shape_.counts_records ? 1 : 32);
     if (keeps_growing_) return small;
-    const double wanted = at_most(128 * keys_ / records_per_item_, shape_.counts_records ? 1 : 12);
+    // Each task also costs a little for each lane.
+    const double ample = shape_.counts_records ? at_most(mebibyte, 12) : 0;
+    const double needed = at_most(128 * keys_ / records_per_item_, shape_.counts_records ? 1 : 12);
+    const double wanted = needed > ample ? needed : ample;
     if (wanted <= small) return small;
     // Few large tasks must come in whole rounds.
     const double rounds = at_most(static_cast<double>(unbounded), 1) / wanted;

@@ -64,7 +64,7 @@ class WavePolicy {
     const bool shrinks = compacted < resident / 8 * 7;
     if (ended_) return shrinks ? FoldKind::compact : FoldKind::none;
     threshold_ = allowance(compacted);
-    if (resident < threshold_ / 8 * 7) return FoldKind::none;
+    if (resident < threshold_ / 16 * 15) return FoldKind::none;
     return shrinks || limits_.ceiling == unbounded ? FoldKind::compact : FoldKind::spill;
   }
 
@@ -80,11 +80,11 @@ class WavePolicy {
   }
 
  private:
-  static constexpr std::size_t first_wave = 24 * mebibyte;
+  static constexpr std::size_t first_wave = 32 * mebibyte;
 
   [[nodiscard]] std::size_t allowance(std::size_t compacted) const noexcept {
     if (!limits_.compacts || compacted > unbounded / 4) return limits_.ceiling;
-    return smaller(first_wave + compacted / 4 * 9, limits_.ceiling);
+    return smaller(first_wave + compacted / 2 * 5, limits_.ceiling);
   }
 
   WaveLimits limits_;

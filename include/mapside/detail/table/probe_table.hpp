@@ -85,6 +85,21 @@ class ProbeTable {
       return {slots + group + lowest_bit(matches | 1U << (group_size - 1)), matches};
     }
 
+    // Null if the key is not the first candidate, although it may be a later one.
+    template <class Q, class Equal>
+    MAPSIDE_ALWAYS_INLINE Slot* find_first(std::uint64_t hash, const Q& key,
+                                           const Equal& equal) const {
+      if (detail::is_null_key<K>(key)) return has_null ? slots + null_position() : nullptr;
+      const std::size_t group = home(hash);
+      const unsigned matches = match_tags(tags + group, repeated_tag(hash));
+      if (matches == 0) [[unlikely]]
+        return nullptr;
+      Slot& slot = slots[group + lowest_bit(matches)];
+      if (!equal(entry_in(slot).first, key)) [[unlikely]]
+        return nullptr;
+      return detail::address_of(slot);
+    }
+
     // Inline only as far as the first candidate, which keeps callers' loops in registers.
     template <bool FetchSlotsEarly = false, class Q, class Equal>
     MAPSIDE_ALWAYS_INLINE Slot* find(std::uint64_t hash, const Q& key, const Equal& equal) const {
