@@ -1,6 +1,12 @@
 // Everything except mpi.hpp, cereal.hpp and arrow.hpp, which need other libraries, and saved.hpp.
 #pragma once
 
+// These come first because clang prints the chain of includes before each of their messages.
+// clang-format off
+#include "detail/input/callbacks.hpp"
+#include "detail/input/record_checks.hpp"
+// clang-format on
+
 #include "aggregates.hpp"
 #include "append_only_map.hpp"
 #include "by_key.hpp"

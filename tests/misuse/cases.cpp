@@ -113,6 +113,11 @@ void misuse() {
   (void)top_by_value(numbers, 3, [](const Plain& a, const Plain& b) { return a.number < b.number; });
 #elif defined(no_serializer_in_join)  // specialise mapside::Serializer<T> with write and read
   (void)cogroup(numbers, records<int, std::vector<Opaque>>, OnDisk{});
+#elif defined(fold_narrows_and_is_used)  // would narrow into the combiner
+  const auto folded = fold_by_key(numbers, 0, [](int a, int b) { return a + b * 0.5; }, OnDisk{});
+  for (const auto& [key, total] : folded) (void)(key + total);
+#elif defined(bad_value_projection_aggregated)  // keyed cannot get a value
+  (void)aggregate_by_key(keyed(std::vector<Plain>(), &Plain::number, &Opaque::text), agg::max());
 #elif defined(modify_returns)          // would discard what modify returns
   AppendOnlyMap<int, int>().change_value(1, [] { return 0; }, [](int old) { return old + 1; });
 #endif

@@ -26,13 +26,11 @@ class ResultSource;
 // and optionally:
 //   misused       a static_assert has fired, and Key and Value are only stand-ins
 //   lends_keys, lends_values   these reach the engine as lvalues, which it must copy to keep
+// The static_asserts come last, because clang drops the members after one that fails.
 template <class In, class Plain = std::remove_cvref_t<In>>
 struct InputTraits {
   using Element = std::remove_cvref_t<std::ranges::range_reference_t<In>>;
   static constexpr bool misused = !PairLike<Element>;
-  static_assert(!misused,
-                "the input's elements must be (key, value) pairs: wrap other records in "
-                "mapside::keyed(records, key_of, value_of)");
 
   using Key = std::decay_t<decltype(detail::member<0>(
       std::declval<std::conditional_t<PairLike<Element>, Element, std::pair<int, int>>&>()))>;
@@ -55,6 +53,10 @@ struct InputTraits {
                          RecordFeed<PairAccess<K, MovesElements<In>>>{});
     }
   }
+
+  static_assert(!misused,
+                "the input's elements must be (key, value) pairs: wrap other records in "
+                "mapside::keyed(records, key_of, value_of)");
 };
 
 template <class F, class Element>
@@ -71,14 +73,6 @@ template <class In, class Range, class KeyOf, class ValueOf>
 struct InputTraits<In, Keyed<Range, KeyOf, ValueOf>> {
   using Element = std::remove_reference_t<std::ranges::range_reference_t<Range>>;
   static constexpr bool misused = !Projects<KeyOf, Element> || !Projects<ValueOf, Element>;
-  static_assert(
-      Projects<KeyOf, Element>,
-      "keyed cannot get a key from the element: pass a pointer to one of its members, or "
-      "a const-callable (not mutable) function that takes it as const& and returns the key");
-  static_assert(
-      Projects<ValueOf, Element> || !Projects<KeyOf, Element>,
-      "keyed cannot get a value from the element: pass a pointer to one of its members, or "
-      "a const-callable (not mutable) function that takes it as const& and returns the value");
 
   using Key = std::decay_t<ProjectedBy<KeyOf, Element>>;
   using Projected = std::decay_t<ProjectedBy<ValueOf, Element>>;
@@ -113,6 +107,15 @@ struct InputTraits<In, Keyed<Range, KeyOf, ValueOf>> {
                                              detail::address_of(input.value_of)}});
     }
   }
+
+  static_assert(
+      Projects<KeyOf, Element>,
+      "keyed cannot get a key from the element: pass a pointer to one of its members, or "
+      "a const-callable (not mutable) function that takes it as const& and returns the key");
+  static_assert(
+      Projects<ValueOf, Element> || !Projects<KeyOf, Element>,
+      "keyed cannot get a value from the element: pass a pointer to one of its members, or "
+      "a const-callable (not mutable) function that takes it as const& and returns the value");
 };
 
 template <class In, class DeclaredKey, class DeclaredValue, class Range, class F>
@@ -125,15 +128,16 @@ struct InputTraits<In, Emitted<DeclaredKey, DeclaredValue, Range, F>> {
   static constexpr bool misused =
       !std::is_invocable_v<const F&, std::ranges::range_reference_t<Range>&,
                            Emitter<Key, Value, Owned<Key>, NoSink>&>;
-  static_assert(!misused,
-                "emit_from needs a const-callable (not mutable) function of (const auto& chunk, "
-                "auto& emit)");
 
   template <class K>
   static auto source(In& input) {
     return RangeSource(detail::elements_of(input.range),
                        ChunkFeed<Key, Value, K, F>{detail::address_of(input.emit_chunk)});
   }
+
+  static_assert(!misused,
+                "emit_from needs a const-callable (not mutable) function of (const auto& chunk, "
+                "auto& emit)");
 };
 
 template <class In, class DeclaredKey, class DeclaredValue>
@@ -150,8 +154,10 @@ struct InputTraits<In, Pushed<DeclaredKey, DeclaredValue>> {
   }
 };
 
+// In clang, the very use that makes a static_assert fire finds no members.
 template <class In>
-concept Misused = requires { requires InputTraits<In>::misused; };
+concept Misused =
+    !requires { typename InputTraits<In>::Key; } || requires { requires InputTraits<In>::misused; };
 template <class In>
 concept LendsKeys = requires { requires InputTraits<In>::lends_keys; };
 template <class In>
@@ -184,11 +190,6 @@ struct InputTraits<In, Concatenated<First, Rest...>> {
       (std::same_as<Owned<typename Traits<Rest>::Key>, Key> && ...) &&
       (std::same_as<Owned<typename Traits<Rest>::Value>, Owned<Value>> && ...);
   static constexpr bool misused = part_misused || pushes || !alike;
-  static_assert(!pushes,
-                "concat cannot take mapside::pushed: push into partition_by, and pass its result");
-  static_assert(alike || part_misused || pushes,
-                "the inputs of concat must have one key type and one value type: convert the "
-                "others with mapside::keyed");
 
   template <class K>
   static auto source(In& input) {
@@ -200,6 +201,12 @@ struct InputTraits<In, Concatenated<First, Rest...>> {
         },
         input.parts);
   }
+
+  static_assert(!pushes,
+                "concat cannot take mapside::pushed: push into partition_by, and pass its result");
+  static_assert(alike || part_misused || pushes,
+                "the inputs of concat must have one key type and one value type: convert the "
+                "others with mapside::keyed");
 };
 
 template <class In>
