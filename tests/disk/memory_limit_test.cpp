@@ -1,9 +1,11 @@
-// Peak resident memory, as Linux reports it. Each case runs in a process of its own.
+// Peak resident memory, as Linux and a counting resource report it. Each case runs in a process of
+// its own.
 #include <fstream>
 #include <mapside/mapside.hpp>
 #include <ranges>
 
 #include "support/catch.hpp"
+#include "support/counting_resource.hpp"
 
 namespace {
 
@@ -92,4 +94,42 @@ TEST_CASE("in memory, few keys take little and a result gives its memory back", 
   CHECK(reduce(count, count) == count);
   CHECK(status_bytes("VmHWM:") < before + count * 16 / 4 * 9);
   CHECK(status_bytes("VmRSS:") < before + 16 * mebibyte);
+}
+
+TEST_CASE("memory follows the answer, whatever the input, the threads and the partitions",
+          "[waves]") {
+  constexpr std::uint64_t keys = 500000;
+  constexpr std::uint64_t count = 16000000;
+  const auto check = [&](std::size_t threads, const auto& reduce) {
+    CountingResource memory;
+    const auto sums = reduce(mapside::InMemory{.threads = threads, .memory = &memory});
+    CHECK(sums.size() == keys);
+    CHECK(std::ranges::all_of(sums, [&](const auto& row) { return row.second == count / keys; }));
+    CHECK(memory.live >= keys * 16);
+    CHECK(memory.peak <= 4 * keys * 16 + (64 + 4 * threads) * mebibyte);
+  };
+  for (const auto& [threads, partitions] :
+       {std::pair(1U, 1), std::pair(2U, 1000000), std::pair(32U, 1000)}) {
+    check(threads,
+          [&, partitioner = mapside::HashPartitioner{partitions}](const mapside::InMemory& place) {
+            return mapside::reduce_by_key(numbers(count, keys), std::plus<>{}, partitioner, place);
+          });
+  }
+  // Each element alone emits more than the bound.
+  const auto emit_half = [&](int /*half*/, auto& emit) {
+    for (const auto& [key, value] : numbers(count / 2, keys)) emit(key, value);
+  };
+  check(2, [&](const mapside::InMemory& place) {
+    return mapside::reduce_by_key(
+        mapside::emit_from<std::uint64_t, std::uint64_t>(std::array{0, 1}, emit_half),
+        std::plus<>{}, place);
+  });
+}
+
+TEST_CASE("sorting and grouping use their shuffle's memory again", "[whole]") {
+  constexpr std::size_t count = 12000000;
+  const std::size_t before = status_bytes("VmRSS:");
+  CHECK(mapside::sort_by_key(numbers(count, count), {.threads = 2}).size() == count);
+  CHECK(mapside::group_by_key(numbers(count, count / 16), {.threads = 2}).size() == count / 16);
+  CHECK(status_bytes("VmHWM:") < before + count * 16 / 2 * 3);
 }
