@@ -1,16 +1,17 @@
 find_package(benchmark REQUIRED)
 find_package(absl REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_path(MAPSIDE_BOOST_INCLUDE boost/unordered/unordered_flat_map.hpp REQUIRED)
 
 add_library(harness STATIC support/harness.cpp)
 target_link_libraries(harness PUBLIC mapside::mapside benchmark::benchmark)
 target_include_directories(harness SYSTEM PUBLIC ${MAPSIDE_BOOST_INCLUDE})
 
-foreach(suite workloads sweep map aggregates disk saved)
+foreach(suite workloads sweep map aggregates disk threads saved)
   add_executable(bench_${suite} ${suite}.cpp)
   target_link_libraries(bench_${suite} PRIVATE harness)
 endforeach()
-target_link_libraries(bench_workloads PRIVATE absl::flat_hash_map)
+target_link_libraries(bench_workloads PRIVATE absl::flat_hash_map OpenMP::OpenMP_CXX)
 
 # One program for each kind of column.
 foreach(suffix "" _strings _nulls)

@@ -183,5 +183,5 @@ int main(int argc, char** argv) {
   }
   for (const std::uint64_t keys : {1000U, 100000U}) add_point_races(races, count / 2, keys);
   add_order_races(races);
-  return run_races(argc, argv, races, 15);
+  return run_races(argc, argv, races, 5);
 }

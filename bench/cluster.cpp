@@ -102,7 +102,7 @@ int main(int argc, char** argv) {
         .add_measured("OnCluster", shared_out(on_cluster(true)))
         .add_measured("OnCluster no combine", shared_out(on_cluster(false)));
   }
-  const int status = run_races(argc, argv, races, 5, World().rank == 0);
+  const int status = run_races(argc, argv, races, 2, World().rank == 0, false);
   MPI_Finalize();
   return status;
 }

@@ -52,5 +52,5 @@ int main(int argc, char** argv) {
       .add_measured("OnDisk 256 MiB", and_read(under_limit(256)));
   Workload(races, "1000M generated", 10 * count, generated(10 * count))
       .add_measured("OnDisk 256 MiB", and_read(under_limit(256)));
-  return run_races(argc, argv, races, 3);
+  return run_races(argc, argv, races, 1);
 }

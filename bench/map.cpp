@@ -82,5 +82,5 @@ int main(int argc, char** argv) {
     add_operations(races, "u64", size, random_word);
     add_operations(races, "string", size, random_text);
   }
-  return run_races(argc, argv, races, 7);
+  return run_races(argc, argv, races, 3);
 }

@@ -100,5 +100,5 @@ int main(int argc, char** argv) {
   add_orders(races);
   for (const std::uint64_t keys : {1000U, 100000U, 1000000U}) add_wide_types(races, keys);
   for (const std::uint64_t keys : {5U, 30U, 1000000U}) add_tiny_calls(races, keys);
-  return run_races(argc, argv, races, 5);
+  return run_races(argc, argv, races, 2);
 }

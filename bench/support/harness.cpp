@@ -1,12 +1,19 @@
 #include "harness.hpp"
 
 #include <benchmark/benchmark.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
 #include <map>
+#include <stdexcept>
+#include <thread>
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -14,9 +21,14 @@
 
 namespace {
 
+// What one process found.
 struct Outcome {
-  Measurement best;
-  double peak_mebibytes = 0;  // Beyond the input, in the first round. 0 except on Linux.
+  double first_seconds = 0;
+  double warm_seconds = 0;
+  double processor_seconds = 0;  // Of all threads, in the best warm call.
+  double peak_mebibytes = 0;     // Beyond the input, in the first call. 0 except on Linux.
+  Digest digest;
+  std::array<char, 64> note{};
 };
 
 double status_mebibytes(const std::string& field) {
@@ -27,27 +39,64 @@ double status_mebibytes(const std::string& field) {
   return 0;
 }
 
-Outcome run_and_weigh(const Contender& contender) {
+Outcome call_thrice(const Contender& contender) {
 #ifdef __GLIBC__
   malloc_trim(0);
 #endif
   std::ofstream("/proc/self/clear_refs") << "5";  // Resets VmHWM; see proc(5).
   const double before = status_mebibytes("VmRSS:");
-  return {contender.run(), std::max(status_mebibytes("VmHWM:") - before, 0.0)};
+  const Measurement first = contender.run();
+  Outcome outcome{first.seconds, HUGE_VAL, 0, std::max(status_mebibytes("VmHWM:") - before, 0.0),
+                  first.digest};
+  first.note.copy(outcome.note.data(), outcome.note.size() - 1);
+  for (int call = 0; call < 2; ++call) {
+    const Measurement warm = contender.run();
+    if (warm.digest != first.digest) outcome.digest = {};
+    if (warm.seconds > outcome.warm_seconds) continue;
+    outcome.warm_seconds = warm.seconds;
+    outcome.processor_seconds = warm.processor_seconds;
+  }
+  return outcome;
+}
+
+// The child shares the loaded input, and nothing that another contender has warmed.
+Outcome in_own_process(const Contender& contender) {
+  void* const shared =
+      mmap(nullptr, sizeof(Outcome), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  const pid_t child = shared == MAP_FAILED ? -1 : fork();
+  if (child == 0) {
+    ::new (shared) Outcome(call_thrice(contender));
+    _exit(0);
+  }
+  if (int status = -1; child < 0 || waitpid(child, &status, 0) != child || status != 0)
+    throw std::runtime_error(contender.name + " failed");
+  const Outcome outcome = *static_cast<const Outcome*>(shared);
+  munmap(shared, sizeof(Outcome));
+  return outcome;
+}
+
+// A virtual machine's host may take back memory that has been free for a few seconds. A real
+// first call pays to get it again, and one that follows another process at once would not.
+void let_memory_cool() {
+  const char* const seconds = std::getenv("BENCH_PAUSE");  // NOLINT(concurrency-mt-unsafe)
+  std::this_thread::sleep_for(
+      std::chrono::duration<double>(seconds == nullptr ? 3 : std::stod(seconds)));
 }
 
 class Scoreboard : public benchmark::BenchmarkReporter {
  public:
-  explicit Scoreboard(bool prints) : prints_(prints) {
+  Scoreboard(bool prints, bool forks) : prints_(prints), forks_(forks) {
     const char* const path = std::getenv("BENCH_CSV");  // NOLINT(concurrency-mt-unsafe)
     if (prints && path != nullptr) csv_.open(path);
-    csv_ << "workload,contender,records,milliseconds,speed,peak_mebibytes\n";
+    csv_ << "workload,contender,records,milliseconds,speed,peak_mebibytes,first_milliseconds,first_"
+            "speed,processor_milliseconds\n";
   }
 
   bool ReportContext(const Context& context) override {
     if (!prints_) return true;
     PrintBasicContext(&GetErrorStream(), context);
-    std::printf("%-28s %-22s %9s %6s %9s\n", "workload", "contender", "ms", "speed", "peak MiB");
+    std::printf("%-28s %-22s %9s %6s %9s %6s %9s %9s\n", "workload", "contender", "first ms",
+                "speed", "warm ms", "speed", "CPU ms", "peak MiB");
     return true;
   }
   void ReportRuns(const std::vector<Run>& /*runs*/) override {}
@@ -63,15 +112,19 @@ class Scoreboard : public benchmark::BenchmarkReporter {
     }
     const Contender& contender = race.contenders[index];
     const auto [entry, first_round] = outcomes_.try_emplace(index);
-    if (first_round) entry->second = run_and_weigh(contender);
-    Measurement& best = entry->second.best;
-    const Measurement latest = first_round ? best : contender.run();
-    best.seconds = std::min(best.seconds, latest.seconds);
-    if (latest.digest != outcomes_.begin()->second.best.digest) {
+    if (first_round && forks_) let_memory_cool();
+    const Outcome latest = forks_ ? in_own_process(contender) : call_thrice(contender);
+    Outcome& kept = entry->second;
+    if (first_round) kept = latest;
+    if (latest.warm_seconds < kept.warm_seconds) {
+      kept.warm_seconds = latest.warm_seconds;
+      kept.processor_seconds = latest.processor_seconds;
+    }
+    if (latest.digest != outcomes_.begin()->second.digest) {
       std::printf("%s: the result of %s DIFFERS\n", race.name.c_str(), contender.name.c_str());
       agreed_ = false;
     }
-    return latest.seconds;
+    return latest.warm_seconds;
   }
 
  private:
@@ -80,13 +133,19 @@ class Scoreboard : public benchmark::BenchmarkReporter {
     race_->unload();
     for (const auto& [index, outcome] : outcomes_) {
       const std::string& name = race_->contenders[index].name;
-      const double milliseconds = 1000 * outcome.best.seconds;
-      const double speed = outcomes_.begin()->second.best.seconds / outcome.best.seconds;
-      csv_ << race_->name << ',' << name << ',' << race_->records << ',' << milliseconds << ','
-           << speed << ',' << outcome.peak_mebibytes << '\n';
+      const Outcome& base = outcomes_.begin()->second;
+      const double warm = 1000 * outcome.warm_seconds;
+      const double first = 1000 * outcome.first_seconds;
+      const double processor = 1000 * outcome.processor_seconds;
+      const double speed = base.warm_seconds / outcome.warm_seconds;
+      const double first_speed = base.first_seconds / outcome.first_seconds;
+      csv_ << race_->name << ',' << name << ',' << race_->records << ',' << warm << ',' << speed
+           << ',' << outcome.peak_mebibytes << ',' << first << ',' << first_speed << ','
+           << processor << '\n';
       if (prints_)
-        std::printf("%-28s %-22s %9.1f %6.2f %9.0f  %s\n", race_->name.c_str(), name.c_str(),
-                    milliseconds, speed, outcome.peak_mebibytes, outcome.best.note.c_str());
+        std::printf("%-28s %-22s %9.1f %6.2f %9.1f %6.2f %9.0f %9.0f  %s\n", race_->name.c_str(),
+                    name.c_str(), first, first_speed, warm, speed, processor,
+                    outcome.peak_mebibytes, outcome.note.data());
     }
     static_cast<void>(std::fflush(stdout));
     outcomes_.clear();
@@ -94,6 +153,7 @@ class Scoreboard : public benchmark::BenchmarkReporter {
   }
 
   bool prints_;
+  bool forks_;
   bool agreed_ = true;
   std::ofstream csv_;
   const Race* race_ = nullptr;
@@ -102,10 +162,11 @@ class Scoreboard : public benchmark::BenchmarkReporter {
 
 }  // namespace
 
-int run_races(int argc, char** argv, const std::vector<Race>& races, int rounds, bool prints) {
+int run_races(int argc, char** argv, const std::vector<Race>& races, int rounds, bool prints,
+              bool forks) {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
-  Scoreboard scoreboard(prints);
+  Scoreboard scoreboard(prints, forks);
   for (const Race& race : races) {
     for (int round = 0; round < rounds; ++round) {
       for (std::size_t index = 0; index < race.contenders.size(); ++index) {

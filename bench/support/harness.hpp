@@ -1,13 +1,15 @@
 // Races contenders on shared data under Google Benchmark, checks that their results agree, and
 // prints each one's speed relative to the first.
 //
-// The contenders take turns for several rounds, so that a slow spell of the machine hits them
-// all, and each keeps its best time.
+// A contender runs in a process of its own: a first call, and two warm ones. They take turns for
+// several rounds, so that a slow spell of the machine hits them all. Each keeps the first call of
+// its first round, and its best warm call.
 #pragma once
 
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <ctime>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -21,6 +23,7 @@ struct Measurement {
   double seconds = 0;
   Digest digest;
   std::string note = {};
+  double processor_seconds = 0;
 };
 
 struct Contender {
@@ -37,8 +40,9 @@ struct Race {
 };
 
 // Also writes the results to the file that BENCH_CSV names. Returns the exit status.
-int run_races(int argc, char** argv, const std::vector<Race>& races, int rounds,
-              bool prints = true);
+// An MPI program must not fork, so there only the first race's first call is a process's first.
+int run_races(int argc, char** argv, const std::vector<Race>& races, int rounds, bool prints = true,
+              bool forks = true);
 
 // Times building and destroying the result, but not reading it.
 template <class Build>
@@ -46,9 +50,11 @@ Measurement measure(const Build& build) {
   using Clock = std::chrono::steady_clock;
   Measurement measurement;
   auto start = Clock::now();
+  std::clock_t processor = std::clock();
   {
     const auto result = build();
     const auto built = Clock::now();
+    processor -= std::clock();
     measurement.digest = digest_of(result);
     if constexpr (requires { result.stats(); }) {
       if (const auto bytes = result.stats().spilled_bytes; bytes != 0)
@@ -56,9 +62,11 @@ Measurement measure(const Build& build) {
       if (const auto bytes = result.stats().sent_bytes; bytes != 0)
         measurement.note = std::to_string(bytes >> 10) + " KiB sent by rank 0";
     }
+    processor += std::clock();
     start += Clock::now() - built;
   }
   measurement.seconds = std::chrono::duration<double>(Clock::now() - start).count();
+  measurement.processor_seconds = static_cast<double>(std::clock() - processor) / CLOCKS_PER_SEC;
   return measurement;
 }
 

@@ -7,15 +7,15 @@
 #include "data.hpp"
 
 template <template <class...> class Map>
-inline constexpr auto sum_loop = []<class K>(const Records<K>& records) {
-  Map<K, std::uint64_t> sums;
+inline constexpr auto sum_loop = []<class Range>(const Range& records) {
+  Map<typename Range::value_type::first_type, std::uint64_t> sums;
   for (const auto& [key, value] : records) sums[key] += value;
   return sums;
 };
 
 template <template <class...> class Map>
-inline constexpr auto group_loop = []<class K>(const Records<K>& records) {
-  Map<K, std::vector<std::uint64_t>> groups;
+inline constexpr auto group_loop = []<class Range>(const Range& records) {
+  Map<typename Range::value_type::first_type, std::vector<std::uint64_t>> groups;
   for (const auto& [key, value] : records) groups[key].push_back(value);
   return groups;
 };
