@@ -140,6 +140,16 @@ TEST_CASE("only what the projections return is shuffled, from every input", "[ag
   CHECK(order_copies == 0);
 }
 
+TEST_CASE("parts share a projection only if it is the same", "[aggregates]") {
+  const std::vector<std::pair<int, Purchase>> orders{{0, {1, 20, {}, ""}}, {0, {2, 30, {}, ""}}};
+  const auto answer = [&](int Purchase::* summed) {
+    const auto aggregate = agg::all(agg::count(), agg::max(&Purchase::total), agg::sum(summed));
+    return mapside::aggregate_by_key(orders, aggregate).begin()->second;
+  };
+  CHECK(answer(&Purchase::total) == std::tuple(2U, 30, 50));
+  CHECK(answer(&Purchase::customer) == std::tuple(2U, 30, 3));
+}
+
 TEST_CASE("a projection that throws ends the pushing", "[aggregates]") {
   const auto parse = [](const std::string& text) { return std::stoi(text); };
   auto pusher = mapside::aggregate_by_key(mapside::pushed<int, std::string_view>, agg::sum(parse));

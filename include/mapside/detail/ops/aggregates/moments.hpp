@@ -1,12 +1,13 @@
 // Variance, covariance and correlation, from sums of distances to an origin near the mean.
 //
 // Sums of the values themselves would lose the answer to cancellation, and a running mean costs a
-// division for each value. The origin is the first value, and moves to the mean at each merge and
-// whenever the count reaches a power of two from 16 on. The sum of squares is therefore never more
-// than a small multiple of the one about the true mean.
+// division for each value. The origin is the first value, and moves to the mean
+// whenever the count reaches or passes a power of two from 16 on. The sum of squares is therefore
+// never more than a small multiple of the one about the true mean.
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
@@ -14,6 +15,7 @@
 #include <string>
 #include <tuple>
 #include <type_traits>
+#include <utility>
 
 #include "../../base/attributes.hpp"
 #include "../../base/traits.hpp"
@@ -68,10 +70,29 @@ class Axis {
         offset = far_distance(value);
       }
     }
-    sum_ += offset;
-    squares_ += offset * offset;
+    add_distance(offset);
     return offset;
   }
+
+  // Whether a distance can be added as it is. False may also mean that all values are equal.
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE bool plainly_holds(
+      [[maybe_unused]] Real offset) const noexcept {
+    if constexpr (std::same_as<T, double>) {
+      // The range of holds(), in one comparison.
+      constexpr auto least = std::bit_cast<std::uint64_t>(0x1p-300);
+      constexpr auto most = std::bit_cast<std::uint64_t>(0x1p300);
+      return std::bit_cast<std::uint64_t>(squares_ + offset * offset) - least < most - least;
+    } else {
+      return !scaled;
+    }
+  }
+
+  MAPSIDE_ALWAYS_INLINE void add_distance(Real offset) noexcept {
+    sum_ += offset;
+    squares_ += offset * offset;
+  }
+
+  [[nodiscard]] Origin origin() const noexcept { return origin_; }
 
   // Gives two axes one unit, in which each other's origins can be measured. Returns the powers of
   // two that their distances were multiplied by.
@@ -214,6 +235,10 @@ MAPSIDE_ALWAYS_INLINE constexpr bool time_to_centre(std::uint64_t count) noexcep
   return (count & (count - 1)) + (count & 15) == 0;
 }
 
+constexpr bool time_to_centre(std::uint64_t count, std::uint64_t more) noexcept {
+  return count + more >= 16 && ((count + more) ^ count) > count;
+}
+
 template <class T>
 struct Moments {
   using mapside_state = Moments;
@@ -227,9 +252,9 @@ struct Moments {
 
   void merge(Moments later) noexcept {
     axis.share_unit(later.axis);
-    const auto mean = axis.mean(size(), later.axis, later.size());
-    axis.move_to(mean, size());
-    later.axis.move_to(mean, later.size());
+    if (time_to_centre(count, later.count))
+      axis.move_to(axis.mean(size(), later.axis, later.size()), size());
+    later.axis.move_to(axis.origin(), later.size());
     axis.absorb(later.axis);
     count += later.count;
   }
@@ -283,11 +308,23 @@ struct CoMoments {
   using Real = std::common_type_t<RealOf<X>, RealOf<Y>>;
 
   MAPSIDE_ALWAYS_INLINE void add(X x_value, Y y_value) noexcept {
+    const auto x_distance = x.distance(x_value);
+    const auto y_distance = y.distance(y_value);
+    if (x.plainly_holds(x_distance) && y.plainly_holds(y_distance)) [[likely]] {
+      products += x_distance * y_distance;
+      x.add_distance(x_distance);
+      y.add_distance(y_distance);
+    } else {
+      add_with_rescaling(x_value, y_value);
+    }
+    if (time_to_centre(++count)) [[unlikely]]
+      centre();
+  }
+
+  MAPSIDE_NOINLINE void add_with_rescaling(X x_value, Y y_value) noexcept {
     const Real x_distance = x.add(x_value, products);
     const Real y_distance = y.add(y_value, products);
     products += x_distance * y_distance;
-    if (time_to_centre(++count)) [[unlikely]]
-      centre();
   }
 
   void merge(CoMoments later) noexcept {
@@ -297,10 +334,11 @@ struct CoMoments {
       products = std::ldexp(products, x_change + y_change);
       later.products = std::ldexp(later.products, later_x_change + later_y_change);
     }
-    const auto x_mean = x.mean(size<X>(), later.x, later.template size<X>());
-    const auto y_mean = y.mean(size<Y>(), later.y, later.template size<Y>());
-    move_to(x_mean, y_mean);
-    later.move_to(x_mean, y_mean);
+    if (time_to_centre(count, later.count)) {
+      move_to(x.mean(size<X>(), later.x, later.template size<X>()),
+              y.mean(size<Y>(), later.y, later.template size<Y>()));
+    }
+    later.move_to(x.origin(), y.origin());
     x.absorb(later.x);
     y.absorb(later.y);
     products += later.products;

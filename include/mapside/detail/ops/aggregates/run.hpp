@@ -14,6 +14,7 @@
 #include "../../base/traits.hpp"
 #include "compositions.hpp"
 #include "ready_made.hpp"
+#include "shared_projection.hpp"
 #include "taken_input.hpp"
 
 namespace mapside::detail {
@@ -102,6 +103,29 @@ auto aggregate_items(In& records, const Take& take, const Fold& fold, P partitio
   }
 }
 
+// Where pointers have to be compared, both ways are compiled. A pusher's type would differ.
+template <class In, class Take, class Fold, class P, class Where>
+auto aggregate_fewest_items(In& records, const Take& take, const Fold& fold, P partitioner,
+                            const Where& place) {
+  using Sharing = SharedProjection<Take>;
+  if constexpr (!requires {
+                  requires Sharing::possible && (Sharing::certain || !IsPushed<In>);
+                  requires std::is_copy_constructible_v<
+                      StoredItem<typename Sharing::Shared, ValueOf<In>>>;
+                }) {
+    return detail::aggregate_items<In>(records, take, fold, std::move(partitioner), place);
+  } else {
+    const auto* const shared = Sharing::find(take);
+    if constexpr (!Sharing::certain) {
+      if (shared == nullptr)
+        return detail::aggregate_items<In>(records, take, fold, std::move(partitioner), place);
+    }
+    return detail::aggregate_items<In>(records, *shared,
+                                       SpreadingFold<typename Sharing::Spread, Fold>{fold},
+                                       std::move(partitioner), place);
+  }
+}
+
 template <class In, class A, class P, class Where>
 auto run_aggregate(In& records, A& aggregate, P partitioner, const Where& place) {
   if constexpr (!is_instance<A, ReadyMade>) {
@@ -111,8 +135,8 @@ auto run_aggregate(In& records, A& aggregate, P partitioner, const Where& place)
     return detail::aggregate_values<In>(records, std::move(aggregate), std::move(partitioner),
                                         place);
   } else {
-    return detail::aggregate_items<In>(records, aggregate.create.take, aggregate.create.fold,
-                                       std::move(partitioner), place);
+    return detail::aggregate_fewest_items<In>(records, aggregate.create.take, aggregate.create.fold,
+                                              std::move(partitioner), place);
   }
 }
 
