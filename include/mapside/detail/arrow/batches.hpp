@@ -62,7 +62,9 @@ inline std::uint64_t weight_of(const ArrowSchema& field, const ArrowArray& array
                                const ArrowArray* earlier) {
   if (array.length <= 0 || array.offset < 0) return 0;
   std::uint64_t bytes = 256 + text_bytes(field.format, array);
-  if (array.n_buffers > 1) bytes += 8 * static_cast<std::uint64_t>(array.length);
+  std::uint64_t width = field.format[0] == 'v' ? 16 : field.format[0] == 'u' ? 4 : 8;
+  arrow::with_integer_type(field.format[0], [&](auto zero) { width = sizeof zero; });
+  if (array.n_buffers > 1) bytes += width * static_cast<std::uint64_t>(array.length);
   for (std::int64_t i = 0; i < field.n_children && i < array.n_children; ++i) {
     bytes +=
         weight_of(*field.children[i], *array.children[i],
@@ -112,7 +114,7 @@ class Batches {
   Slice take(std::size_t rows, const Note& note) {
     // The engine asks for many rows when it has a large table to flush after each slice.
     const std::size_t most_bytes =
-        rows == unbounded ? least_bytes : 2 * bounded(rows, least_bytes / 2, 16 * mebibyte);
+        rows == unbounded ? least_bytes : larger(least_bytes, 3 * smaller(rows, 32 * mebibyte / 3));
     Slice slice;
     for (std::size_t bytes = 0; slice.items < rows && bytes < most_bytes;) {
       if (left_.count == 0) {

@@ -154,7 +154,7 @@ class CodedSource {
 
  private:
   using Codes = Coding<T, K>;
-  using CodedRows = RunIterator<std::uint32_t, std::size_t, V>;
+  using CodedRows = RunIterator<std::uint32_t, std::uint32_t, V>;
 
   // The key comes from the row's own index, since of equal keys the first seen is kept.
   struct Access {
@@ -196,15 +196,16 @@ class CodedSource {
       const Column& column = batches_->column(0);
       Codes& coding = *static_cast<Codes*>(piece.note.get());
       coding.prepare(column, batch);
-      std::size_t indices[run_length];
+      std::uint32_t indices[run_length];
       std::uint32_t codes[run_length];
       arrow::for_each_run(piece, [&](std::size_t first, std::size_t count) {
-        column.read_indices(batch, first, count, indices);
-        encode(coding, indices, count, codes);
-        sink.add_coded_run(
-            CodedRows(0, codes, indices, batches_->column(1).read(batch, first, count, values)),
-            count, Access{coding.keys.data()},
-            Dictionary{.identity = coding.identity, .size = coding.codes.size()});
+        const auto* const plain =
+            coding.codes_are_indices ? column.plain_indices(batch, first, count) : nullptr;
+        if (plain == nullptr) encode(coding, batch, first, count, indices, codes);
+        sink.add_coded_run(CodedRows(0, plain ? plain : codes, plain ? plain : indices,
+                                     batches_->column(1).read(batch, first, count, values)),
+                           count, Access{coding.keys.data()},
+                           Dictionary{.identity = coding.identity, .size = coding.codes.size()});
       });
       return true;
     } else {
@@ -212,15 +213,13 @@ class CodedSource {
     }
   }
 
-  void encode(const Codes& coding, std::size_t* indices, std::size_t count,
-              std::uint32_t* codes) const {
+  void encode(const Codes& coding, const ArrowArray& batch, std::size_t first, std::size_t count,
+              std::uint32_t* indices, std::uint32_t* codes) const {
+    std::size_t read[run_length];
+    batches_->column(0).read_indices(batch, first, count, read);
     const std::size_t null_index = coding.codes.size() - 1;
     for (std::size_t i = 0; i < count; ++i) {
-      if (indices[i] != no_index && coding.codes_are_indices) [[likely]] {
-        codes[i] = static_cast<std::uint32_t>(indices[i]);
-        continue;
-      }
-      indices[i] = smaller(indices[i], null_index);
+      indices[i] = static_cast<std::uint32_t>(detail::smaller(read[i], null_index));
       codes[i] = coding.codes[indices[i]];
       if (codes[i] == Codes::refused) batches_->column(0).refuse_null();
     }

@@ -116,6 +116,23 @@ class Column {
     });
   }
 
+  // The indices where they lie, if they are 32-bit, aligned, in range and never null. Otherwise
+  // null.
+  [[nodiscard]] const std::uint32_t* plain_indices(const ArrowArray& batch, std::size_t first,
+                                                   std::size_t count) const noexcept {
+    const ArrowArray& array = in(batch);
+    const std::size_t start = offset_of(array) + offset_of(batch) + first;
+    if ((index_kind_ != Storage::int32 && index_kind_ != Storage::uint32) ||
+        reinterpret_cast<std::uintptr_t>(array.buffers[1]) % 4 != 0 ||
+        array.dictionary->length > 0x7fff'ffff || has_null(validity_of(array), start, count))
+      return nullptr;
+    const auto* const indices = static_cast<const std::uint32_t*>(array.buffers[1]) + start;
+    const auto size = static_cast<std::uint32_t>(array.dictionary->length);
+    std::uint32_t outside = 0;
+    for (std::size_t i = 0; i < count; ++i) outside |= indices[i] >= size ? 1U : 0U;
+    return outside == 0 ? indices : nullptr;
+  }
+
   template <class T>
   void read_dictionary(const ArrowArray& batch, const std::size_t* indices, std::size_t count,
                        T* out) const {

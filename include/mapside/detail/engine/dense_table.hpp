@@ -5,7 +5,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <new>
+#include <type_traits>
 #include <utility>
 
 #include "../base/array.hpp"
@@ -92,7 +94,21 @@ class DenseTable : Pinned {
                                       const Fns& fns) {
     C* const combiners = combiners_.begin();
     const bool* const taken = taken_.begin();
+    using Element = std::iter_reference_t<Iterator>;
+    constexpr std::ptrdiff_t lead = 32;
+    [[maybe_unused]] const std::size_t unled =
+        cells_ * sizeof(C) > 128 * kibibyte ? std::size_t{lead} : unbounded;
     for (; count != 0; --count, ++at) {
+      // A later record will want its combiner, or else its key in the dictionary.
+      if constexpr (std::is_lvalue_reference_v<decltype(access.key(std::declval<Element&>()))> &&
+                    std::random_access_iterator<Iterator>) {
+        if (count > unled) {
+          auto&& later = at[lead];
+          const auto cell = static_cast<std::size_t>(access.code(later));
+          const void* const wanted[] = {detail::address_of(access.key(later)), combiners + cell};
+          detail::prefetch(wanted[taken[cell] ? 1 : 0]);
+        }
+      }
       auto&& element = *at;
       const auto cell = static_cast<std::size_t>(access.code(element));
       if (taken[cell]) [[likely]] {
