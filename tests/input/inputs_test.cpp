@@ -145,15 +145,16 @@ TEST_CASE("pushed records give the same result, once", "[inputs]") {
 }
 
 TEST_CASE("a long stream over many keys is compacted as it arrives", "[inputs][large]") {
-  constexpr std::uint64_t keys = 700000;
+  constexpr std::size_t keys = 700000;
   auto pusher = mapside::reduce_by_key(mapside::pushed<std::uint64_t, Trace>, std::plus<>{});
   std::vector<Trace> expected(keys);
-  for (std::uint64_t i = 0; i < 5 * keys; ++i) {
+  for (std::size_t i = 0; i < 5 * keys; ++i) {
     pusher.push(i % keys, Trace::of(i));
     expected[i % keys] = expected[i % keys] + Trace::of(i);
   }
   const auto result = pusher.finish();
   CHECK(result.size() == keys);
-  CHECK(std::ranges::all_of(result,
-                            [&](const auto& row) { return row.second == expected[row.first]; }));
+  CHECK(std::ranges::all_of(result, [&](const auto& row) {
+    return row.second == expected[static_cast<std::size_t>(row.first)];
+  }));
 }

@@ -258,7 +258,7 @@ TEST_CASE("quantiles agree with sorting, for any pattern of values", "[aggregate
       const std::uint64_t patterns[] = {random() % 100000, random() % 3, i, std::min(i, size - i)};
       values.push_back(static_cast<std::int64_t>(patterns[trial % 4]));
     }
-    const std::size_t eighths = random() % 9;
+    const std::size_t eighths = static_cast<std::size_t>(random() % 9);
     const double answer = answer_of(agg::quantile(static_cast<double>(eighths) / 8), values, 50);
     std::ranges::sort(values);
     const std::size_t below = (size - 1) * eighths / 8;

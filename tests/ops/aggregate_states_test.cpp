@@ -140,7 +140,7 @@ TEST_CASE("distinct_count, mode and top_k agree with plain containers", "[aggreg
         std::ranges::max(values, {}, [&](auto value) { return counts[value]; });
     const std::size_t k = trial % 25;
     const auto answers = answer_of(agg::all(agg::distinct_count(), agg::mode(), agg::top_k(k)),
-                                   values, 1 + random() % 60);
+                                   values, static_cast<std::size_t>(1 + random() % 60));
     std::ranges::sort(values, std::greater<>{});
     values.resize(std::min(k, values.size()));
     REQUIRE(answers == std::tuple(counts.size(), mode, values));

@@ -193,6 +193,8 @@ TEST_CASE("the map takes move-only, over-aligned types whose moves may throw", "
 TEST_CASE("patterned keys under an identity hash do not cluster", "[map]") {
   const auto stride = GENERATE(as<std::uint64_t>(), 1, 256, 4096, 832040, 1ULL << 32, 1ULL << 44,
                                0x9e3779b97f4a7c15, 0xf1de83e19937733d);
+  // Where the hash has 32 bits, these keys all have the same one.
+  if (static_cast<std::size_t>(stride) == 0) return;
   Colliding::mask = ~std::uint64_t{0};
   Colliding::comparisons = 0;
   AppendOnlyMap<Colliding, int, std::hash<Colliding>> map;

@@ -98,8 +98,8 @@ class TaskPlanner {
   static constexpr double probe_records = 8 * CombinePolicy::window;
 
   static std::size_t whole(double items) noexcept {
-    return items >= static_cast<double>(unbounded / 2) ? unbounded / 2
-                                                       : static_cast<std::size_t>(items + 0.999);
+    constexpr std::size_t most = unbounded / 2;
+    return items >= static_cast<double>(most) ? most : static_cast<std::size_t>(items + 0.999);
   }
 
   // `items`, or fewer if a thread would not get so many tasks.
