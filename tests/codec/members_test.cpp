@@ -64,6 +64,11 @@ struct TaggedRecord {
     float real;
   };
 };
+struct Unnamed {
+  struct {
+    int x;
+  } inner;
+};
 struct Refers {
   int before;
   int& target;
@@ -83,7 +88,7 @@ static_assert(member_count<Nothing> == 0 && member_count<Mixed> == 9 && member_c
 static_assert(member_count<NeedsArguments> == 3 && member_count<Arrays> == 4);
 static_assert(TieableStruct<Mixed> && Struct<Arrays> && !TieableStruct<Arrays>);
 static_assert(!Struct<Derived> && !Struct<TaggedRecord> && !Struct<Refers> && !Struct<Huge>);
-static_assert(!Struct<Views> && !Struct<ViewsText>);
+static_assert(!Struct<Views> && !Struct<ViewsText> && !Struct<Unnamed>);
 static_assert(!Struct<int> && !Struct<std::string> && !Struct<std::array<int, 2>>);
 
 TEST_CASE("a struct's members are reached in order", "[members]") {

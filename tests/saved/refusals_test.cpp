@@ -59,7 +59,7 @@ TEST_CASE("parts that were swapped, or come from another save, are refused", "[s
   const ScratchDirectory scratch;
   const fs::path mine = scratch.path() / "mine";
   const fs::path other = scratch.path() / "other";
-  const Totals equal_rows(2 * 65536, {"", 1});
+  const Totals equal_rows(std::size_t{2} * 65536, {"", 1});
   mapside::save(equal_rows, mine);
   mapside::save(equal_rows, other);
   const auto files = files_in(mine);

@@ -46,6 +46,7 @@ TEST_CASE("rows load in the order in which they were saved", "[saved]") {
 TEST_CASE("an operation reads loaded rows in order, on all its threads", "[saved]") {
   const ScratchDirectory scratch;
   std::vector<std::pair<std::uint64_t, std::uint64_t>> rows;
+  rows.reserve(140000);
   for (std::uint64_t i = 0; i < 140000; ++i) rows.emplace_back(i % 7, i);
   mapside::save(rows, scratch.path());
   const auto loaded = mapside::load<std::uint64_t, std::uint64_t>(scratch.path());

@@ -97,8 +97,8 @@ TEST_CASE("format 1: states of sketches", "[saved][fixtures]") {
                agg::approx_distinct_count(text, 0.05), agg::approx_quantile(0.5));
   for (const int count : {5, 2001}) {
     // The same values again, which a sketch whose hash had changed would count twice.
-    std::vector<int> values;
-    for (int i = 0; i < 2 * count; ++i) values.push_back(i % count - 1);
+    std::vector<int> values(2 * static_cast<std::size_t>(count));
+    std::ranges::generate(values, [&, i = 0]() mutable { return i++ % count - 1; });
     const auto [integers, reals, texts, median] =
         resumed("sketches_of_" + std::to_string(count), sketches, values, count);
     for (const double distinct : {integers, reals, texts})

@@ -1,7 +1,7 @@
 // The members of an aggregate struct, found by asking the compiler which initialisers it takes.
 //
 //   Struct<T>             every member is visible: an aggregate with no base, no union, no
-//                         reference, and at most max_members members
+//                         reference, no unnamed struct, and at most max_members members
 //   member_count<T>       how many; a C array is one
 //   with_members(o, f)    f(const members&...); a bit-field lasts only for the call
 //   MemberTypes<T>        a TypeList of their types, without const or reference
@@ -17,6 +17,7 @@
 
 #include "bind_members.hpp"
 #include "sizes.hpp"
+#include "type_name.hpp"
 
 namespace mapside::detail {
 
@@ -62,9 +63,11 @@ struct NoType {
   template <class T>
   static constexpr bool accepts = false;
 };
-struct AnyUnion {
+// Either may be an anonymous member, which no structured binding accepts.
+struct AnyUnionOrUnnamed {
   template <class T>
-  static constexpr bool accepts = std::is_union_v<T>;
+  static constexpr bool accepts =
+      std::is_union_v<T> || (std::is_class_v<T> && detail::is_unnamed<T>());
 };
 template <class Derived>
 struct AnyBaseOf {
@@ -166,8 +169,8 @@ class Slots {
       return unbounded;
     } else if constexpr (At == Total) {
       return takes_between<Total, ReferenceInitialiser, 0>() ? unbounded : Members;
-    } else if constexpr (slot_is<At, AnyUnion, after>() || slot_is<At, AnyBaseOf<T>, after>() ||
-                         slot_is_reference<At, after>()) {
+    } else if constexpr (slot_is<At, AnyUnionOrUnnamed, after>() ||
+                         slot_is<At, AnyBaseOf<T>, after>() || slot_is_reference<At, after>()) {
       return unbounded;
     } else if constexpr (takes_between<At, void, after>()) {
       return count_from<Total, At + 1, Members + 1>();
@@ -203,7 +206,7 @@ inline constexpr std::size_t member_count = Slots<std::remove_cv_t<T>>::count_me
 
 // A structured binding would follow a tuple_size instead of the members.
 template <class T>
-concept Struct = std::is_class_v<T> && std::is_aggregate_v<T> &&
+concept Struct = std::is_class_v<T> && std::is_aggregate_v<T> && !detail::is_unnamed<T>() &&
                  !requires { std::tuple_size<T>::value; } && member_count<T> != unbounded;
 
 template <Struct T, class Use>

@@ -57,15 +57,15 @@ consteval bool copied_whole() {
   if constexpr (is_instance<Item, Shuffled>) {
     using Key = decltype(Item::key);
     using Value = std::remove_const_t<decltype(Item::value)>;
-    return !std::same_as<Key, PackedString> && is_bitwise<Key>() && is_bitwise<Value>() &&
-           sizeof(Item) == sizeof(Key) + sizeof(Value);
+    return !std::same_as<Key, PackedString> && detail::is_bitwise<Key>() &&
+           detail::is_bitwise<Value>() && sizeof(Item) == sizeof(Key) + sizeof(Value);
   } else if constexpr (is_instance<Item, std::pair> && !HasSerializer<Item>) {
     using First = std::remove_const_t<typename Item::first_type>;
     using Second = typename Item::second_type;
-    return is_bitwise<First>() && is_bitwise<Second>() &&
+    return detail::is_bitwise<First>() && detail::is_bitwise<Second>() &&
            sizeof(Item) == sizeof(First) + sizeof(Second);
   } else {
-    return is_bitwise<Item>();
+    return detail::is_bitwise<Item>();
   }
 }
 
@@ -76,7 +76,7 @@ void decode_block(std::string_view payload, std::size_t count, const CodecContex
   Reader in = Codec::reader(payload, context);
   items.clear();
   if (items.capacity() < count) items = Array<Item>(count);
-  if constexpr (copied_whole<Item>()) {
+  if constexpr (detail::copied_whole<Item>()) {
     in.read_bytes(items.append_raw(count), count * sizeof(Item));
   } else {
     for (std::size_t i = 0; i < count; ++i) detail::decode_item(in, items);
@@ -97,7 +97,7 @@ class BlockEncoder {
   MAPSIDE_ALWAYS_INLINE void add(const Item& item, ItemKind kind = ItemKind::value) {
     if (items_ == 0 || kind != kind_) [[unlikely]]
       begin(kind);
-    if constexpr (copied_whole<Item>()) {
+    if constexpr (detail::copied_whole<Item>()) {
       bytes_.write_bytes(detail::address_of(item), sizeof item);
     } else {
       detail::encode_item(bytes_, item);
@@ -109,7 +109,7 @@ class BlockEncoder {
 
   template <class Item>
   void add_run(const Item* run, std::size_t count, ItemKind kind) {
-    if constexpr (copied_whole<Item>()) {
+    if constexpr (detail::copied_whole<Item>()) {
       const std::size_t per_block = bounded(block_bytes_ / sizeof(Item), 1, BlockHeader::max_items);
       while (count != 0) {
         if (items_ == 0 || kind != kind_) begin(kind);

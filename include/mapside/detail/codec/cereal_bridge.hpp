@@ -159,7 +159,7 @@ class WeighingArchive
       const auto lock = lock_cereal_versions();
       OutputArchive::operator()(value);
     } else {
-      bytes_ += larger(Scale::weigh_structure(value), Struct<T> ? 0 : guess(value));
+      bytes_ += detail::larger(Scale::weigh_structure(value), Struct<T> ? 0 : guess(value));
     }
   }
 

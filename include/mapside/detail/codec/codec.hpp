@@ -203,7 +203,8 @@ struct Codec {
       detail::with_members(value,
                            [&](const auto&... members) { (encode_member(out, members), ...); });
     } else if constexpr (detail::is_bitwise<T>()) {
-      if constexpr (detail::outer_namespace<T>() == "std") refuse_to_save(detail::bare_name<T>());
+      if constexpr (detail::outer_namespace<T>() == "std")
+        detail::refuse_to_save(detail::bare_name<T>());
       out.write_bytes(detail::address_of(value), sizeof(T));
     } else {
       detail::refuse<T>();
@@ -233,7 +234,7 @@ struct Codec {
     if constexpr (std::is_array_v<T>) {
       for (const auto& element : member) encode_member(out, element);
     } else {
-      encode(out, member);
+      encode(out, const_cast<const std::remove_volatile_t<T>&>(member));
     }
   }
 

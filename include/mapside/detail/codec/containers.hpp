@@ -10,8 +10,8 @@
 #include "../../compact_buffer.hpp"
 #include "../../key_traits.hpp"
 #include "../base/traits.hpp"
+#include "../base/type_name.hpp"
 #include "plain_types.hpp"
-#include "type_name.hpp"
 
 namespace mapside::detail {
 

@@ -11,10 +11,10 @@
 
 #include "../base/members.hpp"
 #include "../base/shapes.hpp"
+#include "../base/type_name.hpp"
 #include "containers.hpp"
 #include "plain_types.hpp"
 #include "stand_ins.hpp"
-#include "type_name.hpp"
 
 namespace mapside::detail {
 
@@ -67,14 +67,18 @@ struct Namer {
     } else if constexpr (HasSerializer<T>) {
       return custom<T>(typename TypeArguments<T>::type{});
     } else if constexpr (std::is_array_v<T>) {
-      return name_with("array", {of<std::remove_extent_t<T>>(), std::to_string(std::extent_v<T>)});
+      return detail::name_with("array",
+                               {of<std::remove_extent_t<T>>(), std::to_string(std::extent_v<T>)});
     } else if constexpr (is_array<T>) {
-      return name_with("array",
-                       {of<typename T::value_type>(), std::to_string(std::tuple_size_v<T>)});
+      return detail::name_with(
+          "array", {of<typename T::value_type>(), std::to_string(std::tuple_size_v<T>)});
     } else if constexpr (!std::is_class_v<T>) {
       return detail::scalar_name<T>();
     } else if constexpr (Optional<T> || Product<T> || Variant<T>) {
-      return list(Optional<T> ? "optional" : Product<T> ? "tuple" : "variant", parts_of<T>());
+      return list(Optional<T>  ? "optional"
+                  : Product<T> ? "tuple"
+                               : "variant",
+                  detail::parts_of<T>());
     } else if constexpr (Container<T>) {
       return container<T>(typename TypeArguments<PoliciesOf<T>>::type{});
     } else if constexpr (HasStandIn<T>) {
@@ -82,13 +86,14 @@ struct Namer {
     } else if constexpr (Struct<T>) {
       return Namer<T, Enclosing...>::list("struct", MemberTypes<T>{});
     } else {
-      return name_with("bytes", {std::to_string(sizeof(T)), std::string(detail::bare_name<T>())});
+      return detail::name_with("bytes",
+                               {std::to_string(sizeof(T)), std::string(detail::bare_name<T>())});
     }
   }
 
   template <class... Ts>
   static std::string list(const char* name, TypeList<Ts...> /*types*/) {
-    return name_with(name, {of<Ts>()...});
+    return detail::name_with(name, {of<Ts>()...});
   }
 
   template <class T, bool Named>
@@ -103,7 +108,7 @@ struct Namer {
   // Other arguments of a template may be allocators and the like, which are no part of the bytes.
   template <class T, class... Arguments>
   static std::string custom(TypeList<Arguments...> /*arguments*/) {
-    return name_with(
+    return detail::name_with(
         "custom",
         {std::string(detail::bare_name<T>()),
          of_if<Arguments, (std::is_arithmetic_v<Arguments> || is_string<Arguments>)>()...});
@@ -117,7 +122,7 @@ struct Namer {
     if constexpr (requires { requires std::same_as<typename T::traits_type::char_type, char>; }) {
       return "string";
     } else if constexpr (!requires { typename T::key_type; }) {
-      return name_with("sequence", {Inner::template of<Element>()});
+      return detail::name_with("sequence", {Inner::template of<Element>()});
     } else {
       // Only where keys may repeat does an insert have no failure to report.
       constexpr bool repeats = requires(T& keys, Element element) {
@@ -125,12 +130,12 @@ struct Namer {
       };
       const std::string prefix = repeats ? "multi" : "";
       if constexpr (requires { typename T::mapped_type; }) {
-        return name_with(prefix + "map", {Inner::template of<typename T::key_type>(),
-                                          Inner::template of<typename T::mapped_type>(),
-                                          of_if<Policies, SavedPolicy<Policies>>()...});
+        return detail::name_with(prefix + "map", {Inner::template of<typename T::key_type>(),
+                                                  Inner::template of<typename T::mapped_type>(),
+                                                  of_if<Policies, SavedPolicy<Policies>>()...});
       } else {
-        return name_with(prefix + "set", {Inner::template of<Element>(),
-                                          of_if<Policies, SavedPolicy<Policies>>()...});
+        return detail::name_with(prefix + "set", {Inner::template of<Element>(),
+                                                  of_if<Policies, SavedPolicy<Policies>>()...});
       }
     }
   }
@@ -138,17 +143,18 @@ struct Namer {
   template <class T>
   static std::string standard() {
     if constexpr (ClockSpan<T>) {
-      return name_with("duration", {of<StandInOf<T>>(), std::to_string(T::period::num) + "/" +
-                                                            std::to_string(T::period::den)});
+      return detail::name_with(
+          "duration", {of<StandInOf<T>>(),
+                       std::to_string(T::period::num) + "/" + std::to_string(T::period::den)});
     } else if constexpr (ClockReading<T>) {
-      return name_with("time_point",
-                       {std::string(detail::bare_name<typename T::clock>()), of<StandInOf<T>>()});
+      return detail::name_with(
+          "time_point", {std::string(detail::bare_name<typename T::clock>()), of<StandInOf<T>>()});
     } else if constexpr (CalendarDate<T>) {
       return std::string(detail::bare_name<T>());
     } else if constexpr (is_array<StandInOf<T>>) {
       return of<StandInOf<T>>();
     } else {
-      return name_with("complex", {of<typename T::value_type>()});
+      return detail::name_with("complex", {of<typename T::value_type>()});
     }
   }
 };

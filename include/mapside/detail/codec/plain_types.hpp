@@ -11,8 +11,8 @@
 #include "../base/members.hpp"
 #include "../base/shapes.hpp"
 #include "../base/traits.hpp"
+#include "../base/type_name.hpp"
 #include "../keys/owned.hpp"
-#include "type_name.hpp"
 
 namespace mapside::detail {
 
@@ -76,8 +76,10 @@ consteval bool points_elsewhere() {
   } else if constexpr (std::is_class_v<T> || std::is_union_v<T>) {
     if constexpr (std::is_aggregate_v<T> && std::is_trivially_copyable_v<T> && !Struct<T> &&
                   !is_array<T>) {
-      // An aggregate that cannot be assigned or default-constructed has a reference member.
-      return (!std::is_default_constructible_v<T> && !std::is_copy_assignable_v<T>) ||
+      // An aggregate that cannot be assigned or default-constructed has a reference member,
+      // unless it is an anonymous one, of which GCC says the same.
+      return (!std::is_default_constructible_v<T> && !std::is_copy_assignable_v<T> &&
+              !detail::is_unnamed<T>()) ||
              detail::has_pointing_member<T>();
     }
   }

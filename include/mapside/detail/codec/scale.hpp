@@ -37,7 +37,7 @@ struct Scale {
     } else if constexpr (detail::is_flat<T>()) {
       return 0;
     } else if constexpr (HasSerializer<T>) {
-      return larger(weigh_written(value), weigh_structure(value));
+      return detail::larger(weigh_written(value), weigh_structure(value));
     } else {
       return weigh_structure(value);
     }
@@ -109,11 +109,11 @@ struct Scale {
   static constexpr std::size_t deque_bytes(std::size_t size, std::size_t element) noexcept {
 #if defined(_LIBCPP_VERSION)
     if (size == 0) return 0;
-    const std::size_t per_block = larger(4096 / element, 16);
+    const std::size_t per_block = detail::larger(4096 / element, 16);
 #elif defined(_MSVC_STL_VERSION)
-    const std::size_t per_block = larger(16 / element, 1);
+    const std::size_t per_block = detail::larger(16 / element, 1);
 #else
-    const std::size_t per_block = larger(512 / element, 1);
+    const std::size_t per_block = detail::larger(512 / element, 1);
 #endif
     const std::size_t blocks = (size + per_block - 1) / per_block + 1;
     return blocks * (per_block * element + allocation_overhead + 4 * sizeof(void*)) +

@@ -14,10 +14,10 @@
 #include <utility>
 
 #include "../base/errors.hpp"
+#include "../base/type_name.hpp"
 #include "../keys/time_types.hpp"
 #include "channels.hpp"
 #include "plain_types.hpp"
-#include "type_name.hpp"
 
 namespace mapside::detail {
 

@@ -43,6 +43,13 @@ constexpr std::string_view bare_name() {
   return name.substr(name.find_last_of(": ") + 1);
 }
 
+// Compilers make up a description in brackets for a class that has no name.
+template <class T>
+constexpr bool is_unnamed() {
+  const std::string_view name = detail::printed_name<T>();
+  return name.ends_with(')') || name.ends_with("<unnamed struct>") || name.ends_with("<unnamed-tag>");
+}
+
 // Recognises a standard type without including its header.
 template <class T>
 constexpr bool is_standard(std::string_view name) {
