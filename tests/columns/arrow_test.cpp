@@ -76,7 +76,7 @@ struct Producer {
       const std::int32_t number = made * rows + row;
       batch->indices.push_back(static_cast<std::int8_t>(number % 3));
       std::copy_n(reinterpret_cast<const std::byte*>(&number), 4,
-                  batch->values.data() + 1 + 4 * row);
+                  batch->values.data() + 1 + std::ptrdiff_t{4} * row);
     }
     batch->buffers = {nullptr, batch->indices.data(), nullptr, batch->values.data() + 1,
                       nullptr, batch->offsets.data(), "aba",   nullptr};

@@ -86,6 +86,7 @@ TEST_CASE("transform_by_key gives each record its key's answer") {
     latest[sale.shop] = sale.amount;
   }
   std::vector<int> expected;
+  expected.reserve(sales.size());
   for (const SaleRow& sale : sales) expected.push_back(latest[sale.shop]);
 
   const bool same =

@@ -205,7 +205,7 @@ class Column {
   // out[i] becomes the cell at position(i), or null where that is no_index.
   template <class T, class Position>
   void fill(const ArrowArray& array, T* out, std::size_t count, const Position& position) const {
-    const auto store_null = [this]([[maybe_unused]] T& cell) {
+    const auto store_null = [&]([[maybe_unused]] T& cell) {
       if constexpr (Optional<T>) {
         cell.reset();
       } else {
