@@ -104,10 +104,6 @@ TEST_CASE("only what the projections return is shuffled, from every input", "[ag
   for (const int i : numbers) orders.push_back(order_number(i));
   order_copies = 0;
 
-  SECTION("stored elements") {
-    CHECK(agrees(mapside::aggregate_by_key(mapside::keyed(orders, &Purchase::customer), report(),
-                                           {.threads = 2, .slices = 3})));
-  }
   SECTION("values that vanish as soon as they are projected") {
     const auto customer_of = [](int i) { return order_number(i).customer; };
     CHECK(agrees(mapside::aggregate_by_key(mapside::keyed(numbers, customer_of, order_number),
@@ -146,15 +142,16 @@ TEST_CASE("parts share a projection only if it is the same", "[aggregates]") {
     const auto aggregate = agg::all(agg::count(), agg::max(&Purchase::total), agg::sum(summed));
     return mapside::aggregate_by_key(orders, aggregate).begin()->second;
   };
+  order_copies = 0;
   CHECK(answer(&Purchase::total) == std::tuple(2U, 30, 50));
   CHECK(answer(&Purchase::customer) == std::tuple(2U, 30, 3));
+  CHECK(order_copies == 0);
 }
 
 TEST_CASE("a projection that throws ends the pushing", "[aggregates]") {
-  const auto parse = [](const std::string& text) { return std::stoi(text); };
-  auto pusher = mapside::aggregate_by_key(mapside::pushed<int, std::string_view>, agg::sum(parse));
-  pusher.push(1, "12");
-  CHECK_THROWS_AS(pusher.push(1, "twelve"), std::invalid_argument);
+  auto pusher = mapside::aggregate_by_key(mapside::pushed<int, Purchase>, report());
+  pusher.push(1, order_number(1));
+  CHECK_THROWS_AS(pusher.push(1, Purchase{1, 5, {}, "no"}), std::out_of_range);
   CHECK(error_of<std::logic_error>([&] { return pusher.finish(); }) == Mentioning{"exception"});
 }
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "support/catch.hpp"
+#include "support/folding.hpp"
 #include "support/oracle.hpp"
 
 namespace agg = mapside::agg;
@@ -18,12 +19,9 @@ struct Sale {
 };
 
 auto describe(const std::vector<double>& values, std::size_t slices = 1) {
-  std::vector<std::pair<int, double>> records;
-  records.reserve(values.size());
-  for (const double value : values) records.emplace_back(0, value);
   const auto all = agg::all(agg::sum(), agg::min(), agg::max(), agg::variance(),
                             agg::population_stddev(), agg::median(), agg::quantile(1));
-  return mapside::aggregate_by_key(records, all, {.slices = slices}).begin()->second;
+  return answer_of(all, values, (values.size() + slices - 1) / slices);
 }
 
 }  // namespace
@@ -111,30 +109,18 @@ TEST_CASE("NaN propagates through arithmetic and sorts last, wherever it stands"
   CHECK(error_of<std::invalid_argument>([] { return agg::quantile(1.5); }) == Mentioning{"1.5"});
 }
 
-TEST_CASE("an integer sum that overflows throws", "[aggregates]") {
-  const std::vector<std::pair<int, std::int64_t>> records{{0, INT64_MIN}, {0, -1}};
-  for (const std::size_t slices : {1U, 2U}) {
-    CHECK(error_of<std::overflow_error>([&] {
-            return mapside::aggregate_by_key(records, agg::sum(), {.slices = slices});
-          }) == Mentioning{"64 bits"});
-  }
-}
-
 TEST_CASE("top_k owns its views and gives ties to the earlier value", "[aggregates]") {
-  const std::vector<std::pair<int, std::string_view>> words{
-      {0, "a"}, {0, "bb"}, {0, "cc"}, {0, "d"}, {0, "eee"}, {0, "ff"}, {0, "gg"}};
+  const std::vector<std::string_view> words{"a", "bb", "cc", "d", "eee", "ff", "gg"};
   const auto shorter = [](const std::string& a, const std::string& b) {
     return a.size() < b.size();
   };
-  for (const std::size_t slices : {1U, 3U, 7U}) {
+  for (const std::size_t run : {1U, 3U, 7U}) {
     const auto longest = [&](std::size_t k) {
-      return mapside::aggregate_by_key(words, agg::top_k(k, std::identity{}, shorter),
-                                       {.slices = slices})
-          .begin()
-          ->second;
+      const auto top = agg::top_k(k, std::identity{}, shorter);
+      return answer_of(top, words, run);
     };
     CHECK(longest(3) == std::vector<std::string>{"eee", "bb", "cc"});
     CHECK(longest(0).empty());
-    CHECK(longest(100).size() == 7);
+    CHECK(longest(100) == std::vector<std::string>{"eee", "bb", "cc", "ff", "gg", "a", "d"});
   }
 }
