@@ -51,7 +51,7 @@ struct StartGroup {
   template <class Value>
   Group operator()(Value&& value) const {
     Group group;
-    group.push_back(own<typename Group::value_type>(std::forward<Value>(value)));
+    group.push_back(detail::own<typename Group::value_type>(std::forward<Value>(value)));
     return group;
   }
 };
@@ -65,8 +65,8 @@ struct StartFromZero {
   template <class Value>
   C operator()(Value&& value) const {
     C combiner(zero);
-    if constexpr (check_merge<MergeValue, V, C>())
-      merge_into<V>(merge_value, combiner, std::forward<Value>(value));
+    if constexpr (detail::check_merge<MergeValue, V, C>())
+      detail::merge_into<V>(merge_value, combiner, std::forward<Value>(value));
     return combiner;
   }
 

@@ -83,10 +83,10 @@ auto combine(In& records, Create create, MergeValue merge_value, MergeCombiners 
   if constexpr (!detail::check_keyed_records<In, K, V>()) {
     return;
   } else if constexpr (Fns::check() && detail::check_record_types<In, K, V, C>()) {
-    return execute<In>(records, place, CombinePlan<K, C, Finish>{std::move(finish)},
-                       std::move(partitioner),
-                       Fns{std::move(create), std::move(merge_value), std::move(merge_combiners)},
-                       map_side_combine);
+    return detail::execute<In>(
+        records, place, CombinePlan<K, C, Finish>{std::move(finish)}, std::move(partitioner),
+        Fns{std::move(create), std::move(merge_value), std::move(merge_combiners)},
+        map_side_combine);
   }
 }
 

@@ -23,7 +23,7 @@ struct DistinctValueRows {
 
   template <class Rows, class K>
   void operator()(Rows& out, const K& key, AppendOnlyMap<V, Ignored>&& values) const {
-    for (auto& entry : values) out.emplace(key, take_key(entry));
+    for (auto& entry : values) out.emplace(key, detail::take_key(entry));
   }
 };
 
@@ -39,10 +39,10 @@ auto distinct_rows(In& result, const InMemory& place) {
     return set;
   };
   const auto unite = [](Set& set, Set later) {
-    for (auto& entry : later) set.try_emplace(take_key(entry));
+    for (auto& entry : later) set.try_emplace(detail::take_key(entry));
   };
-  return combine<KeyOf<In>, V, Set, In>(result, create, insert, unite, DistinctValueRows<V>{},
-                                        result.partitioner(), true, place);
+  return detail::combine<KeyOf<In>, V, Set, In>(
+      result, create, insert, unite, DistinctValueRows<V>{}, result.partitioner(), true, place);
 }
 
 }  // namespace detail

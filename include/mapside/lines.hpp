@@ -76,6 +76,7 @@ class Lines {
 template <detail::PathRange Paths>
 [[nodiscard]] auto lines(Paths&& paths) {
   std::vector<std::string> names;
+  // NOLINTNEXTLINE(performance-inefficient-vector-operation): the range need not know its size.
   for (const auto& path : paths) names.push_back(detail::PathName(path).text);
   return Lines<>(std::move(names));
 }

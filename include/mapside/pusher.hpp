@@ -86,7 +86,7 @@ class Pusher {
           setup{backend, router, output, schedule, limits, mode, true},
           mapper(std::in_place, setup, Worker(crew, 0)) {
       if (backend.slices() > 1)
-        fail<std::invalid_argument>(
+        detail::fail<std::invalid_argument>(
             "mapside: pushed records cannot be cut into {} slices; leave slices at 0",
             {backend.slices()});
       next_task(1);

@@ -48,12 +48,12 @@ class Result {
   template <LookupFor<K> Q = K>
     requires has_values
   [[nodiscard]] auto lookup(const Q& key) const {
-    const auto& query = lookup_form<K>(key);
+    const auto& query = detail::lookup_form<K>(key);
     const Router<K, P> router(partitioner_, parts_.layout);
     const std::size_t lane = router.lane(router.hash(query), query);
     std::vector<C> values;
     visit_lanes(lane, lane + 1, [&](Row& row) {
-      if (keys_equal<K>(row.first, query)) values.push_back(std::as_const(row.second));
+      if (detail::keys_equal<K>(row.first, query)) values.push_back(std::as_const(row.second));
     });
     return values;
   }
@@ -127,7 +127,7 @@ class Result {
   // The position of a partition's first row, and of the next partition's.
   [[nodiscard]] std::pair<std::size_t, std::size_t> bounds_of(std::size_t partition) const {
     const unsigned bits = parts_.layout.bucket_bits;
-    checked_partition(partition, num_partitions());
+    detail::checked_partition(partition, num_partitions());
     return {parts_.rows.lane_start(partition << bits),
             parts_.rows.lane_start((partition + 1) << bits)};
   }
@@ -252,7 +252,7 @@ class Result {
   auto filter_rows(const F& keep) const {
     using Access = RowAccess<Moves, K, C>;
     return rewrite<C>(false, [&](Row& row, auto& out) {
-      if (passes(keep, row)) write_row<C>(out, Access::key(row), Access::value(row));
+      if (passes(keep, row)) detail::write_row<C>(out, Access::key(row), Access::value(row));
     });
   }
 

@@ -77,48 +77,49 @@ void misuse() {
   (void)partition_by(records<int, HoldsPointer>, OnDisk{});
 #elif defined(no_serializer)           // specialise mapside::Serializer<T> with write and read
   (void)partition_by(records<int, Opaque>, OnDisk{});
-#elif defined(not_pairs_aggregated)  // wrap other records in mapside::keyed
+#elif defined(not_pairs_aggregated)    // wrap other records in mapside::keyed
   (void)aggregate_by_key(std::vector<Plain>(), agg::sum(&Plain::number));
-#elif defined(not_pairs_joined)  // wrap other records in mapside::keyed
+#elif defined(not_pairs_joined)        // wrap other records in mapside::keyed
   (void)join(records<std::string, int>, std::vector<Plain>());
-#elif defined(lines_without_keys)  // wrap other records in mapside::keyed
+#elif defined(lines_without_keys)      // wrap other records in mapside::keyed
   (void)reduce_by_key(lines("file"), [](std::string a, const std::string& b) { return a + b; });
-#elif defined(key_projection_of_other_type)  // keyed cannot get a key
+#elif defined(key_projection_of_other_type)      // keyed cannot get a key
   (void)group_by_key(keyed(std::vector<Plain>(), members(&Plain::number, &Opaque::text)));
 #elif defined(value_projection_returns_nothing)  // keyed cannot get a value
   (void)sort_by_key(keyed(std::vector<Plain>(), &Plain::number, [](const Plain&) {}));
-#elif defined(emit_function_lacks_emit)  // emit_from needs a const-callable
+#elif defined(emit_function_lacks_emit)          // emit_from needs a const-callable
   (void)count_by_key(emit_from<int, int>(lines("file"), [](std::string_view) {}));
-#elif defined(emit_wrong_key)  // does not convert to the key type
+#elif defined(emit_wrong_key)                    // does not convert to the key type
   (void)count_by_key(emit_from<int, int>(numbers, [](const auto&, auto& emit) { emit("a", 1); }));
-#elif defined(emit_wrong_value)  // a value that converts to the V
+#elif defined(emit_wrong_value)                  // a value that converts to the V
   (void)count_by_key(emit_from<int, int>(numbers, [](const auto&, auto& emit) { emit(1, "a"); }));
-#elif defined(push_truncates_key)  // would be truncated
+#elif defined(push_truncates_key)                // would be truncated
   count_by_key(pushed<int, int>).push(1.5, 1);
-#elif defined(pushed_into_join)  // cannot take mapside::pushed
+#elif defined(pushed_into_join)                  // cannot take mapside::pushed
   (void)join(pushed<int, int>, numbers);
-#elif defined(concat_types_differ)  // one key type and one value type
+#elif defined(concat_types_differ)               // one key type and one value type
   (void)group_by_key(concat(numbers, records<int, double>));
-#elif defined(struct_key_has_no_hash)  // from mapside::ByMembers
+#elif defined(struct_key_has_no_hash)            // from mapside::ByMembers
   (void)join(records<std::pair<int, Plain>, int>, records<std::pair<int, Plain>, int>);
-#elif defined(item_has_no_hash)  // from mapside::ByMembers
+#elif defined(item_has_no_hash)                  // from mapside::ByMembers
   (void)distinct(std::vector<Plain>());
-#elif defined(member_has_no_hash)  // or a part of it, has no hash
+#elif defined(member_has_no_hash)                // or a part of it, has no hash
   (void)aggregate_by_key(records<HoldsOpaque, int>, agg::mean());
-#elif defined(members_are_hidden)  // ByMembers needs a plain struct
+#elif defined(members_are_hidden)                // ByMembers needs a plain struct
   (void)partition_by(records<Derived, int>);
-#elif defined(key_has_no_order)  // has no operator<
+#elif defined(key_has_no_order)                  // has no operator<
   (void)sort_by_key(records<std::pair<int, Plain>, int>);
-#elif defined(order_of_other_type)  // an order must be const-callable
-  (void)top_by_value(numbers, 3, [](const Plain& a, const Plain& b) { return a.number < b.number; });
-#elif defined(no_serializer_in_join)  // specialise mapside::Serializer<T> with write and read
+#elif defined(order_of_other_type)               // an order must be const-callable
+  (void)top_by_value(numbers, 3,
+                     [](const Plain& a, const Plain& b) { return a.number < b.number; });
+#elif defined(no_serializer_in_join)     // specialise mapside::Serializer<T> with write and read
   (void)cogroup(numbers, records<int, std::vector<Opaque>>, OnDisk{});
 #elif defined(fold_narrows_and_is_used)  // would narrow into the combiner
   const auto folded = fold_by_key(numbers, 0, [](int a, int b) { return a + b * 0.5; }, OnDisk{});
   for (const auto& [key, total] : folded) (void)(key + total);
 #elif defined(bad_value_projection_aggregated)  // keyed cannot get a value
   (void)aggregate_by_key(keyed(std::vector<Plain>(), &Plain::number, &Opaque::text), agg::max());
-#elif defined(modify_returns)          // would discard what modify returns
+#elif defined(modify_returns)                   // would discard what modify returns
   AppendOnlyMap<int, int>().change_value(1, [] { return 0; }, [](int old) { return old + 1; });
 #endif
 }

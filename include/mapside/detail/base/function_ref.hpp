@@ -18,7 +18,8 @@ class FunctionRef<Result(Args...)> {
   template <class F>
     requires(!std::same_as<F, FunctionRef>)
   FunctionRef(const F& function) noexcept
-      : object_(address_of(function)), call_([](const void* object, Args... args) -> Result {
+      : object_(detail::address_of(function)),
+        call_([](const void* object, Args... args) -> Result {
           return (*static_cast<const F*>(object))(std::forward<Args>(args)...);
         }) {}
 

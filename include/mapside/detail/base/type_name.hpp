@@ -47,7 +47,8 @@ constexpr std::string_view bare_name() {
 template <class T>
 constexpr bool is_unnamed() {
   const std::string_view name = detail::printed_name<T>();
-  return name.ends_with(')') || name.ends_with("<unnamed struct>") || name.ends_with("<unnamed-tag>");
+  return name.ends_with(')') || name.ends_with("<unnamed struct>") ||
+         name.ends_with("<unnamed-tag>");
 }
 
 // Recognises a standard type without including its header.

@@ -58,8 +58,9 @@ class ChainReader {
 
   template <class Item>
   void decode(Array<Item>& items) const {
-    decode_block({buffer_.begin() + sizeof header_, static_cast<std::size_t>(header_.bytes)},
-                 header_.items, files_, items);
+    detail::decode_block(
+        {buffer_.begin() + sizeof header_, static_cast<std::size_t>(header_.bytes)}, header_.items,
+        files_, items);
   }
 
  private:

@@ -13,7 +13,7 @@ namespace mapside::detail {
 // The Weigher of stores under a limit.
 struct ExactWeight {
   template <class T>
-  static constexpr bool weightless = is_flat<std::remove_const_t<T>>();
+  static constexpr bool weightless = detail::is_flat<std::remove_const_t<T>>();
 
   template <class T>
   static std::size_t of(const T& value) {

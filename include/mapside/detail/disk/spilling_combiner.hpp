@@ -38,7 +38,7 @@ class SpillingCombiner {
         plan_(detail::address_of(plan)),
         worker_(worker),
         table_(backend.plain_layout().seed, Meter(backend.budget().table_bytes())),
-        fan_out_(bounded(backend.budget().overflow_bytes() / (8 * kibibyte), 4, 32)) {}
+        fan_out_(detail::bounded(backend.budget().overflow_bytes() / (8 * kibibyte), 4, 32)) {}
 
   template <class Output, class... Mapped>
   void reduce(std::size_t lane, Output& out, Mapped&... inputs) {

@@ -89,7 +89,8 @@ class SpilledRows : public Rows<Row> {
   [[nodiscard]] std::size_t metered_bytes() const noexcept { return metered_bytes_; }
 
   [[nodiscard]] PieceCursor<Row> cursor(std::size_t first, std::size_t last) const noexcept {
-    return {files_.get(), piece_at(this->first_piece(), this->end_marker(), first), first, last};
+    return {files_.get(), detail::piece_at(this->first_piece(), this->end_marker(), first), first,
+            last};
   }
 
   template <class Visit>

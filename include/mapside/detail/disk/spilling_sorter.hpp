@@ -22,7 +22,7 @@ class SpillingSorter {
 
  public:
   SpillingSorter(B& backend, const Plan& plan, Worker worker)
-      : plan_(address_of(plan)),
+      : plan_(detail::address_of(plan)),
         worker_(worker),
         files_(&backend.scratch_files()),
         writer_(*files_, backend.budget().block_bytes()),
@@ -39,7 +39,7 @@ class SpillingSorter {
       runs.push_back(writer_.finish());
       bytes = 0;
     };
-    take_records<K>(input, lane, worker_, [&](K&& key, auto&& value) {
+    detail::take_records<K>(input, lane, worker_, [&](K&& key, auto&& value) {
       // The vector's growth and the sort's buffer each take room beside the record.
       const std::size_t cost = 3 * sizeof(Record) + 32 +
                                Codec::heap_bytes(buffers_.records.emplace_back(

@@ -80,7 +80,7 @@ class PieceCursor {
       chain_->decode(current_);
       run = {current_.begin(), current_.size()};
     }
-    run = {run.first + skipped, smaller(run.count - skipped, last_ - position_)};
+    run = {run.first + skipped, detail::smaller(run.count - skipped, last_ - position_)};
     if (copy_ != nullptr && piece_->data != nullptr) {
       std::swap(current_, previous_);
       run.count = copy_(run.first, run.count, files_, current_);

@@ -19,7 +19,7 @@ namespace mapside::detail {
 template <class K, class C>
 class TableMeter {
  public:
-  static constexpr bool has_heap = !is_flat<K>() || !is_flat<C>();
+  static constexpr bool has_heap = !detail::is_flat<K>() || !detail::is_flat<C>();
 
   explicit TableMeter(std::size_t bytes) noexcept
       : budget_(has_heap ? bytes / 2 : bytes), heap_budget_(budget_) {
@@ -28,8 +28,8 @@ class TableMeter {
     constexpr std::size_t bytes_per_slot =
         (sizeof(typename Table::Entry) + (Table::boxed ? 32 : 0) + 1 + sizeof(void*)) * 3 / 2;
     const std::size_t slots =
-        std::bit_floor(smaller(budget_ / bytes_per_slot, Table::max_capacity));
-    key_limit_ = larger(Table::room_in(slots), 1);
+        std::bit_floor(detail::smaller(budget_ / bytes_per_slot, Table::max_capacity));
+    key_limit_ = detail::larger(Table::room_in(slots), 1);
   }
 
   [[nodiscard]] std::size_t key_limit() const noexcept { return key_limit_; }
@@ -46,7 +46,7 @@ class TableMeter {
 
   template <class Value>
   void charge([[maybe_unused]] const Value& value) {
-    if constexpr (!is_flat<C>()) estimate_ += sizeof(Value) + Codec::heap_bytes(value);
+    if constexpr (!detail::is_flat<C>()) estimate_ += sizeof(Value) + Codec::heap_bytes(value);
   }
 
   void charge_entry(const K& key, const C& combiner) {
@@ -58,7 +58,7 @@ class TableMeter {
     if constexpr (!has_heap) {
       return false;
     } else {
-      const bool grows_unseen = !is_flat<C>() && budget_ < beyond_any_memory;
+      const bool grows_unseen = !detail::is_flat<C>() && budget_ < beyond_any_memory;
       if (estimate_ <= heap_budget_ && (!grows_unseen || ++since_measured_ < gap_)) [[likely]]
         return false;
       return measure(entries) > heap_budget_ / 4 * 3;
@@ -73,7 +73,7 @@ class TableMeter {
     records_ += elapsed;
     const std::size_t rate =
         1 + larger((bytes - smaller(bytes, measured_)) / elapsed, bytes / records_);
-    const std::size_t cost = larger(entries.size() + bytes / 256, 1024);
+    const std::size_t cost = detail::larger(entries.size() + bytes / 256, 1024);
     gap_ =
         bounded((heap_budget_ - smaller(heap_budget_, bytes)) / rate, 1, smaller(2 * gap_, cost));
     estimate_ = measured_ = bytes;
@@ -102,8 +102,7 @@ struct LimitedMeter : TableMeter<K, C> {
 };
 
 template <class K, class V, class C>
-using MeterFor =
-    LimitedMeter<K, C,
-                 TableMeter<K, C>::has_heap || !is_flat<V>() || (sizeof(K) + sizeof(V) > 128)>;
+using MeterFor = LimitedMeter<
+    K, C, TableMeter<K, C>::has_heap || !detail::is_flat<V>() || (sizeof(K) + sizeof(V) > 128)>;
 
 }  // namespace mapside::detail

@@ -54,7 +54,7 @@ class BufferedSource {
   }
 
   Slice take(std::size_t items) noexcept {
-    items = smaller(items, size() - next_);
+    items = detail::smaller(items, size() - next_);
     return {std::exchange(next_, next_ + items), items};
   }
 

@@ -55,12 +55,13 @@ concept CheapToReread =
 // Input is read once, front to back, and hardware prefetching stops at every page boundary.
 template <class Iterator>
 MAPSIDE_ALWAYS_INLINE inline void prefetch_input([[maybe_unused]] const Iterator& at) {
-  if constexpr (std::contiguous_iterator<Iterator>) prefetch_ahead(address_of(*at), 2 * kibibyte);
+  if constexpr (std::contiguous_iterator<Iterator>)
+    detail::prefetch_ahead(detail::address_of(*at), 2 * kibibyte);
 }
 
 template <class K>
 MAPSIDE_NOINLINE std::uint64_t hash_out_of_line(const K& key, std::uint64_t salt) {
-  return hash_key<K>(key, salt);
+  return detail::hash_key<K>(key, salt);
 }
 
 template <class K, class C, class Meter = Unmetered>
@@ -82,8 +83,8 @@ class CombineTable {
   [[nodiscard]] Meter& meter() noexcept { return meter_; }
 
   void set_key_limit(std::size_t keys) noexcept {
-    key_limit_ = smaller(keys, meter_.key_limit());
-    room_ = smaller(order_.capacity(), key_limit_);
+    key_limit_ = detail::smaller(keys, meter_.key_limit());
+    room_ = detail::smaller(order_.capacity(), key_limit_);
   }
 
   // This table must be new.
@@ -99,7 +100,7 @@ class CombineTable {
 
   template <class Q>
   [[nodiscard]] MAPSIDE_ALWAYS_INLINE std::uint64_t hash(const Q& key) const {
-    return hash_key<K>(key, salt_);
+    return detail::hash_key<K>(key, salt_);
   }
 
   // For all but the hottest loops, where a copy of a long hash function only costs compile time.
@@ -107,7 +108,7 @@ class CombineTable {
     if constexpr (std::is_scalar_v<K>) {
       return hash(key);
     } else {
-      return hash_out_of_line<K>(key, salt_);
+      return detail::hash_out_of_line<K>(key, salt_);
     }
   }
 
@@ -163,7 +164,7 @@ class CombineTable {
   // Moves every entry to take(K&&, C&&).
   template <class Take>
   void drain(const Take& take) {
-    for_each_entry([&](Entry& entry) { take(take_key(entry), std::move(entry.second)); });
+    for_each_entry([&](Entry& entry) { take(detail::take_key(entry), std::move(entry.second)); });
     clear();
   }
 
@@ -184,7 +185,7 @@ class CombineTable {
       if (keepers.size() < kept) {
         keepers.emplace_back(entry);
       } else {
-        take(take_key(*entry), std::move(entry->second));
+        take(detail::take_key(*entry), std::move(entry->second));
       }
     }
     order_ = std::move(keepers);
@@ -205,7 +206,7 @@ class CombineTable {
   struct Equal {
     template <class Q>
     MAPSIDE_ALWAYS_INLINE bool operator()(const K& stored, const Q& key) const {
-      return keys_equal<K>(stored, key);
+      return detail::keys_equal<K>(stored, key);
     }
   };
 
@@ -263,11 +264,11 @@ class CombineTable {
       Probe* end = probes + smaller(count, batch_size);
       Iterator ahead = at;
       for (Probe* probe = probes; probe != end; ++probe, ++ahead) {
-        prefetch_input(ahead);
+        detail::prefetch_input(ahead);
         auto&& element = *ahead;
-        const std::uint64_t key_hash = hash_key<K>(access.key(element), salt);
+        const std::uint64_t key_hash = detail::hash_key<K>(access.key(element), salt);
         *probe = {key_hash, index.candidate(key_hash)};
-        prefetch(probe->candidate.slot);
+        detail::prefetch(probe->candidate.slot);
         // Such a slot may lie across two cache lines.
         if constexpr (cache_line % sizeof(typename Table::Slot) != 0)
           detail::prefetch_ahead(probe->candidate.slot, sizeof(typename Table::Slot) - 1);
@@ -303,7 +304,7 @@ class CombineTable {
       grow();
     }
     // The key is owned first, since it may be a view into the value.
-    K stored = own<K>(std::forward<Q>(key));
+    K stored = detail::own<K>(std::forward<Q>(key));
     C combiner = fns.create(std::forward<Value>(value));
     if constexpr (requires { overflow.presize(key_hash, combiner); })
       overflow.presize(key_hash, combiner);
@@ -327,7 +328,7 @@ class CombineTable {
   MAPSIDE_ALWAYS_INLINE void for_each_entry(const Visit& visit) {
     Entry* const* const order = order_.begin();
     for (std::size_t i = 0, count = size(); i < count; ++i) {
-      prefetch(order[smaller(i + 16, count - 1)]);
+      detail::prefetch(order[smaller(i + 16, count - 1)]);
       visit(*order[i]);
     }
   }
@@ -335,8 +336,9 @@ class CombineTable {
   MAPSIDE_NOINLINE bool grow() {
     if (size() >= key_limit_) return false;
     const std::size_t wanted =
-        larger(group_size, map_.capacity() * (map_.capacity() < 2048 ? 4 : 2));
-    rebuild(key_limit_ < wanted ? smaller(wanted, Table::capacity_for(key_limit_)) : wanted);
+        detail::larger(group_size, map_.capacity() * (map_.capacity() < 2048 ? 4 : 2));
+    rebuild(key_limit_ < wanted ? detail::smaller(wanted, Table::capacity_for(key_limit_))
+                                : wanted);
     return true;
   }
 
@@ -345,7 +347,7 @@ class CombineTable {
     // While the table is small, half-empty groups are cheaper than the probes that they avoid.
     const bool sparse = capacity * sizeof(typename Table::Slot) < cached_bytes &&
                         Table::room_in(capacity) < key_limit_;
-    Array<Entry*> order(larger(size(), sparse ? capacity / 2 : Table::room_in(capacity)));
+    Array<Entry*> order(detail::larger(size(), sparse ? capacity / 2 : Table::room_in(capacity)));
     for_each_entry([&](Entry& entry) {
       order.emplace_back(detail::address_of(MapAccess::insert_absent(
           map, hash_stored(entry.first), detail::take_key(entry), std::move(entry.second))));

@@ -27,11 +27,12 @@ consteval std::size_t coordinates_of() {
   } else if constexpr (std::is_integral_v<K>) {
     return sizeof(K) <= sizeof(std::uint64_t) ? 1 : 0;
   } else if constexpr (Optional<K>) {
-    return std::is_integral_v<typename K::value_type> ? coordinates_of<typename K::value_type>()
-                                                      : 0;
+    return std::is_integral_v<typename K::value_type>
+               ? detail::coordinates_of<typename K::value_type>()
+               : 0;
   } else if constexpr (Product<K>) {
     return []<std::size_t... I>(std::index_sequence<I...>) {
-      constexpr bool flat = ((coordinates_of<std::tuple_element_t<I, K>>() == 1 &&
+      constexpr bool flat = ((detail::coordinates_of<std::tuple_element_t<I, K>>() == 1 &&
                               !Product<std::tuple_element_t<I, K>>) &&
                              ...);
       return flat && sizeof...(I) <= 4 ? sizeof...(I) : 0;
@@ -42,7 +43,7 @@ consteval std::size_t coordinates_of() {
 }
 
 template <class K>
-concept DenseKey = coordinates_of<K>() != 0;
+concept DenseKey = detail::coordinates_of<K>() != 0;
 
 // The same order, without a sign.
 template <std::integral Integer>
@@ -104,7 +105,7 @@ class DenseRange {
   }
 
  private:
-  static constexpr std::size_t count = coordinates_of<K>();
+  static constexpr std::size_t count = detail::coordinates_of<K>();
   static constexpr std::uint64_t most_cells = std::uint64_t{1} << 30;
 
   template <class Q, class Visit>

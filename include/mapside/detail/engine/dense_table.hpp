@@ -125,7 +125,7 @@ class DenseTable : Pinned {
   template <class Visit>
   void sample(std::size_t count, const Visit& visit) const {
     for (std::size_t i = 0; i < count && size() != 0; ++i)
-      visit(combiners_[occupants_[cut_point(i, size(), count)].cell]);
+      visit(combiners_[occupants_[detail::cut_point(i, size(), count)].cell]);
   }
 
   // Moves every entry to take(K&&, C&&), in the order first seen, and closes the table.

@@ -68,7 +68,8 @@ Layout choose_layout(B& backend, const P& partitioner, const Inputs&... inputs) 
     constexpr std::size_t each = sizeof(Shuffled<typename Plan::Key, typename Fns::Value>);
     const bool known =
         Source::counts_records && input.source.size() != unbounded && bytes != unbounded;
-    bytes = known ? bytes + smaller(input.source.size(), unbounded / 4 / each) * each : unbounded;
+    bytes = known ? bytes + detail::smaller(input.source.size(), unbounded / 4 / each) * each
+                  : unbounded;
   };
   (add_size(inputs), ...);
   Layout layout = detail::plan_layout<Plan>(
@@ -133,7 +134,8 @@ PartsOf<B, Plan> reduce_lanes(B& backend, const Plan& plan, const Router& router
   Layout layout = router.layout();
   const std::size_t lanes = layout.lanes();
   const std::size_t stored = (inputs.stores.weight() + ...);
-  const RowWork work{lanes, smaller(lanes, (inputs.written.load() + ...) / records_per_thread),
+  const RowWork work{lanes,
+                     detail::smaller(lanes, (inputs.written.load() + ...) / records_per_thread),
                      Plan::may_be_costly, stored + (inputs.offloaded.weight() + ...)};
   BandCounter bands;
   bands.reset(lanes);

@@ -66,12 +66,12 @@ class KeySample {
  private:
   template <class Q>
   void take(const Q& key) {
-    keys_.emplace_back(own<K>(key), 1);
+    keys_.emplace_back(detail::own<K>(key), 1);
     stratum_start_ += stratum_;
     if (too_heavy_(keys_.back().first) || keys_.size() > 2 * size_) {
       WeightedKeys<K> half;
       for (std::size_t i = 0; i < keys_.size(); i += 2) {
-        half.push_back(std::move(keys_[smaller(i + pick(i, 2, 2), keys_.size() - 1)]));
+        half.push_back(std::move(keys_[detail::smaller(i + pick(i, 2, 2), keys_.size() - 1)]));
       }
       keys_.swap(half);
       stratum_ *= 2;
@@ -124,24 +124,24 @@ const auto& ascending_of(const Order& order) noexcept {
 template <class K, class Order>
 std::vector<K> choose_bounds(const WeightedKeys<K>& sample, std::size_t partitions,
                              const Order& order) {
-  const auto& ascending = ascending_of(order);
+  const auto& ascending = detail::ascending_of(order);
   std::vector<const std::pair<K, double>*> sorted;
   double total = 0;
   double weight = 0;
   for (const auto& sampled : sample) {
     total += sampled.second;
-    if (!is_null_key<K>(sampled.first)) {
-      sorted.push_back(address_of(sampled));
+    if (!detail::is_null_key<K>(sampled.first)) {
+      sorted.push_back(detail::address_of(sampled));
     } else if (!is_reversed<Order>) {
       weight += sampled.second;  // Null comes first, which is the high end when descending.
     }
   }
-  merge_sort(sorted, [&](const auto* a, const auto* b) {
-    return present_before(ascending, a->first, b->first);
+  detail::merge_sort(sorted, [&](const auto* a, const auto* b) {
+    return detail::present_before(ascending, a->first, b->first);
   });
 
   std::vector<K> bounds;
-  partitions = bounded(sample.size(), 1, partitions);
+  partitions = detail::bounded(sample.size(), 1, partitions);
   const double step = total / static_cast<double>(partitions);
   double target = step;
   for (const auto* sampled : sorted) {
@@ -149,7 +149,7 @@ std::vector<K> choose_bounds(const WeightedKeys<K>& sample, std::size_t partitio
     weight += sampled->second;
     if (weight >= target &&
         (bounds.empty() ||
-         present_before(ascending, std::as_const(bounds).back(), sampled->first))) {
+         detail::present_before(ascending, std::as_const(bounds).back(), sampled->first))) {
       bounds.push_back(sampled->first);
       target += step;
     }

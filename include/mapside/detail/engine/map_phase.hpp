@@ -75,7 +75,7 @@ void map_input(B& backend, const Router& router, Source& source,
   }
   const std::size_t useful = detail::useful_threads(source);
   const std::size_t threads = backend.control().threads_for(
-      backend.slices() == 0 ? useful : smaller(useful, backend.slices()));
+      backend.slices() == 0 ? useful : detail::smaller(useful, backend.slices()));
   Slicing slicing(backend.slices() == 0 && threads == 1 ? 1 : backend.slices(), items);
 
   constexpr bool takes_table = !std::is_null_pointer_v<WholeTable>;

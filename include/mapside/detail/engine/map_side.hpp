@@ -337,9 +337,9 @@ class MapSide final : public MapSchedule::Folder, Pinned {
       std::size_t hashed = 0;
       std::size_t indexed = 0;
       for (std::size_t i = 0; i < samples && table_.size() != 0; ++i)
-        hashed +=
-            RoughWeight::of(*table_.entries()[cut_point(2 * i + 1, table_.size(), 2 * samples)]) /
-            samples;
+        hashed += RoughWeight::of(
+                      *table_.entries()[detail::cut_point(2 * i + 1, table_.size(), 2 * samples)]) /
+                  samples;
       dense_.sample(samples,
                     [&](const C& combiner) { indexed += RoughWeight::of(combiner) / samples; });
       return setup_.mode == Combining::on &&

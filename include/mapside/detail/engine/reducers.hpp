@@ -27,7 +27,7 @@ struct OneRow {
 
   template <class Rows, class K, class C>
   MAPSIDE_ALWAYS_INLINE void operator()(Rows& out, K&& key, C&& combiner) const {
-    write_row<Out>(out, std::forward<K>(key), finish(std::forward<C>(combiner)));
+    detail::write_row<Out>(out, std::forward<K>(key), finish(std::forward<C>(combiner)));
   }
 
   F finish{};
@@ -85,7 +85,7 @@ void take_records(Mapped& input, std::size_t lane, Worker worker, const Take& ta
       [&](auto* run, std::size_t count, auto access) {
         worker.advance();
         for (std::size_t i = 0; i < count; ++i)
-          take(own<K>(access.key(run[i])), access.value(run[i]));
+          take(detail::own<K>(access.key(run[i])), access.value(run[i]));
       },
       [](auto* /*run*/, std::size_t /*count*/) {});
 }
@@ -107,7 +107,7 @@ struct CollectPlan {
 
     template <class Rows, class Mapped>
     void reduce(std::size_t lane, Rows& out, Mapped& input) const {
-      take_records<K>(input, lane, worker_, [&](K&& key, auto&& value) {
+      detail::take_records<K>(input, lane, worker_, [&](K&& key, auto&& value) {
         out.emplace(std::move(key), std::forward<decltype(value)>(value));
       });
     }

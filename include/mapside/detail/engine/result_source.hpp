@@ -36,7 +36,7 @@ class ResultSource {
   [[nodiscard]] const auto& partitioner() const noexcept { return result_->partitioner(); }
 
   Slice take(std::size_t items) noexcept {
-    const Slice slice{next_, smaller(items, size() - next_)};
+    const Slice slice{next_, detail::smaller(items, size() - next_)};
     next_ += slice.items;
     return slice;
   }
@@ -57,7 +57,7 @@ class ResultSource {
   template <class Sink>
   void read(Slice& slice, Sink& sink) const {
     rows().visit(slice.first, slice.first + slice.items,
-                 [&](std::size_t lane, auto* run, std::size_t length) {
+                 [&]([[maybe_unused]] std::size_t lane, auto* run, std::size_t length) {
                    if constexpr (requires { sink.assume_partition(lane); }) {
                      if (keeps_partitions_) sink.assume_partition(lane >> layout().bucket_bits);
                    }

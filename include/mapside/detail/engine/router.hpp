@@ -53,7 +53,9 @@ class Router {
   using Key = K;
 
   Router(const P& partitioner, const Layout& layout) noexcept
-      : partitioner_(address_of(partitioner)), layout_(layout), salt_(salt_of(layout.seed)) {
+      : partitioner_(detail::address_of(partitioner)),
+        layout_(layout),
+        salt_(salt_of(layout.seed)) {
     if (std::same_as<P, HashPartitioner> && layout.partitions == 1) first_lane_ = 0;
   }
 
@@ -67,7 +69,7 @@ class Router {
   template <class Q>
   [[nodiscard]] MAPSIDE_ALWAYS_INLINE std::uint64_t hash([[maybe_unused]] const Q& key) const {
     if constexpr (Hashes) {
-      return hash_key<K>(key, salt_);
+      return detail::hash_key<K>(key, salt_);
     } else {
       return 0;
     }
@@ -104,7 +106,7 @@ class Router {
       return checked_partition(static_cast<std::size_t>(partitioner_->partition(key)),
                                layout_.partitions);
     } else {
-      return ask_partitioner(own<K>(key));
+      return ask_partitioner(detail::own<K>(key));
     }
   }
 

@@ -58,7 +58,7 @@ class RowOutput {
 
   MAPSIDE_COLD void share(std::size_t first, std::size_t count,
                           FunctionRef<void(std::size_t, std::size_t, RowOutput&)> write) {
-    const std::size_t parts = smaller(count, 32 * team_->size());
+    const std::size_t parts = detail::smaller(count, 32 * team_->size());
     worker_.crew().share(worker_, parts, [&](std::size_t part, Worker helper) {
       RowOutput output((*team_)[helper.index()], nullptr, helper);
       output.sink_->begin(lane_, order_ + 1 + part);

@@ -242,7 +242,8 @@ class Rows {
   template <class Visit>
   void visit(std::size_t first, std::size_t last, const Visit& visit_run) const {
     if (first == last) return;
-    for (const Piece* piece = piece_at(first_piece(), end_marker(), first); first < last; ++piece) {
+    for (const Piece* piece = detail::piece_at(first_piece(), end_marker(), first); first < last;
+         ++piece) {
       const std::size_t count = smaller(last, piece->start + piece->count) - first;
       visit_run(piece->lane, static_cast<Row*>(piece->data) + (first - piece->start), count);
       first += count;
@@ -269,7 +270,7 @@ struct RowAccess {
     if constexpr (std::is_void_v<C>) {
       return static_cast<std::conditional_t<Moves, K&&, const K&>>(row);
     } else if constexpr (Moves) {
-      return take_key(row);
+      return detail::take_key(row);
     } else {
       return (row.first);
     }

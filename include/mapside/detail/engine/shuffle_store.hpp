@@ -70,7 +70,8 @@ struct Shuffled {
   // The key is built first, since it may be a view into the value.
   template <class Key, class Value>
   MAPSIDE_ALWAYS_INLINE Shuffled(Key&& k, Value&& v)
-      : key(own<decltype(key)>(std::forward<Key>(k))), value(own<V>(std::forward<Value>(v))) {}
+      : key(detail::own<decltype(key)>(std::forward<Key>(k))),
+        value(detail::own<V>(std::forward<Value>(v))) {}
 
   std::conditional_t<Packed<K>, PackedString, K> key;
   V value;
@@ -81,7 +82,7 @@ template <class K>
 struct Shuffled<K, Ignored> {
   template <class Key, class Value>
   MAPSIDE_ALWAYS_INLINE Shuffled(Key&& k, const Value& /*v*/)
-      : key(own<decltype(key)>(std::forward<Key>(k))) {}
+      : key(detail::own<decltype(key)>(std::forward<Key>(k))) {}
 
   std::conditional_t<Packed<K>, PackedString, K> key;
   static constexpr Ignored value{};

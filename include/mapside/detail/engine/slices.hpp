@@ -26,10 +26,10 @@ MAPSIDE_ALWAYS_INLINE inline Iterator add_each(Sink& sink, Iterator at, std::siz
 template <class Source>
 std::size_t useful_threads(const Source& source) {
   if (Source::serial) return 1;
-  return smaller(Source::counts_records && source.size() != unbounded
-                     ? source.size() / records_per_thread
-                     : source.size(),
-                 1024);
+  return detail::smaller(Source::counts_records && source.size() != unbounded
+                             ? source.size() / records_per_thread
+                             : source.size(),
+                         1024);
 }
 
 // Hands a source's slices to the workers that ask, and numbers them in input order.
@@ -38,7 +38,7 @@ class SliceDealer : Pinned {
  public:
   SliceDealer(Source& source, std::size_t threads)
       : source_(detail::address_of(source)),
-        items_(Source::counts_records       ? bounded(source.size() / threads / 8, 1, 65536)
+        items_(Source::counts_records       ? detail::bounded(source.size() / threads / 8, 1, 65536)
                : source.size() == unbounded ? 16
                                             : source.size() / threads / 32 + 1) {}
 

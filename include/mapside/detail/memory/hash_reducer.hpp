@@ -30,7 +30,7 @@ class GroupSizes : public NoOverflow {
     mask_ = counters - 1;
     input.peek_values(lane, [&](auto* run, std::size_t count) {
       for (std::size_t i = 0; i < count; ++i) {
-        prefetch_input(run + i);
+        detail::prefetch_input(run + i);
         ++counter(table.hash(ShuffledAccess::key(run[i])));
       }
     });
@@ -39,7 +39,7 @@ class GroupSizes : public NoOverflow {
   template <class V>
   void presize(std::uint64_t hash, CompactBuffer<V>& group) {
     group.reserve(std::exchange(counter(hash), 0));
-    advise_filling(group.data(), group.capacity() * sizeof(V));
+    detail::advise_filling(group.data(), group.capacity() * sizeof(V));
   }
 
  private:

@@ -53,7 +53,7 @@ MAPSIDE_COLD void write_regrouped(B& backend, const Router& router,
   RowOutput<RowWriter<Row>> mixed_output(mixed, nullptr, output.worker());
   reduce(mixed_output);
   std::size_t current = unbounded;
-  by_partition(
+  detail::by_partition(
       mixed.close().pieces(), sizeof(Row), router.layout(),
       [&](void* row) { return router.partition(key_of(row)); },
       [&](void* row, std::size_t partition, std::size_t rows) {

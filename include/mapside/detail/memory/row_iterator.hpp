@@ -38,7 +38,7 @@ class RowIterator {
         end_marker_(other.end_marker_) {}
 
   Row& operator*() const noexcept {
-    debug_check(row_ != nullptr, "the end of a result was dereferenced");
+    detail::debug_check(row_ != nullptr, "the end of a result was dereferenced");
     return *row_;
   }
   Row* operator->() const noexcept { return detail::address_of(**this); }

@@ -133,8 +133,8 @@ class LaneExchange : Pinned {
     if (encoded_.size() < parts) encoded_.resize(parts);
     detail::parallel_for(control_, parts, parts, [&](std::size_t part) {
       Encoder encoder(round_bytes_ / 32, encoded_[part]);
-      for (std::size_t i = cut_point(part, runs_.size(), parts);
-           i < cut_point(part + 1, runs_.size(), parts); ++i) {
+      for (std::size_t i = detail::cut_point(part, runs_.size(), parts);
+           i < detail::cut_point(part + 1, runs_.size(), parts); ++i) {
         const Run& run = runs_[i];
         if (encoder.run != nullptr && encoder.run->lane != run.lane) encoder.flush();
         encoder.run = &run;
@@ -177,7 +177,7 @@ class LaneExchange : Pinned {
             const auto checked_index = [&,
                                         index = inbox.index_of(entry.rank, lane)](const auto& key) {
               if (router_.lane(router_.hash(key), key) != lane)
-                routing_differs(entry.rank, comm_.rank());
+                detail::routing_differs(entry.rank, comm_.rank());
               return index;
             };
             if (static_cast<ItemKind>(header.kind) == ItemKind::value) {

@@ -38,7 +38,7 @@ struct GroupAppender {
 
   template <class Arg>
   void merge_value(Groups& groups, Arg&& value) const {
-    std::get<Index>(groups).push_back(own<Value>(std::forward<Arg>(value)));
+    std::get<Index>(groups).push_back(detail::own<Value>(std::forward<Arg>(value)));
   }
 
   void merge_combiners(Groups& groups, Groups&& later) const {
@@ -170,7 +170,7 @@ auto combine_two(Left& left, Right& right, P partitioner, const Where& place) {
     } else {
       return mapside::partition_by(std::move(rows), std::move(partitioner), place);
     }
-  } else if constexpr (check_partitioner<P, K>()) {
+  } else if constexpr (detail::check_partitioner<P, K>()) {
     B::template require_storable<K, ValueOf<Left>, typename Groups::second_type::value_type>();
     return B::session(place, [&](B& backend) {
       using Result = typename B::template Result<K, typename Finish::Output, P>;
@@ -180,7 +180,7 @@ auto combine_two(Left& left, Right& right, P partitioner, const Where& place) {
       auto rights = detail::job_input<K, Right>(right, right_fns, false);
       if constexpr (may_probe<B, Probe, K, P, decltype(lefts.source), decltype(rights.source)>) {
         if (partitioner.num_partitions() == 1 &&
-            worth_probing(lefts.source.size(), rights.source.size())) {
+            detail::worth_probing(lefts.source.size(), rights.source.size())) {
           auto parts = detail::probe_join<Probe, K>(backend, lefts.source, rights.source);
           parts.stats.shuffled_records =
               (HasLanes<decltype(rights.source)> ? 0 : rights.source.size()) + lefts.source.size();
@@ -211,15 +211,16 @@ auto default_partitioner_of_two(const Where& place, const Left& left, const Righ
   if constexpr (is_broadcast<Right>) {
     return KeepPartitions{};
   } else if constexpr (!IsResult<Left>) {
-    return default_partitioner<K>(place, right);
+    return detail::default_partitioner<K>(place, right);
   } else if constexpr (requires {
                          requires std::same_as<typename Left::partitioner_type,
                                                typename Right::partitioner_type>;
                        }) {
-    return right.num_partitions() > left.num_partitions() ? default_partitioner<K>(place, right)
-                                                          : default_partitioner<K>(place, left);
+    return right.num_partitions() > left.num_partitions()
+               ? detail::default_partitioner<K>(place, right)
+               : detail::default_partitioner<K>(place, left);
   } else {
-    return default_partitioner<K>(place, left);
+    return detail::default_partitioner<K>(place, left);
   }
 }
 

@@ -25,7 +25,7 @@ template <class K, class Order>
 RangePartitioner<K, Order> refine(const RangePartitioner<K, Order>& coarse,
                                   const std::vector<K>& extra_bounds) {
   const auto below = [&](const K& a, const K& b) {
-    return present_before(ascending_of(coarse.order()), a, b);
+    return detail::present_before(detail::ascending_of(coarse.order()), a, b);
   };
   std::vector<K> bounds;
   std::set_union(coarse.bounds().begin(), coarse.bounds().end(), extra_bounds.begin(),
@@ -48,14 +48,14 @@ auto sort_source(B& backend, Source source, const Order& order,
   backend.template begin_job<Plan, NoFunctions<V>>(asked, source);
 
   const std::size_t sample_size =
-      larger(sample_size_for(given == nullptr ? partitions : 1), 16 * lanes);
+      detail::larger(detail::sample_size_for(given == nullptr ? partitions : 1), 16 * lanes);
   auto sample = backend.template sample<K>(
       [&](std::size_t size, FunctionRef<bool(const K&)> too_heavy) {
-        return sample_keys<K>(source, size, too_heavy);
+        return detail::sample_keys<K>(source, size, too_heavy);
       },
       sample_size, source.size());
-  P coarse = given != nullptr ? *given : P(choose_bounds(sample, partitions, order), order);
-  const P fine = refine(coarse, choose_bounds(sample, lanes, order));
+  P coarse = given != nullptr ? *given : P(detail::choose_bounds(sample, partitions, order), order);
+  const P fine = detail::refine(coarse, detail::choose_bounds(sample, lanes, order));
   WeightedKeys<K>().swap(sample);
 
   // Every lane but the one past the last bound holds a bound of its own.
@@ -66,9 +66,9 @@ auto sort_source(B& backend, Source source, const Order& order,
   const auto lane_to_partition = [&](std::size_t lane) { return partition_of[lane]; };
   backend.place_lanes(fine.num_partitions(), coarse.num_partitions(), lane_to_partition);
 
-  const bool partitioned = given != nullptr && already_partitioned(backend, coarse, source);
-  auto parts = run_job(backend, Plan{detail::address_of(order)}, SortLanes<K, Order>(fine),
-                       JobInput<Source, NoFunctions<V>>{source, fns, false});
+  const bool partitioned = given != nullptr && detail::already_partitioned(backend, coarse, source);
+  auto parts = detail::run_job(backend, Plan{detail::address_of(order)}, SortLanes<K, Order>(fine),
+                               JobInput<Source, NoFunctions<V>>{source, fns, false});
   parts.rows.merge_lanes(lane_to_partition);
   parts.layout.partitions = coarse.num_partitions();
   if (partitioned) parts.stats.shuffled_records = 0;
@@ -96,9 +96,9 @@ auto sort(In& records, const Order& order, const RangePartitioner<K, Order>* giv
       // Sampling needs a pass of its own, so what can be read only once is stored first.
       auto buffer_place = backend.local_place();
       buffer_place.cancel = place.cancel;
-      const auto buffer = execute<In>(records, buffer_place, CollectPlan<K, V, false>{},
-                                      OnePartition{}, NoFunctions<V>{}, false);
-      auto sorted = sort_source<K, V>(
+      const auto buffer = detail::execute<In>(records, buffer_place, CollectPlan<K, V, false>{},
+                                              OnePartition{}, NoFunctions<V>{}, false);
+      auto sorted = detail::sort_source<K, V>(
           backend, ResultSource<std::remove_const_t<decltype(buffer)>, true>(buffer), order, given,
           partitions);
       ResultAccess::parts(sorted).stats.spilled_bytes += buffer.stats().spilled_bytes;

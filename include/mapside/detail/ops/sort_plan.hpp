@@ -139,7 +139,7 @@ struct SortPlan {
       if (!records.empty()) common = records[0].first.size();
       for (const Record& record : records) {
         std::size_t same = 0;
-        for (const std::size_t most = smaller(common, record.first.size());
+        for (const std::size_t most = detail::smaller(common, record.first.size());
              same < most && record.first[same] == records[0].first[same];)
           ++same;
         common = same;

@@ -23,7 +23,7 @@ void keep_first(Vector& items, std::size_t n, const Before& before) {
   for (auto& item : items) order.push_back(detail::address_of(item));
   detail::merge_sort(order, [&](const auto* a, const auto* b) { return before(*a, *b); });
   Vector kept(items.get_allocator());
-  kept.reserve(smaller(n, order.size()));
+  kept.reserve(detail::smaller(n, order.size()));
   for (std::size_t i = 0; i < n && i < order.size(); ++i) kept.push_back(std::move(*order[i]));
   items.swap(kept);
 }

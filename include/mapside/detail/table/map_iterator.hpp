@@ -49,10 +49,10 @@ class MapIterator {
   }
 
   reference operator*() const noexcept {
-    debug_check(slot_ != nullptr, "the end of a map was dereferenced");
+    detail::debug_check(slot_ != nullptr, "the end of a map was dereferenced");
     return Table::entry_in(*slot_);
   }
-  pointer operator->() const noexcept { return address_of(**this); }
+  pointer operator->() const noexcept { return detail::address_of(**this); }
 
   MapIterator& operator++() noexcept {
     const auto position = static_cast<std::size_t>(slot_ - index_.slots);
@@ -83,7 +83,7 @@ class MapIterator {
 
   [[nodiscard]] std::size_t after(std::size_t group, std::size_t steps = 1) const noexcept {
     const auto stride =
-        static_cast<std::size_t>(multiply_wide(golden_ratio, index_.group_mask).high);
+        static_cast<std::size_t>(detail::multiply_wide(golden_ratio, index_.group_mask).high);
     return (group + steps * ((stride & index_.group_mask) | group_size)) & index_.group_mask;
   }
 
@@ -98,8 +98,8 @@ class MapIterator {
     }
     slot_ = index_.slots + group;
     const std::size_t soon = after(group, 4);
-    prefetch(index_.tags + soon);
-    for (std::size_t i = 0; i < group_size; i += 4) prefetch(index_.slots + soon + i);
+    detail::prefetch(index_.tags + soon);
+    for (std::size_t i = 0; i < group_size; i += 4) detail::prefetch(index_.slots + soon + i);
   }
 
   typename Table::Index index_;

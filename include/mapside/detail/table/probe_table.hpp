@@ -103,15 +103,15 @@ class ProbeTable {
     // Inline only as far as the first candidate, which keeps callers' loops in registers.
     template <bool FetchSlotsEarly = false, class Q, class Equal>
     MAPSIDE_ALWAYS_INLINE Slot* find(std::uint64_t hash, const Q& key, const Equal& equal) const {
-      if (is_null_key<K>(key)) return has_null ? slots + null_position() : nullptr;
+      if (detail::is_null_key<K>(key)) return has_null ? slots + null_position() : nullptr;
       const std::size_t group = home(hash);
       if (const unsigned matches = match_tags(tags + group, repeated_tag(hash))) [[likely]] {
         Slot* const first = slots + group;
         // Runs while the tags are still on their way, if the branch predicts a hit.
-        if constexpr (FetchSlotsEarly) prefetch(first);
+        if constexpr (FetchSlotsEarly) detail::prefetch(first);
         Slot& slot = first[lowest_bit(matches)];
         if (equal(entry_in(slot).first, key)) [[likely]]
-          return address_of(slot);
+          return detail::address_of(slot);
       } else if (!overflowed(group, hash)) [[likely]] {
         return nullptr;
       }
@@ -132,7 +132,7 @@ class ProbeTable {
         for (unsigned matches = match_tags(tags + group, repeated_tag(hash)); matches != 0;
              matches &= matches - 1) {
           Slot& slot = slots[group + lowest_bit(matches)];
-          if (equal(entry_in(slot).first, std::as_const(key))) return address_of(slot);
+          if (equal(entry_in(slot).first, std::as_const(key))) return detail::address_of(slot);
         }
         if (!index.overflowed(group, hash)) return nullptr;
         group = (group + step) & group_mask;
@@ -258,7 +258,7 @@ class ProbeTable {
     const Index index = index_;
     for (std::size_t group = 0, end = capacity_; group < end; group += group_size) {
       const auto used = static_cast<unsigned>(
-          std::countr_zero(match_tags(index.tags + group, 0) | 1U << group_size));
+          std::countr_zero(detail::match_tags(index.tags + group, 0) | 1U << group_size));
       for (std::size_t i = 0; i < used; ++i) visit(index.slots[group + i]);
     }
   }
@@ -300,13 +300,13 @@ class ProbeTable {
     if constexpr (boxed) {
       *to = from;
     } else {
-      Traits::construct(allocator_, to, take_key(from), std::move(from.second));
-      Traits::destroy(allocator_, address_of(from));
+      Traits::construct(allocator_, to, detail::take_key(from), std::move(from.second));
+      Traits::destroy(allocator_, detail::address_of(from));
     }
   }
 
   void destroy(Slot& slot) noexcept {
-    Traits::destroy(allocator_, address_of(entry_in(slot)));
+    Traits::destroy(allocator_, detail::address_of(entry_in(slot)));
     if constexpr (boxed) {
       Traits::deallocate(allocator_,
                          std::pointer_traits<typename Traits::pointer>::pointer_to(*slot), 1);

@@ -231,7 +231,8 @@ struct AllFolds {
 
   template <class... Items>
   static consteval Fault fault_among(std::tuple<Items...>* /*tag*/) {
-    constexpr Fault fault = first_fault({Folds::template fault<std::remove_cvref_t<Items>>()...});
+    constexpr Fault fault =
+        detail::first_fault({Folds::template fault<std::remove_cvref_t<Items>>()...});
     if constexpr (fault != Fault::none || std::is_void_v<Answer>) {
       return fault;
     } else {
@@ -340,7 +341,7 @@ struct CustomFold {
   using MergeCombiners = decltype(A::merge_combiners);
 
   template <class V>
-  using State = typename decltype(combiner_type<Deduce, V, Create>())::type;
+  using State = typename decltype(detail::combiner_type<Deduce, V, Create>())::type;
 
   static constexpr bool answers_empty = false;
 

@@ -208,7 +208,7 @@ class ApproxQuantileFold : public BasicFold<Kind::approx_quantile, double, doubl
   template <class Sketch>
   [[nodiscard]] Sketch open(Sealed<Kind::approx_quantile, Sketch, double, double> sealed) const {
     Sketch sketch = BasicFold::open(std::move(sealed));
-    check_state(sketch.suits(precision_), "approx_quantile");
+    detail::check_state(sketch.suits(precision_), "approx_quantile");
     return sketch;
   }
 

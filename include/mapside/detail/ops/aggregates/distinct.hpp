@@ -133,7 +133,7 @@ class ValueSet {
     const auto size = in.read<std::uint64_t>();
     for (std::uint64_t i = 0; i < size; ++i) {
       set.add(in.read<T>());
-      check_state(set.size() == i + 1, "distinct_count");
+      detail::check_state(set.size() == i + 1, "distinct_count");
     }
     return set;
   }
@@ -216,7 +216,7 @@ template <template <class> class State, Kind Made>
 struct KeyFold : BasicFold<Made> {
   template <class Item>
   static consteval Fault fault() {
-    return key_fault<Item>();
+    return detail::key_fault<Item>();
   }
 
   template <class Item>

@@ -111,12 +111,12 @@ class ExactTotal {
     ExactTotal total;
     for (Real& term : total.terms_) {
       term = in.read<Real>();
-      check_state(std::abs(term) < limit, "exact_sum");
+      detail::check_state(std::abs(term) < limit, "exact_sum");
     }
     if (in.read<bool>()) {
       FixedPoint& rest = total.rest_.get_or_create();
       rest.specials = in.read<std::uint8_t>();
-      check_state(rest.specials <= FixedPoint::not_a_number, "exact_sum");
+      detail::check_state(rest.specials <= FixedPoint::not_a_number, "exact_sum");
       for (std::uint64_t& word : rest.units.words) word = in.read<std::uint64_t>();
     }
     return total;

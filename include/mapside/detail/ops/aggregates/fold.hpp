@@ -144,7 +144,7 @@ template <Kind Made>
 
 template <class Item>
 consteval Fault key_fault() {
-  constexpr KeyFaults faults = faults_of_key<Owned<Item>>();
+  constexpr KeyFaults faults = detail::faults_of_key<Owned<Item>>();
   return faults.hidden_members || faults.no_hash || faults.no_equality ? Fault::not_key
                                                                        : Fault::none;
 }

@@ -166,7 +166,7 @@ class ApproxDistinctFold : public BasicFold<Kind::approx_distinct_count, double>
 
   template <class Item>
   static consteval Fault fault() {
-    return key_fault<Item>();
+    return detail::key_fault<Item>();
   }
 
   template <class Item>
@@ -196,7 +196,7 @@ class ApproxDistinctFold : public BasicFold<Kind::approx_distinct_count, double>
   template <class Sketch>
   [[nodiscard]] Sketch open(Sealed<Kind::approx_distinct_count, Sketch, double> sealed) const {
     Sketch sketch = BasicFold::open(std::move(sealed));
-    check_state(sketch.suits(precision_), "approx_distinct_count");
+    detail::check_state(sketch.suits(precision_), "approx_distinct_count");
     return sketch;
   }
 

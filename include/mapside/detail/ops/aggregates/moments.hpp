@@ -159,9 +159,9 @@ class Axis {
     axis.squares_ = in.read<Real>();
     check_state(scaled ? std::abs(scale) <= widest_scale : scale == 0, kind);
     if constexpr (Integer<T>) {
-      check_state(axis.origin_ == static_cast<Origin>(static_cast<T>(axis.origin_)) &&
-                      std::isfinite(axis.sum_) && std::isfinite(axis.squares_),
-                  kind);
+      detail::check_state(axis.origin_ == static_cast<Origin>(static_cast<T>(axis.origin_)) &&
+                              std::isfinite(axis.sum_) && std::isfinite(axis.squares_),
+                          kind);
     }
     if constexpr (scaled) axis.unit_ = std::ldexp(Real{1}, scale);
     return axis;
@@ -209,7 +209,7 @@ class Axis {
     if constexpr (Integer<T>) {
       using Unsigned = typename WordsFor<T>::Unsigned;
       const Real length = std::abs(offset) + Real{0.5};
-      if (!(length < power_of_two<Real>(8 * sizeof(Unsigned)))) return origin_;
+      if (!(length < detail::power_of_two<Real>(8 * sizeof(Unsigned)))) return origin_;
       const auto step = static_cast<Unsigned>(length);
       const auto origin =
           static_cast<Origin>(static_cast<Unsigned>(origin_) + (offset < 0 ? 0 - step : step));

@@ -132,7 +132,7 @@ struct Sample {
 
   static Sample read(Reader& in) {
     Sample sample{in.read<CompactBuffer<T>>()};
-    check_state(!sample.values.empty(), "quantile");
+    detail::check_state(!sample.values.empty(), "quantile");
     return sample;
   }
 

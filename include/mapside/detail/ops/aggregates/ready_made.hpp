@@ -165,7 +165,7 @@ consteval bool check_aggregate() {
 template <class A, class V>
 consteval auto sealed_type() {
   using Fold = FoldOf<A>;
-  if constexpr (check_aggregate<fault_of<TakeOf<A>, Fold, V>()>()) {
+  if constexpr (detail::check_aggregate<detail::fault_of<TakeOf<A>, Fold, V>()>()) {
     using State = FoldState<Fold, TakenItem<TakeOf<A>, V>>;
     return std::type_identity<decltype(std::declval<const Fold&>().seal(std::declval<State>()))>{};
   } else {

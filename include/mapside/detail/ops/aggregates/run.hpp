@@ -46,10 +46,10 @@ struct FoldFunctions {
 template <class T>
 consteval bool only_numbers() {
   if constexpr (Optional<T>) {
-    return only_numbers<typename T::value_type>();
+    return detail::only_numbers<typename T::value_type>();
   } else if constexpr (Product<T>) {
     return []<std::size_t... I>(std::index_sequence<I...>) {
-      return (only_numbers<std::tuple_element_t<I, T>>() && ...);
+      return (detail::only_numbers<std::tuple_element_t<I, T>>() && ...);
     }(indices_of<T>);
   } else {
     return std::is_arithmetic_v<T>;
@@ -64,7 +64,7 @@ consteval bool shuffles_values() {
   } else {
     return sizeof(V) <= sizeof(StoredItem<Take, V>) && !std::same_as<Take, TakeNothing> &&
            (std::same_as<Where, InMemory> ? std::is_trivially_copy_constructible_v<V>
-                                          : only_numbers<V>());
+                                          : detail::only_numbers<V>());
   }
 }
 
@@ -72,7 +72,7 @@ template <class In, class A, class P, class Where>
 auto aggregate_values(In& records, A aggregate, P partitioner, const Where& place) {
   using V = ValueOf<In>;
   using Finish = decltype(A::finish);
-  using State = typename decltype(combiner_type<Deduce, V, decltype(A::create)>())::type;
+  using State = typename decltype(detail::combiner_type<Deduce, V, decltype(A::create)>())::type;
   using Answer = std::remove_cvref_t<std::invoke_result_t<const Finish&, State>>;
   return detail::combine<KeyOf<In>, V, State, In>(
       records, std::move(aggregate.create), std::move(aggregate.merge_value),
@@ -131,7 +131,7 @@ auto run_aggregate(In& records, A& aggregate, P partitioner, const Where& place)
   if constexpr (!is_instance<A, ReadyMade>) {
     return detail::aggregate_values<In>(records, std::move(aggregate), std::move(partitioner),
                                         place);
-  } else if constexpr (shuffles_values<TakeOf<A>, ValueOf<In>, Where>()) {
+  } else if constexpr (detail::shuffles_values<TakeOf<A>, ValueOf<In>, Where>()) {
     return detail::aggregate_values<In>(records, std::move(aggregate), std::move(partitioner),
                                         place);
   } else {
@@ -144,7 +144,7 @@ auto run_aggregate(In& records, A& aggregate, P partitioner, const Where& place)
 template <class A, class V>
 consteval Fault aggregate_fault() {
   if constexpr (is_instance<A, ReadyMade>) {
-    return fault_of<TakeOf<A>, FoldOf<A>, V>();
+    return detail::fault_of<TakeOf<A>, FoldOf<A>, V>();
   } else {
     return Fault::none;
   }

@@ -26,10 +26,10 @@ namespace mapside::detail {
 template <class T>
 consteval bool has_natural_order() {
   if constexpr (Optional<T> || Sequence<T>) {
-    return has_natural_order<typename T::value_type>();
+    return detail::has_natural_order<typename T::value_type>();
   } else if constexpr (Product<T>) {
     return []<std::size_t... I>(std::index_sequence<I...>) {
-      return (has_natural_order<std::remove_cvref_t<std::tuple_element_t<I, T>>>() && ...);
+      return (detail::has_natural_order<std::remove_cvref_t<std::tuple_element_t<I, T>>>() && ...);
     }(indices_of<T>);
   } else {
     return requires(const T& value) { value < value; };
@@ -38,7 +38,7 @@ consteval bool has_natural_order() {
 
 template <class T>
 inline constexpr Fault order_fault =
-    has_natural_order<Owned<T>>() ? Fault::none : Fault::not_ordered;
+    detail::has_natural_order<Owned<T>>() ? Fault::none : Fault::not_ordered;
 
 // min, max, first and last. The state is one of the values.
 template <Kind Made>
@@ -223,7 +223,7 @@ class TopFold : public BasicFold<Kind::top_k, std::uint64_t, std::uint8_t> {
   [[nodiscard]] CompactBuffer<T> open(
       Sealed<Kind::top_k, CompactBuffer<T>, std::uint64_t, std::uint8_t> sealed) const {
     CompactBuffer<T> best = BasicFold::open(std::move(sealed));
-    check_state(best.size() <= k(), "top_k");
+    detail::check_state(best.size() <= k(), "top_k");
     for (std::size_t i = 1; i < best.size(); ++i) {
       if (beats(best[i], best[i - 1])) detail::refuse_parameters<Kind::top_k>();
     }

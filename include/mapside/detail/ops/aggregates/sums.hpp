@@ -78,7 +78,7 @@ struct IntegerTotal {
   static IntegerTotal read(Reader& in) {
     const auto low = in.read<Word>();
     const auto wraps = in.read<std::int64_t>();
-    check_state(std::in_range<Wraps>(wraps) && (has_sign<T> || wraps >= 0), "sum");
+    detail::check_state(std::in_range<Wraps>(wraps) && (has_sign<T> || wraps >= 0), "sum");
     return {low, static_cast<Wraps>(wraps)};
   }
 
@@ -103,8 +103,9 @@ struct IntegerTotal {
 template <std::floating_point Real>
 struct RealTotal {
   using mapside_state = RealTotal;
-  static constexpr Real limit = power_of_two<Real>(std::numeric_limits<Real>::max_exponent - 2);
-  static constexpr Real shrink = power_of_two<Real>(-64);
+  static constexpr Real limit =
+      detail::power_of_two<Real>(std::numeric_limits<Real>::max_exponent - 2);
+  static constexpr Real shrink = detail::power_of_two<Real>(-64);
 
   template <bool Often = false>
   MAPSIDE_ALWAYS_INLINE void add(Real value) noexcept {
@@ -138,7 +139,7 @@ struct RealTotal {
 
   static RealTotal read(Reader& in) {
     const RealTotal total{in.read<Real>(), in.read<Real>()};
-    check_state(
+    detail::check_state(
         std::isnan(total.sum) || (std::abs(total.sum) < limit && std::isfinite(total.error)),
         "sum");
     return total;
@@ -166,7 +167,7 @@ consteval auto total_type() {
 }
 
 template <Number T>
-using TotalOf = typename decltype(total_type<T>())::type;
+using TotalOf = typename decltype(detail::total_type<T>())::type;
 
 template <class T>
 concept SummableDuration = ClockSpan<T> && Number<typename T::rep>;

@@ -65,7 +65,7 @@ struct TakeProjected {
 
   template <class V>
   static consteval Fault fault() {
-    return projection_fault<Project, V>();
+    return detail::projection_fault<Project, V>();
   }
 
   template <class Value>
@@ -118,7 +118,7 @@ struct TakeEach {
 
   template <class V>
   static consteval Fault fault() {
-    return first_fault({Takes::template fault<V>()...});
+    return detail::first_fault({Takes::template fault<V>()...});
   }
 
   template <class Value>
