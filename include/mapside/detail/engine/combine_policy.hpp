@@ -63,6 +63,13 @@ class CombinePolicy {
     begin_epoch(outlook == Outlook::combine ? largest_limit_ : is_long ? full_limit : probe_limit);
   }
 
+  // For a table that does not pay although its keys repeat. The caller flushes it.
+  void give_up() noexcept {
+    report_.gave_up = true;
+    bypass_windows_ = longest_bypass_windows;
+    begin_epoch(probe_limit);
+  }
+
   // `passed`: the records of this window that the table refused.
   MAPSIDE_NOINLINE Action review(std::size_t table_size, std::size_t passed) noexcept {
     if (remaining_ != unbounded) remaining_ -= smaller(remaining_, window);

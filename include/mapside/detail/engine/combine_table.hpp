@@ -59,6 +59,13 @@ MAPSIDE_ALWAYS_INLINE inline void prefetch_input([[maybe_unused]] const Iterator
     detail::prefetch_ahead(detail::address_of(*at), 2 * kibibyte);
 }
 
+// A parameter, or a local that is returned by name, may live in the caller's memory and be stored
+// there at every step. A local that is returned through this can stay in registers.
+template <class Iterator>
+MAPSIDE_ALWAYS_INLINE inline Iterator handed_back(Iterator& at) {
+  return std::move(at);
+}
+
 template <class K>
 MAPSIDE_NOINLINE std::uint64_t hash_out_of_line(const K& key, std::uint64_t salt) {
   return detail::hash_key<K>(key, salt);
@@ -203,6 +210,11 @@ class CombineTable {
       std::conditional_t<std::is_scalar_v<Plain> || is_instance<Plain, std::basic_string_view>,
                          Plain, T&&>;
 
+  // Where most keys may be new, and building an entry costs less than a call.
+  template <class Overflow>
+  static constexpr bool inserts_inline = std::is_base_of_v<NoOverflow, Overflow> &&
+                                         std::is_trivially_destructible_v<K> && !Nullable<K>;
+
   struct Equal {
     template <class Q>
     MAPSIDE_ALWAYS_INLINE bool operator()(const K& stored, const Q& key) const {
@@ -212,8 +224,9 @@ class CombineTable {
 
   // Only a hit at the first candidate is inline, which leaves the loop all the registers it needs.
   template <class Iterator, class Access, class Fns, class Overflow>
-  MAPSIDE_NOINLINE Iterator add_in_turn(Iterator at, std::size_t count, const Access& access,
+  MAPSIDE_NOINLINE Iterator add_in_turn(Iterator from, std::size_t count, const Access& access,
                                         const Fns& fns, Overflow& overflow) {
+    Iterator at = std::move(from);
     const std::uint64_t salt = salt_;
     auto index = MapAccess::index(map_);
     for (; count != 0; --count, ++at) {
@@ -229,7 +242,7 @@ class CombineTable {
         index = MapAccess::index(map_);
       }
     }
-    return at;
+    return detail::handed_back(at);
   }
 
   // Small keys and values are copied for the call, so that the caller's can stay in registers.
@@ -252,12 +265,13 @@ class CombineTable {
 
   // Finding a batch's slots before touching any lets their cache misses overlap.
   template <class Iterator, class Access, class Fns, class Overflow>
-  MAPSIDE_NOINLINE Iterator add_in_batches(Iterator at, std::size_t count, const Access& access,
+  MAPSIDE_NOINLINE Iterator add_in_batches(Iterator from, std::size_t count, const Access& access,
                                            const Fns& fns, Overflow& overflow) {
     struct Probe {
       std::uint64_t hash;
       typename Table::Candidate candidate;
     } probes[batch_size];
+    Iterator at = std::move(from);
     const std::uint64_t salt = salt_;
     auto index = MapAccess::index(map_);
     while (count != 0) {
@@ -280,6 +294,10 @@ class CombineTable {
         const auto [slot, matches] = probe->candidate;
         if (matches != 0 && Equal{}(Table::entry_in(*slot).first, key)) [[likely]] {
           fns.merge_value(Table::entry_in(*slot).second, access.value(element));
+        } else if (inserts_inline<Overflow> && size() < room_ && index.surely_absent(probe->hash)) {
+          if constexpr (inserts_inline<Overflow>)
+            add_absent(probe->hash, std::forward<decltype(key)>(key), access.value(element), fns,
+                       overflow);
         } else {
           add_slowly(probe->hash, std::forward<decltype(key)>(key), access.value(element), fns,
                      overflow);
@@ -290,7 +308,7 @@ class CombineTable {
       }
       count -= static_cast<std::size_t>(end - probes);
     }
-    return at;
+    return detail::handed_back(at);
   }
 
   template <class Q, class Value, class Fns, class Overflow>

@@ -3,6 +3,7 @@
 // It stands in front of a CombineTable, and a key is never in both.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -42,10 +43,11 @@ class DenseTable : Pinned {
 
   // It must be closed.
   void open(std::size_t cells) {
-    if (cells > taken_.size()) {
+    // One more cell, never taken, stands for keys that have none.
+    if (cells >= taken_.size()) {
       combiners_ = Array<C>(cells);
       occupants_ = Array<Occupant>(cells);
-      taken_ = Array<bool>::zeroed(cells);
+      taken_ = Array<bool>::zeroed(cells + 1);
     }
     cells_ = cells;
   }
@@ -68,30 +70,61 @@ class DenseTable : Pinned {
 
   // Keys that `range` does not hold go to outside(key, value).
   template <class Iterator, class Access, class Range, class Fns, class Outside>
-  MAPSIDE_NOINLINE Iterator add_in_range(Iterator at, std::size_t count, const Access& access,
-                                         const Range range, const Fns& fns,
+  MAPSIDE_NOINLINE Iterator add_in_range(Iterator from, std::size_t count, const Access& access,
+                                         const Range& bounds, const Fns& fns,
                                          const Outside& outside) {
-    C* const combiners = combiners_.begin();
-    const bool* const taken = taken_.begin();
-    for (; count != 0; --count, ++at) {
-      detail::prefetch_input(at);
-      auto&& element = *at;
-      const K key(access.key(element));
-      std::size_t cell = 0;
-      if (!range.locate(key, cell)) [[unlikely]] {
-        outside(K(key), access.value(element));
-      } else if (taken[cell]) [[likely]] {
-        fns.merge_value(combiners[cell], access.value(element));
+    const Range range = bounds;
+    const auto add_anywhere = [&](auto& element) {
+      K key(access.key(element));
+      if (std::size_t cell = 0; bounds.locate(key, cell)) [[likely]] {
+        add(cell, key, access.value(element), fns);
       } else {
-        start(cell, key, access.value(element), fns);
+        outside(std::move(key), access.value(element));
       }
+    };
+    if constexpr (CheapToReread<Iterator, Access> && std::copyable<Iterator>) {
+      // Finding a batch's cells first lets their cache misses overlap, and keeps both loops small.
+      C* const combiners = combiners_.begin();
+      const bool* const taken = taken_.begin();
+      const std::size_t nowhere = cells_;
+      const bool far = cells_ * sizeof(C) > 128 * kibibyte;
+      Iterator at = from;
+      for (std::uint32_t cells[batch_size]; count != 0;) {
+        const std::size_t batch = smaller(count, batch_size);
+        Iterator ahead = at;
+        for (std::size_t i = 0; i < batch; ++i, ++ahead) {
+          detail::prefetch_input(ahead);
+          auto&& element = *ahead;
+          std::size_t cell = 0;
+          if (!range.locate(access.key(element), cell)) [[unlikely]]
+            cell = nowhere;
+          cells[i] = static_cast<std::uint32_t>(cell);
+          if (far) prefetch_cell(combiners + cell);
+        }
+        for (std::size_t i = 0; i < batch; ++i, ++at) {
+          if (taken[cells[i]]) [[likely]] {
+            auto&& element = *at;
+            fns.merge_value(combiners[cells[i]], access.value(element));
+          } else {
+            read_out_of_line(Iterator(at), add_anywhere);
+          }
+        }
+        count -= batch;
+      }
+      return detail::handed_back(at);
+    } else {
+      for (; count != 0; --count, ++from) {
+        auto&& element = *from;
+        add_anywhere(element);
+      }
+      return from;
     }
-    return at;
   }
 
   template <class Iterator, class Access, class Fns>
-  MAPSIDE_NOINLINE Iterator add_coded(Iterator at, std::size_t count, const Access& access,
+  MAPSIDE_NOINLINE Iterator add_coded(Iterator from, std::size_t count, const Access& access,
                                       const Fns& fns) {
+    Iterator at = std::move(from);
     C* const combiners = combiners_.begin();
     const bool* const taken = taken_.begin();
     using Element = std::iter_reference_t<Iterator>;
@@ -118,7 +151,7 @@ class DenseTable : Pinned {
         start(cell, key, access.value(element), fns);
       }
     }
-    return at;
+    return detail::handed_back(at);
   }
 
   // Shows a few combiners that are spread over the table.
@@ -139,6 +172,19 @@ class DenseTable : Pinned {
   }
 
  private:
+  static constexpr std::size_t batch_size = 64;
+
+  MAPSIDE_ALWAYS_INLINE static void prefetch_cell(const C* combiner) noexcept {
+    detail::prefetch(combiner);
+    if constexpr (sizeof(C) > 16) prefetch_ahead(combiner, smaller(sizeof(C) - 1, cache_line));
+  }
+
+  template <class Iterator, class Read>
+  MAPSIDE_NOINLINE static void read_out_of_line(Iterator at, const Read& read) {
+    auto&& element = *at;
+    read(element);
+  }
+
   // The key is owned first, since it may be a view into the value.
   template <class Q, class Value, class Fns>
   MAPSIDE_ALWAYS_INLINE void start(std::size_t cell, const Q& key, Value&& value, const Fns& fns) {

@@ -259,11 +259,12 @@ class MapSide final : public MapSchedule::Folder, Pinned {
   }
 
   template <class Iterator, class Access>
-  MAPSIDE_NOINLINE Iterator scatter(Iterator at, std::size_t count, const Access& access) {
+  MAPSIDE_NOINLINE Iterator scatter(Iterator from, std::size_t count, const Access& access) {
     if (!store_) open_store(0);
     const Router router = router_;
     Store& store = *store_;
     count_values(count);
+    Iterator at = std::move(from);
     for (; count != 0; --count, ++at) {
       detail::prefetch_input(at);
       auto&& element = *at;
@@ -271,7 +272,7 @@ class MapSide final : public MapSchedule::Folder, Pinned {
       const std::size_t lane = router.lane(router.hash(key), key);
       store.push_value(lane, std::forward<decltype(key)>(key), access.value(element));
     }
-    return at;
+    return detail::handed_back(at);
   }
 
   void count_values(std::size_t count) noexcept {
@@ -318,7 +319,14 @@ class MapSide final : public MapSchedule::Folder, Pinned {
     const bool flush = policy_.review(keys(), route_ == Route::store ? 0 : passed_) ==
                        CombinePolicy::Action::flush;
     if constexpr (can_combine) {
-      if (flush || too_heavy()) relieve();
+      const Weights weights = weigh_tables();
+      // Then combining shrinks nothing, and appends to many places at once.
+      const bool keeps_values = keys() >= 2048 && report_.records >= 2 * keys() &&
+                                weights.combiners >= 4 * (report_.records + window);
+      if (keeps_values && setup_.backend.slices() == 0) policy_.give_up();
+      if (flush || (!policy_.combining() && keys() != 0) ||
+          weights.keys + weights.combiners > setup_.limits.table_bytes)
+        relieve();
       table_.set_key_limit(policy_.key_limit());
       if (!policy_.combining() || route_ == Route::store)
         route_ = policy_.combining() ? Route::table : Route::store;
@@ -328,24 +336,27 @@ class MapSide final : public MapSchedule::Folder, Pinned {
     watch_store();
   }
 
+  struct Weights {
+    std::uint64_t keys = 0;
+    std::uint64_t combiners = 0;
+  };
+
   // Every worker has a table, so what their entries own must be bounded too.
-  [[nodiscard]] bool too_heavy() const {
-    if constexpr (RoughWeight::weightless<typename Table::Entry> || Meter::per_record) {
-      return false;
-    } else {
+  [[nodiscard]] Weights weigh_tables() const {
+    Weights weights;
+    if constexpr (!RoughWeight::weightless<typename Table::Entry> && !Meter::per_record) {
+      if (setup_.mode != Combining::on) return weights;
       constexpr std::size_t samples = 8;
-      std::size_t hashed = 0;
-      std::size_t indexed = 0;
-      for (std::size_t i = 0; i < samples && table_.size() != 0; ++i)
-        hashed += RoughWeight::of(
-                      *table_.entries()[detail::cut_point(2 * i + 1, table_.size(), 2 * samples)]) /
-                  samples;
-      dense_.sample(samples,
-                    [&](const C& combiner) { indexed += RoughWeight::of(combiner) / samples; });
-      return setup_.mode == Combining::on &&
-             std::uint64_t{hashed} * table_.size() + std::uint64_t{indexed} * dense_.size() >
-                 setup_.limits.table_bytes;
+      for (std::size_t i = 0; i < samples && table_.size() != 0; ++i) {
+        const auto& entry = *table_.entries()[detail::cut_point(2 * i + 1, table_.size(), 2 * samples)];
+        weights.keys += std::uint64_t{RoughWeight::of(entry.first)} * table_.size() / samples;
+        weights.combiners += std::uint64_t{RoughWeight::of(entry.second)} * table_.size() / samples;
+      }
+      dense_.sample(samples, [&](const C& combiner) {
+        weights.combiners += std::uint64_t{RoughWeight::of(combiner)} * dense_.size() / samples;
+      });
     }
+    return weights;
   }
 
   void open_dense(std::size_t cells, Route route) {

@@ -59,19 +59,29 @@ class TaskPlanner {
       records_per_item_ =
           static_cast<double>(larger(report.records, 1)) / static_cast<double>(report.items);
     const TableReport& table = report.table;
-    if (table.keys == 0) return;
+    // A first item may be too short to judge by.
+    if (table.keys == 0 ||
+        (state_ == State::probing && !shape_.counts_records && report.items == 1 &&
+         static_cast<double>(report.records) < probe_records))
+      return;
     constexpr std::size_t window = CombinePolicy::window;
     // Under an even spread, the hit rate is the part of all keys that the table has.
     keys_ = table.evenly_spread
                 ? static_cast<double>(table.keys) * window / static_cast<double>(table.hits)
                 : static_cast<double>(table.keys);
-    keeps_growing_ = !table.evenly_spread && table.hits < window - window / 64;
+    const bool keeps_growing = !table.evenly_spread && table.hits < window - window / 64;
+    shrinkage_ = keeps_growing ? window / 2.0 / static_cast<double>(window - table.hits) : 0;
     const bool indexed = report.dense_cells != 0 && table.evenly_spread;
     if (report.dense_cells != 0 && keys_ > static_cast<double>(report.dense_cells))
       keys_ = static_cast<double>(report.dense_cells);
     const bool fits = report.dense_cells != 0 || keys_ <= static_cast<double>(shape_.most_keys);
-    const bool repeats = table.evenly_spread || table.hits >= window / 4 * 3;
-    const double needed = keys_ * (indexed ? 3 : 5);
+    // Among skewed keys, the hit rate will rise in a longer task.
+    const bool repeats =
+        table.evenly_spread ||
+        table.hits >= (static_cast<double>(report.records) < 2 * probe_records ? window / 3 * 2
+                                                                               : window / 4 * 3);
+
+    const double needed = keeps_growing ? 0 : keys_ * (indexed ? 3 : 5);
     state_ = !table.gave_up && fits && repeats && combining_items() * records_per_item_ >= needed
                  ? State::combining
                  : State::scattering;
@@ -115,7 +125,8 @@ class TaskPlanner {
     const double small = at_most(
         floor > probe_records / records_per_item_ ? floor : probe_records / records_per_item_,
         shape_.counts_records ? 1 : 32);
-    if (keeps_growing_) return small;
+    if (shrinkage_ != 0)
+      return at_most(small * (shrinkage_ > 1 ? shrinkage_ : 1), shape_.counts_records ? 4 : 12);
     // Each task also costs a little for each lane.
     const double ample = shape_.counts_records ? at_most(mebibyte, 12) : 0;
     const double needed = at_most(128 * keys_ / records_per_item_, shape_.counts_records ? 1 : 12);
@@ -130,7 +141,7 @@ class TaskPlanner {
   double records_per_item_;  // 0 until known.
   State state_;
   double keys_ = 0;
-  bool keeps_growing_ = false;
+  double shrinkage_ = 0;  // Not 0 if new keys keep coming: about a task's records over its keys.
   std::size_t scattered_ = 0;
 };
 

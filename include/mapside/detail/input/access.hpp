@@ -12,6 +12,7 @@
 #include "../../compact_buffer.hpp"
 #include "../../key_traits.hpp"
 #include "../base/attributes.hpp"
+#include "../base/invoke.hpp"
 #include "../base/shapes.hpp"
 #include "../base/traits.hpp"
 
@@ -120,9 +121,9 @@ struct ProjectedAccess {
   template <bool MayMove, class F, class Element>
   MAPSIDE_ALWAYS_INLINE static decltype(auto) project(const F& f, Element& element) {
     if constexpr (Moves && MayMove && SelectsPart<F>) {
-      return std::invoke(f, std::move(element));
+      return detail::invoke(f, std::move(element));
     } else {
-      return std::invoke(f, std::as_const(element));
+      return detail::invoke(f, std::as_const(element));
     }
   }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "../base/attributes.hpp"
+#include "../base/invoke.hpp"
 #include "../base/traits.hpp"
 #include "../keys/owned.hpp"
 
@@ -21,9 +22,9 @@ concept Accepts =
 template <class V, class F, class Arg, class... Lead>
 MAPSIDE_ALWAYS_INLINE inline decltype(auto) call_with(const F& f, Arg&& value, Lead&&... lead) {
   if constexpr (std::is_invocable_v<const F&, Lead..., Arg>) {
-    return std::invoke(f, std::forward<Lead>(lead)..., std::forward<Arg>(value));
+    return detail::invoke(f, std::forward<Lead>(lead)..., std::forward<Arg>(value));
   } else {
-    return std::invoke(f, std::forward<Lead>(lead)..., value);
+    return detail::invoke(f, std::forward<Lead>(lead)..., value);
   }
 }
 

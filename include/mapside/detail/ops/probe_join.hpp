@@ -122,7 +122,8 @@ class Prober {
   }
 
   template <class Iterator, class Access>
-  MAPSIDE_NOINLINE Iterator add_run(Iterator at, std::size_t count, const Access& access) {
+  MAPSIDE_NOINLINE Iterator add_run(Iterator from, std::size_t count, const Access& access) {
+    Iterator at = std::move(from);
     while (count != 0) {
       const std::size_t run = smaller(count, window);
       for (std::size_t i = 0; i < run; ++i, ++at) {
@@ -134,7 +135,7 @@ class Prober {
       count -= run;
       out_.worker().advance(CountsRecords ? run : 0);
     }
-    return at;
+    return detail::handed_back(at);
   }
 
   void end_items(std::size_t items) const { out_.worker().advance(items); }

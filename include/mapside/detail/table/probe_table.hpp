@@ -118,6 +118,12 @@ class ProbeTable {
       return probe<Q>(tags, slots, group_mask, hash, key, equal);
     }
 
+    // For a key that is not null. False may still mean that it is absent.
+    [[nodiscard]] MAPSIDE_ALWAYS_INLINE bool surely_absent(std::uint64_t hash) const noexcept {
+      return match_tags(tags + home(hash), repeated_tag(hash)) == 0 &&
+             !overflowed(home(hash), hash);
+    }
+
     [[nodiscard]] bool overflowed(std::size_t group, std::uint64_t hash) const noexcept {
       return (overflow(group) >> (hash & 7) & 1) != 0;
     }

@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "../../base/attributes.hpp"
+#include "../../base/invoke.hpp"
 #include "../../base/traits.hpp"
 #include "../../input/access.hpp"
 #include "../../keys/key_forms.hpp"
@@ -73,7 +74,7 @@ struct TakeProjected {
     using Given =
         std::conditional_t<SelectsPart<Project>, Value&&, const std::remove_reference_t<Value>&>;
     return static_cast<HeldResult<std::invoke_result_t<const Project&, Given>>>(
-        std::invoke(project, static_cast<Given>(value)));
+        detail::invoke(project, static_cast<Given>(value)));
   }
 
   MAPSIDE_NO_UNIQUE_ADDRESS Project project;
@@ -103,7 +104,7 @@ struct TakePresence : TakeProjected<Project> {
 
   template <class Value>
   MAPSIDE_ALWAYS_INLINE bool operator()(const Value& value) const {
-    const auto& projected = std::invoke(this->project, value);
+    const auto& projected = detail::invoke(this->project, value);
     return !detail::is_null_key<std::remove_cvref_t<decltype(projected)>>(projected);
   }
 };
@@ -150,7 +151,7 @@ struct TakeIf {
   template <class V>
   static consteval Fault fault() {
     if constexpr (requires(const Keep& f, const V& value) {
-                    static_cast<bool>(std::invoke(f, value));
+                    static_cast<bool>(detail::invoke(f, value));
                   }) {
       return Take::template fault<V>();
     } else {
@@ -161,7 +162,7 @@ struct TakeIf {
   template <class Value>
   MAPSIDE_ALWAYS_INLINE auto operator()(Value&& value) const {
     using Item = std::optional<std::tuple<TakenItem<Take, Value>>>;
-    if (!static_cast<bool>(std::invoke(keep, std::as_const(value)))) return Item();
+    if (!static_cast<bool>(detail::invoke(keep, std::as_const(value)))) return Item();
     return Item(std::in_place, take(std::forward<Value>(value)));
   }
 
@@ -174,7 +175,7 @@ template <class Keep, class Take>
 struct TakeCountedIf : TakeIf<Keep, Take> {
   template <class Value>
   MAPSIDE_ALWAYS_INLINE bool operator()(const Value& value) const {
-    const auto kept = static_cast<bool>(std::invoke(this->keep, value));
+    const auto kept = static_cast<bool>(detail::invoke(this->keep, value));
     if constexpr (std::same_as<Take, TakeNothing>) {
       return kept;
     } else {
