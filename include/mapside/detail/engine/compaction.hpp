@@ -43,8 +43,8 @@ class FoldOutput {
   MAPSIDE_NOINLINE void take(Table& table) {
     store_->expect(table.size() * sizeof(typename Store::Partial));
     table.drain([this](auto&& key, auto&& combiner) {
-      pass_combiner(0, std::forward<decltype(key)>(key),
-                    std::forward<decltype(combiner)>(combiner));
+      this->pass_combiner(0, std::forward<decltype(key)>(key),
+                          std::forward<decltype(combiner)>(combiner));
     });
   }
 

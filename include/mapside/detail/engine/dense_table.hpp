@@ -176,7 +176,8 @@ class DenseTable : Pinned {
 
   MAPSIDE_ALWAYS_INLINE static void prefetch_cell(const C* combiner) noexcept {
     detail::prefetch(combiner);
-    if constexpr (sizeof(C) > 16) prefetch_ahead(combiner, smaller(sizeof(C) - 1, cache_line));
+    if constexpr (sizeof(C) > 16)
+      detail::prefetch_ahead(combiner, smaller(sizeof(C) - 1, cache_line));
   }
 
   template <class Iterator, class Read>

@@ -65,6 +65,8 @@ class TaskPlanner {
          static_cast<double>(report.records) < probe_records))
       return;
     constexpr std::size_t window = CombinePolicy::window;
+    constexpr std::size_t most = window / 4 * 3;
+    constexpr std::size_t two_thirds = window / 3 * 2;
     // Under an even spread, the hit rate is the part of all keys that the table has.
     keys_ = table.evenly_spread
                 ? static_cast<double>(table.keys) * window / static_cast<double>(table.hits)
@@ -78,8 +80,7 @@ class TaskPlanner {
     // Among skewed keys, the hit rate will rise in a longer task.
     const bool repeats =
         table.evenly_spread ||
-        table.hits >= (static_cast<double>(report.records) < 2 * probe_records ? window / 3 * 2
-                                                                               : window / 4 * 3);
+        table.hits >= (static_cast<double>(report.records) < 2 * probe_records ? two_thirds : most);
 
     const double needed = keeps_growing ? 0 : keys_ * (indexed ? 3 : 5);
     state_ = !table.gave_up && fits && repeats && combining_items() * records_per_item_ >= needed

@@ -29,7 +29,7 @@ struct WaveLimits {
     return 512 * kibibyte + 6 * mebibyte / workers;
   }
   static std::size_t table_bytes_for(std::size_t workers) noexcept {
-    return 1536 * kibibyte + 32 * mebibyte / workers;
+    return 1536 * kibibyte + 12 * mebibyte / workers;
   }
 };
 
@@ -80,7 +80,7 @@ class WavePolicy {
   }
 
  private:
-  static constexpr std::size_t first_wave = 32 * mebibyte;
+  static constexpr std::size_t first_wave = 20 * mebibyte;
 
   [[nodiscard]] std::size_t allowance(std::size_t compacted) const noexcept {
     if (!limits_.compacts || compacted > unbounded / 4) return limits_.ceiling;

@@ -120,7 +120,7 @@ class ProbeTable {
 
     // For a key that is not null. False may still mean that it is absent.
     [[nodiscard]] MAPSIDE_ALWAYS_INLINE bool surely_absent(std::uint64_t hash) const noexcept {
-      return match_tags(tags + home(hash), repeated_tag(hash)) == 0 &&
+      return detail::match_tags(tags + home(hash), repeated_tag(hash)) == 0 &&
              !overflowed(home(hash), hash);
     }
 
