@@ -122,11 +122,11 @@ TEST_CASE("durations, time points and dates are keys", "[keys]") {
   CHECK(two_keys(time::May / time::Monday[time::last], time::May / time::Friday[time::last]));
   CHECK(two_keys(time::May / time::last, time::June / time::last));
 
-  using Span = time::duration<double>;
+  using Seconds = time::duration<double>;
   const double nan = std::numeric_limits<double>::quiet_NaN();
-  CHECK(one_key(Span(nan), Span(-nan)));
-  CHECK(one_key(Span(0.0), Span(-0.0)));
-  CHECK(two_keys(Span(nan), Span(1)));
+  CHECK(one_key(Seconds(nan), Seconds(-nan)));
+  CHECK(one_key(Seconds(0.0), Seconds(-0.0)));
+  CHECK(two_keys(Seconds(nan), Seconds(1)));
   CHECK(hashes_among(9, [](auto id) { return Fortnights(static_cast<int>(id)); }) == 1);
 }
 

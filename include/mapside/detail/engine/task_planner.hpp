@@ -48,7 +48,7 @@ class TaskPlanner {
   [[nodiscard]] std::size_t reports_before(std::size_t task) const noexcept {
     const std::size_t threads = shape_.threads;
     if (task < threads) return 0;
-    return larger(smaller(task - threads + 1, threads), task + 1 - smaller(task + 1, lag()));
+    return larger(smaller(task - threads + 1, 2 * threads), task + 1 - smaller(task + 1, lag()));
   }
 
   // The most tasks that can be planned and not yet reported.
@@ -64,7 +64,14 @@ class TaskPlanner {
         (state_ == State::probing && !shape_.counts_records && report.items == 1 &&
          static_cast<double>(report.records) < probe_records))
       return;
+    // Keys that cycle show no repeat in a short probe.
+    if (state_ == State::probing && table.hits == 0 &&
+        static_cast<double>(report.records) < 2 * probe_records) {
+      probe_length_ = 5 * probe_records;
+      return;
+    }
     constexpr std::size_t window = CombinePolicy::window;
+    probe_length_ = probe_records;
     constexpr std::size_t most = window / 4 * 3;
     constexpr std::size_t two_thirds = window / 3 * 2;
     // Under an even spread, the hit rate is the part of all keys that the table has.
@@ -95,7 +102,7 @@ class TaskPlanner {
     if (state_ == State::combining) return {whole(combining_items()), Outlook::combine};
     // The keys may change, so a scattering job looks again now and then.
     if (state_ == State::probing || (shape_.combines && ++scattered_ % 32 == 0))
-      return {whole(at_most(probe_records / records_per_item_, shape_.counts_records ? 1 : 32)),
+      return {whole(at_most(probe_length_ / records_per_item_, shape_.counts_records ? 1 : 32)),
               Outlook::combine};
     // An item of unknown size may be far larger than those before it.
     const double records =
@@ -141,6 +148,7 @@ class TaskPlanner {
   TaskShape shape_;
   double records_per_item_;  // 0 until known.
   State state_;
+  double probe_length_ = probe_records;
   double keys_ = 0;
   double shrinkage_ = 0;  // Not 0 if new keys keep coming: about a task's records over its keys.
   std::size_t scattered_ = 0;

@@ -49,6 +49,8 @@ MAPSIDE_COLD void write_regrouped(B& backend, const Router& router,
       return const_cast<K&>(static_cast<Row*>(row)->first);
     }
   };
+  // The list of so many partitions needs the room that idle slabs would take.
+  backend.pool().keep_spares(0);
   RowWriter<Row> mixed(backend);
   RowOutput<RowWriter<Row>> mixed_output(mixed, nullptr, output.worker());
   reduce(mixed_output);
