@@ -16,7 +16,7 @@
 
 struct SketchedVisit {
   std::string user;
-  struct {
+  struct Date {
     int day;
   } when;
 };

@@ -45,7 +45,7 @@ class MapSchedule : Pinned {
         policy_(limits),
         lanes_(lanes),
         sampled_lanes_((lanes + 255) / 256),
-        most_queued_(limits.folds() ? limits.store_bytes * (shape.threads + 1) : unbounded),
+        most_queued_(limits.folds() ? limits.store_bytes * (shape.threads / 4 + 2) : unbounded),
         tasks_(Array<Task>::zeroed(shape.threads == 1 ? 1 : planner_.lag())),
         outputs_(Array<StoreList>::zeroed(shape.threads)) {}
 

@@ -29,7 +29,7 @@ struct WaveLimits {
     return 512 * kibibyte + 6 * mebibyte / workers;
   }
   static std::size_t table_bytes_for(std::size_t workers) noexcept {
-    return 1536 * kibibyte + 12 * mebibyte / workers;
+    return 768 * kibibyte + 22 * mebibyte / larger(workers, 3);
   }
 };
 
