@@ -348,7 +348,8 @@ class MapSide final : public MapSchedule::Folder, Pinned {
       if (setup_.mode != Combining::on) return weights;
       constexpr std::size_t samples = 8;
       for (std::size_t i = 0; i < samples && table_.size() != 0; ++i) {
-        const auto& entry = *table_.entries()[detail::cut_point(2 * i + 1, table_.size(), 2 * samples)];
+        const auto& entry =
+            *table_.entries()[detail::cut_point(2 * i + 1, table_.size(), 2 * samples)];
         weights.keys += std::uint64_t{RoughWeight::of(entry.first)} * table_.size() / samples;
         weights.combiners += std::uint64_t{RoughWeight::of(entry.second)} * table_.size() / samples;
       }
