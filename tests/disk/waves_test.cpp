@@ -21,7 +21,8 @@ TEST_CASE("each pass over a Streamed has its own rows, spilled or not", "[disk]"
   for (auto& [key, value] : sums) taken.emplace_back(key, std::exchange(value, {}));
   CHECK(digest_of(taken) == digest_of(joined_by_key(records)));
   CHECK(digest_of(sums) == digest_of(taken));
-  CHECK(digest_of(std::move(sums).partition(0)) == digest_of(taken));
+  const auto partition = std::move(sums).partition(0);
+  CHECK(digest_of(partition) == digest_of(taken));
 }
 
 TEST_CASE("a combiner of a quarter of the limit fits", "[disk]") {

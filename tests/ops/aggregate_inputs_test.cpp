@@ -59,7 +59,8 @@ auto report() {
 
 // Most keys are rare, so that the engine stops combining and shuffles the items.
 Purchase order_number(int i) {
-  std::minstd_rand random(static_cast<unsigned>(i) * 2654435761U);
+  const unsigned seed = static_cast<unsigned>(i) * 2654435761U;
+  std::minstd_rand random(seed);
   const auto draw = [&](unsigned range) { return static_cast<int>(random() % range); };
   return {draw(i % 5 == 0 ? 50 : 40000), draw(10),
           i % 3 == 0 ? std::optional(draw(5)) : std::nullopt,

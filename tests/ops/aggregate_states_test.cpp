@@ -182,6 +182,7 @@ TEST_CASE("approx_distinct_count has no bias and no more than its error", "[aggr
     double squares = 0;
     for (int trial = 0; trial < 50; ++trial) {
       std::vector<std::string> words;
+      words.reserve(size);
       for (std::size_t i = 0; i < size; ++i)
         words.push_back(std::to_string(trial) + "/user/" + std::to_string(i));
       const double error =
