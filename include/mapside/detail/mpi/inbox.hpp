@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "../disk/spilling_store.hpp"
+#include "../engine/router.hpp"
 
 namespace mapside::detail {
 
