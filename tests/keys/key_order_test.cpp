@@ -10,8 +10,8 @@
 
 namespace {
 
-using Seconds = std::chrono::duration<double>;
-using Moment = std::chrono::time_point<std::chrono::system_clock, Seconds>;
+using FloatingSeconds = std::chrono::duration<double>;
+using Moment = std::chrono::time_point<std::chrono::system_clock, FloatingSeconds>;
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 struct Backwards {
@@ -59,12 +59,12 @@ static_assert(mapside::detail::natural_direction<std::less<Backwards>, Backwards
 
 TEST_CASE("NaN is above every number under each standard order, at any depth", "[keys]") {
   check_standard_orders([](double x) { return x; });
-  check_standard_orders([](double x) { return Seconds(x); });
-  check_standard_orders([](double x) { return std::optional(Moment(Seconds(x))); });
-  check_standard_orders([](double x) { return std::tuple(Backwards{1}, std::vector{Seconds(x)}); });
+  check_standard_orders([](double x) { return FloatingSeconds(x); });
+  check_standard_orders([](double x) { return std::optional(Moment(FloatingSeconds(x))); });
+  check_standard_orders([](double x) { return std::tuple(Backwards{1}, std::vector{FloatingSeconds(x)}); });
   CHECK(ranks_nan_highest(std::less<double>{}, false,
                           [](double x) { return static_cast<float>(x); }));
-  CHECK(ranks_nan_highest(std::less<Seconds>{}, false, [](double x) {
+  CHECK(ranks_nan_highest(std::less<FloatingSeconds>{}, false, [](double x) {
     return std::optional(std::chrono::duration<double, std::milli>(x));
   }));
 }
@@ -77,7 +77,7 @@ TEST_CASE("a standard order's own operand type and specialisation are honoured",
 
 TEST_CASE("NaNs among durations leave the other keys sorted", "[keys]") {
   std::mt19937 random(5);
-  std::vector<std::pair<Seconds, int>> records;
+  std::vector<std::pair<FloatingSeconds, int>> records;
   std::vector<std::pair<double, int>> expected;
   for (int i = 0; i < 3000; ++i) {
     const auto number = static_cast<double>(random() % 500);
