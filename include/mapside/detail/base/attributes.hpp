@@ -1,4 +1,7 @@
 // Compiler attributes, spelled so that each compiler sees only those that it knows.
+//
+// MAPSIDE_COLD is only for paths that an ordinary job never takes. GCC optimises for size whatever
+// must run before or after a cold call, up to and including the user's own function.
 #pragma once
 
 #if defined(__GNUC__) || defined(__clang__)

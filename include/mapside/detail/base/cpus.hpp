@@ -19,8 +19,9 @@
 namespace mapside::detail {
 
 // The first two numbers in a group's file, or 0 where it has none: "max" is no number.
-MAPSIDE_COLD inline void read_cgroup_file(const char* mount, const char* group, const char* name,
-                                          long long& first, long long& second) noexcept {
+MAPSIDE_NOINLINE inline void read_cgroup_file(const char* mount, const char* group,
+                                              const char* name, long long& first,
+                                              long long& second) noexcept {
   char path[4352];
   static_cast<void>(std::snprintf(path, sizeof path, "%s%s/%s", mount, group, name));
   if (std::FILE* const file = std::fopen(path, "r")) {
@@ -31,7 +32,7 @@ MAPSIDE_COLD inline void read_cgroup_file(const char* mount, const char* group, 
 
 // The quota in whole CPUs, rounded up, or unbounded. `groups` lists the process's cgroups as
 // /proc/self/cgroup does, and `mount` is where they are mounted.
-MAPSIDE_COLD inline std::size_t cpu_quota(const char* groups, const char* mount) noexcept {
+MAPSIDE_NOINLINE inline std::size_t cpu_quota(const char* groups, const char* mount) noexcept {
   std::size_t cpus = unbounded;
   std::FILE* const list = std::fopen(groups, "r");
   if (list == nullptr) return cpus;
@@ -64,7 +65,7 @@ MAPSIDE_COLD inline std::size_t cpu_quota(const char* groups, const char* mount)
 
 // An executor's threads are not bound by the caller's affinity, which OpenMP may have narrowed to
 // one CPU; threads started here inherit it.
-MAPSIDE_COLD inline std::size_t usable_cpus([[maybe_unused]] bool own_threads) noexcept {
+MAPSIDE_NOINLINE inline std::size_t usable_cpus([[maybe_unused]] bool own_threads) noexcept {
 #if defined(__linux__) && defined(CPU_COUNT)
   static const std::size_t quota = cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup");
   cpu_set_t allowed;

@@ -56,8 +56,8 @@ class Crew : Pinned {
 
   // Runs `body` on up to `threads` workers, with indices below that. With `size_known` false,
   // threads start only once the caller's own work has taken a while.
-  MAPSIDE_COLD void run(std::size_t threads, std::size_t tasks, bool size_known,
-                        FunctionRef<void(Worker)> body) {
+  MAPSIDE_NOINLINE void run(std::size_t threads, std::size_t tasks, bool size_known,
+                            FunctionRef<void(Worker)> body) {
     body_ = &body;
     tasks_ = tasks;
     threads_ = threads;
@@ -84,7 +84,7 @@ class Crew : Pinned {
   }
 
   // For a caller that has found the work to be worth more threads.
-  MAPSIDE_COLD void start_helpers() {
+  MAPSIDE_NOINLINE void start_helpers() {
     if (on_caller() && std::exchange(unstarted_, false)) first_helper_ = start(1);
   }
 
@@ -93,8 +93,8 @@ class Crew : Pinned {
   }
 
   // Runs part(0) ... part(count - 1) on `owner` and on the workers that have run out of work.
-  MAPSIDE_COLD void share(Worker owner, std::size_t count,
-                          FunctionRef<void(std::size_t, Worker)> part) {
+  MAPSIDE_NOINLINE void share(Worker owner, std::size_t count,
+                              FunctionRef<void(std::size_t, Worker)> part) {
     Lock held(mutex_);
     Batch batch{part, count, 0, 0, batches_};
     batches_ = &batch;
@@ -115,7 +115,7 @@ class Crew : Pinned {
   }
 
   // May return early. Throws if the work should stop.
-  MAPSIDE_COLD void wait(Lock& held) {
+  MAPSIDE_NOINLINE void wait(Lock& held) {
     changed_.wait_until(held, Clock::now() + std::chrono::milliseconds(20));
     held.unlock();
     advance(0);
@@ -155,7 +155,7 @@ class Crew : Pinned {
     check();
   }
 
-  MAPSIDE_COLD void look_at_clock() {
+  MAPSIDE_NOINLINE void look_at_clock() {
     const Clock::time_point now = Clock::now();
     if (unstarted_ && now - started_at_ > std::chrono::milliseconds(1)) start_helpers();
     if (control_.progress != nullptr && now >= next_report_) {
@@ -165,7 +165,7 @@ class Crew : Pinned {
   }
 
   // The crew's lock must not be held.
-  MAPSIDE_COLD void attempt(FunctionRef<void()> action) noexcept {
+  MAPSIDE_NOINLINE void attempt(FunctionRef<void()> action) noexcept {
     try {
       action();
     } catch (...) {
@@ -176,7 +176,7 @@ class Crew : Pinned {
   }
 
   // Each helper starts two more, so starting takes time in the logarithm of their number.
-  MAPSIDE_COLD std::thread start(std::size_t index) {
+  MAPSIDE_NOINLINE std::thread start(std::size_t index) {
     return std::thread([this, index] {
       std::thread children[2];
       attempt([&] {
@@ -192,11 +192,11 @@ class Crew : Pinned {
 
   // An executor that steals work may run this inside a callback of some other worker, which cannot
   // go on until it returns. Waiting there could deadlock, so the work is left to the others.
-  MAPSIDE_COLD void work_as_guest(std::size_t index) noexcept {
+  MAPSIDE_NOINLINE void work_as_guest(std::size_t index) noexcept {
     if (innermost() == (std::this_thread::get_id() == caller_ ? outer_ : nullptr)) work(index);
   }
 
-  MAPSIDE_COLD void work(std::size_t index) noexcept {
+  MAPSIDE_NOINLINE void work(std::size_t index) noexcept {
     const MemoryScope scope(control_.memory);
     const Crew* const outer = std::exchange(innermost(), this);
     const Worker worker(*this, index);
@@ -207,7 +207,7 @@ class Crew : Pinned {
     innermost() = outer;
   }
 
-  MAPSIDE_COLD void help_until_all_are_done(Worker worker) {
+  MAPSIDE_NOINLINE void help_until_all_are_done(Worker worker) {
     Lock held(mutex_);
     if (busy_.fetch_sub(1) == 1) changed_.notify_all();
     idle_.fetch_add(1, std::memory_order_relaxed);
@@ -218,7 +218,7 @@ class Crew : Pinned {
     }
   }
 
-  MAPSIDE_COLD bool help(Worker worker, Batch& batch, Lock& held) noexcept {
+  MAPSIDE_NOINLINE bool help(Worker worker, Batch& batch, Lock& held) noexcept {
     if (batch.claimed == batch.count || failed_.load()) return false;
     const std::size_t index = batch.claimed++;
     ++batch.running;

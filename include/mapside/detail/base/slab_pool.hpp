@@ -49,7 +49,7 @@ class SlabPool : Pinned {
   }
 
   // A chunk with room for at least `needed` bytes, and for about `wanted`.
-  MAPSIDE_COLD Chunk* take(std::size_t shelf, std::size_t needed, std::size_t wanted) {
+  MAPSIDE_NOINLINE Chunk* take(std::size_t shelf, std::size_t needed, std::size_t wanted) {
     needed = round_up(needed + sizeof(Chunk), grain);
     wanted = larger(needed, round_up(smaller(wanted, slab_bytes_ / 4), grain));
     Slab* retired = nullptr;

@@ -19,7 +19,8 @@ namespace mapside::detail {
 template <class Store>
 class FoldOutput {
  public:
-  MAPSIDE_COLD FoldOutput(StoreList& output, SlabPool& pool, std::size_t lanes, std::size_t lane)
+  MAPSIDE_NOINLINE FoldOutput(StoreList& output, SlabPool& pool, std::size_t lanes,
+                              std::size_t lane)
       : lane_(lane) {
     if (output.first() == nullptr) output.append(new Store(lanes, pool, StoreForecast{}));
     store_ = static_cast<Store*>(output.first());

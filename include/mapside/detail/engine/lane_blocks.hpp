@@ -62,7 +62,7 @@ class LaneBlocks : Pinned {
     return ((band + 1) * lanes + bands - 1) / bands - (band * lanes + bands - 1) / bands;
   }
 
-  MAPSIDE_COLD LaneBlocks(std::size_t lanes, SlabPool& pool, StoreForecast forecast)
+  MAPSIDE_NOINLINE LaneBlocks(std::size_t lanes, SlabPool& pool, StoreForecast forecast)
       : cursors_(Array<Cursor>::zeroed(2 * lanes)),
         lanes_(Array<Lane>::zeroed(lanes)),
         forecast_(forecast) {
@@ -70,7 +70,7 @@ class LaneBlocks : Pinned {
       arenas_[band] = Arena(pool, band, larger(forecast.bytes / bands / 8, 2 * kibibyte));
   }
 
-  MAPSIDE_COLD virtual ~LaneBlocks() = default;
+  MAPSIDE_NOINLINE virtual ~LaneBlocks() = default;
 
   [[nodiscard]] std::size_t lanes() const noexcept { return lanes_.size(); }
   [[nodiscard]] Arena& arena_of(std::size_t lane) noexcept {
@@ -145,7 +145,7 @@ class LaneBlocks : Pinned {
   }
 
   // Writes how full each lane is, as a forecast for the next store.
-  MAPSIDE_COLD void report_fullness(std::uint8_t* fullness) const noexcept {
+  MAPSIDE_NOINLINE void report_fullness(std::uint8_t* fullness) const noexcept {
     const std::size_t share = (bytes() - heap_bytes_ - text_bytes_) / lanes() + 1;
     for (std::size_t lane = 0; lane < lanes(); ++lane)
       fullness[lane] = static_cast<std::uint8_t>(std::uint64_t{smaller(lanes_[lane].bytes, share)} *
@@ -188,7 +188,7 @@ class StoreList {
 
   [[nodiscard]] LaneBlocks* first() const noexcept { return first_; }
 
-  MAPSIDE_COLD void clear() noexcept {
+  MAPSIDE_NOINLINE void clear() noexcept {
     while (first_ != nullptr) delete take_first();
   }
 
@@ -216,7 +216,7 @@ class StoreList {
     return total;
   }
 
-  MAPSIDE_COLD void release_band(std::size_t band) const noexcept {
+  MAPSIDE_NOINLINE void release_band(std::size_t band) const noexcept {
     for (LaneBlocks* store = first_; store != nullptr; store = store->next_store)
       store->release_band(band);
   }

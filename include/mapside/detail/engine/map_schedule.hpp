@@ -38,8 +38,8 @@ class MapSchedule : Pinned {
     ~Folder() = default;
   };
 
-  MAPSIDE_COLD MapSchedule(Crew& crew, const TaskShape& shape, const WaveLimits& limits,
-                           std::size_t lanes)
+  MAPSIDE_NOINLINE MapSchedule(Crew& crew, const TaskShape& shape, const WaveLimits& limits,
+                               std::size_t lanes)
       : crew_(&crew),
         planner_(shape),
         policy_(limits),
@@ -49,12 +49,12 @@ class MapSchedule : Pinned {
         tasks_(Array<Task>::zeroed(shape.threads == 1 ? 1 : planner_.lag())),
         outputs_(Array<StoreList>::zeroed(shape.threads)) {}
 
-  MAPSIDE_COLD ~MapSchedule() = default;
+  MAPSIDE_NOINLINE ~MapSchedule() = default;
 
   // Calls take(plan), which cuts the task from the input and returns its number of items.
   // Returns false once all tasks and folds are done.
-  MAPSIDE_COLD bool begin_task(Worker worker, Folder& folder, std::size_t& task,
-                               FunctionRef<std::size_t(const TaskPlan&)> take) {
+  MAPSIDE_NOINLINE bool begin_task(Worker worker, Folder& folder, std::size_t& task,
+                                   FunctionRef<std::size_t(const TaskPlan&)> take) {
     Crew::Lock held = crew_->lock();
     for (;;) {
       if (help_fold(worker, folder, held)) continue;
@@ -84,7 +84,8 @@ class MapSchedule : Pinned {
   }
 
   // Takes ownership of the next part of a task's output, and returns when it may produce more.
-  MAPSIDE_COLD void hand_in(Worker worker, Folder& folder, std::size_t task, LaneBlocks* store) {
+  MAPSIDE_NOINLINE void hand_in(Worker worker, Folder& folder, std::size_t task,
+                                LaneBlocks* store) {
     Crew::Lock held = crew_->lock();
     enqueue(task, store);
     for (;;) {
@@ -95,7 +96,7 @@ class MapSchedule : Pinned {
   }
 
   // `store` may be null.
-  MAPSIDE_COLD void end_task(std::size_t task, LaneBlocks* store, const TaskReport& report) {
+  MAPSIDE_NOINLINE void end_task(std::size_t task, LaneBlocks* store, const TaskReport& report) {
     const Crew::Lock held = crew_->lock();
     slot(task).report = report;
     slot(task).done = true;
@@ -114,7 +115,7 @@ class MapSchedule : Pinned {
 
   Task& slot(std::size_t task) noexcept { return tasks_[task % tasks_.size()]; }
 
-  MAPSIDE_COLD void enqueue(std::size_t task, LaneBlocks* store) noexcept {
+  MAPSIDE_NOINLINE void enqueue(std::size_t task, LaneBlocks* store) noexcept {
     if (store != nullptr) {
       queued_ += store->weight;
       slot(task).stores.append(store);
@@ -122,7 +123,7 @@ class MapSchedule : Pinned {
     admit();
   }
 
-  MAPSIDE_COLD void admit() noexcept {
+  MAPSIDE_NOINLINE void admit() noexcept {
     while (fold_ == FoldKind::none && head_ != cut_) {
       Task& task = slot(head_);
       if (task.stores.first() != nullptr) {
@@ -140,7 +141,7 @@ class MapSchedule : Pinned {
     crew_->notify();
   }
 
-  MAPSIDE_COLD void start_fold(FoldKind kind) noexcept {
+  MAPSIDE_NOINLINE void start_fold(FoldKind kind) noexcept {
     fold_ = kind;
     next_lane_ = folded_bytes_ = 0;
     unfolded_ = end_lane_ = kind == FoldKind::none     ? 0
@@ -150,7 +151,7 @@ class MapSchedule : Pinned {
     crew_->notify();
   }
 
-  MAPSIDE_COLD bool help_fold(Worker worker, Folder& folder, Crew::Lock& held) {
+  MAPSIDE_NOINLINE bool help_fold(Worker worker, Folder& folder, Crew::Lock& held) {
     if (next_lane_ == end_lane_) return false;
     const std::size_t lane = next_lane_++;
     const FoldKind kind = fold_;
@@ -165,7 +166,7 @@ class MapSchedule : Pinned {
   }
 
   // The outputs have no lane in common, so their order does not matter.
-  MAPSIDE_COLD void end_fold() noexcept {
+  MAPSIDE_NOINLINE void end_fold() noexcept {
     StoreList folded;
     for (StoreList& output : outputs_) folded.append(output);
     const std::size_t weight = folded.weight();

@@ -58,7 +58,7 @@ class MapSide final : public MapSchedule::Folder, Pinned {
     return limits.table_bytes / (sizeof(typename Table::Entry) + 1 + sizeof(void*)) / 8 * 7;
   }
 
-  MAPSIDE_COLD MapSide(const Setup& setup, Worker worker)
+  MAPSIDE_NOINLINE MapSide(const Setup& setup, Worker worker)
       : setup_(setup),
         router_(setup.router),
         fns_(*setup.output.fns),
@@ -67,7 +67,7 @@ class MapSide final : public MapSchedule::Folder, Pinned {
         policy_(setup.mode, most_keys(setup.limits)),
         folder_(setup.backend, setup.output.offloaded, fns_, worker) {}
 
-  MAPSIDE_COLD ~MapSide() = default;
+  MAPSIDE_NOINLINE ~MapSide() = default;
 
   [[nodiscard]] Table& table() noexcept { return table_; }
 
@@ -81,7 +81,7 @@ class MapSide final : public MapSchedule::Folder, Pinned {
   }
 
   // `records` is unbounded if that is not known.
-  MAPSIDE_COLD void begin_slice(std::size_t records, Outlook outlook) {
+  MAPSIDE_NOINLINE void begin_slice(std::size_t records, Outlook outlook) {
     policy_.begin_slice(records, outlook);
     route_ = can_combine && policy_.combining() ? Route::table : Route::store;
     index_wait_ = index_backoff_ = 1;
@@ -147,14 +147,14 @@ class MapSide final : public MapSchedule::Folder, Pinned {
   }
 
   // With `keep_table`, a table that holds the whole slice is not flushed.
-  MAPSIDE_COLD void end_slice(bool keep_table = false) {
+  MAPSIDE_NOINLINE void end_slice(bool keep_table = false) {
     end_window();
     report_.table = policy_.report();
     if (!keep_table || written_ != 0 || dense_.is_open()) relieve();
     watch_store();
   }
 
-  MAPSIDE_COLD void end_task(std::size_t items) {
+  MAPSIDE_NOINLINE void end_task(std::size_t items) {
     report_.items = items;
     setup_.output.count(report_.records, written_ + table_.size());
     setup_.schedule.end_task(task_, close_store(), report_);
@@ -280,7 +280,7 @@ class MapSide final : public MapSchedule::Folder, Pinned {
     stored_bytes_ += count * sizeof(typename Store::Value);
   }
 
-  MAPSIDE_COLD void open_store(std::size_t partials) {
+  MAPSIDE_NOINLINE void open_store(std::size_t partials) {
     StoreForecast forecast{partials * sizeof(typename Store::Partial)};
     if (route_ == Route::store) {
       constexpr std::size_t bytes = sizeof(typename Store::Value);
@@ -292,7 +292,7 @@ class MapSide final : public MapSchedule::Folder, Pinned {
   }
 
   // Gives up ownership.
-  MAPSIDE_COLD LaneBlocks* close_store() {
+  MAPSIDE_NOINLINE LaneBlocks* close_store() {
     if (!store_) return nullptr;
     if (stored_bytes_ > 256 * kibibyte) {
       if (fullness_.size() == 0) fullness_ = Array<std::uint8_t>::zeroed(store_->lanes());
@@ -314,7 +314,7 @@ class MapSide final : public MapSchedule::Folder, Pinned {
     in_window_ = passed_ = outside_ = 0;
   }
 
-  MAPSIDE_COLD void review() {
+  MAPSIDE_NOINLINE void review() {
     if (!setup_.reports_records) worker_.crew().start_helpers();
     const bool flush = policy_.review(keys(), route_ == Route::store ? 0 : passed_) ==
                        CombinePolicy::Action::flush;
@@ -372,7 +372,7 @@ class MapSide final : public MapSchedule::Folder, Pinned {
   }
 
   // Moves to the dense table when the keys so far lie close together, and back when they stray.
-  MAPSIDE_COLD void review_range() {
+  MAPSIDE_NOINLINE void review_range() {
     if (route_ == Route::range && outside_ > window / 8) {
       route_ = Route::table;
       report_.dense_cells = 0;

@@ -56,8 +56,8 @@ class RowOutput {
  private:
   static constexpr std::size_t longest_run = 4096;
 
-  MAPSIDE_COLD void share(std::size_t first, std::size_t count,
-                          FunctionRef<void(std::size_t, std::size_t, RowOutput&)> write) {
+  MAPSIDE_NOINLINE void share(std::size_t first, std::size_t count,
+                              FunctionRef<void(std::size_t, std::size_t, RowOutput&)> write) {
     const std::size_t parts = detail::smaller(count, 32 * team_->size());
     worker_.crew().share(worker_, parts, [&](std::size_t part, Worker helper) {
       RowOutput output((*team_)[helper.index()], nullptr, helper);

@@ -63,7 +63,7 @@ class PieceList {
   PieceList(const PieceList&) = delete;
   PieceList& operator=(const PieceList&) = delete;
 
-  MAPSIDE_COLD ~PieceList() {
+  MAPSIDE_NOINLINE ~PieceList() {
     if (destroy_ == nullptr) return;
     for (const Piece& piece : pieces_) {
       if (piece.data != nullptr) destroy_(piece);
@@ -74,10 +74,10 @@ class PieceList {
   [[nodiscard]] const Array<Piece>& pieces() const noexcept { return pieces_; }
   [[nodiscard]] Arena& arena() noexcept { return arena_; }
 
-  MAPSIDE_COLD Piece& add_piece(const Piece& added) { return pieces_.push_back(added); }
+  MAPSIDE_NOINLINE Piece& add_piece(const Piece& added) { return pieces_.push_back(added); }
 
   // Takes the pieces of `count` writers, and puts them in order before an end marker.
-  MAPSIDE_COLD void gather(std::size_t count, FunctionRef<PieceList&(std::size_t)> writer) {
+  MAPSIDE_NOINLINE void gather(std::size_t count, FunctionRef<PieceList&(std::size_t)> writer) {
     std::size_t total = 1;
     for (std::size_t i = 0; i < count; ++i) total += writer(i).pieces_.size();
     pieces_ = Array<Piece>(total);
@@ -184,7 +184,7 @@ class RowWriter : Pinned {
   [[nodiscard]] Arena& arena() noexcept { return list_.arena(); }
 
  private:
-  MAPSIDE_COLD void open() {
+  MAPSIDE_NOINLINE void open() {
     close();
     if (next_ == spare_end_) {
       const std::size_t wanted = expected_ != 0 ? expected_ : larger(written_ / 2, 8);

@@ -116,7 +116,7 @@ class ShuffleStore final : public LaneBlocks {
 
   using LaneBlocks::LaneBlocks;
 
-  MAPSIDE_COLD ~ShuffleStore() override {
+  MAPSIDE_NOINLINE ~ShuffleStore() override {
     if constexpr (!std::is_trivially_destructible_v<Value> ||
                   !std::is_trivially_destructible_v<Partial>) {
       const auto ignore = [](auto* /*first*/, std::size_t /*count*/) {};

@@ -54,7 +54,7 @@ class TaskPlanner {
   // The most tasks that can be planned and not yet reported.
   [[nodiscard]] std::size_t lag() const noexcept { return 4 * shape_.threads; }
 
-  MAPSIDE_COLD void learn(const TaskReport& report) noexcept {
+  MAPSIDE_NOINLINE void learn(const TaskReport& report) noexcept {
     if (!shape_.counts_records)
       records_per_item_ =
           static_cast<double>(larger(report.records, 1)) / static_cast<double>(report.items);
@@ -95,7 +95,7 @@ class TaskPlanner {
                  : State::scattering;
   }
 
-  MAPSIDE_COLD TaskPlan next() noexcept {
+  MAPSIDE_NOINLINE TaskPlan next() noexcept {
     if (shape_.fixed_items != 0) return {shape_.fixed_items, Outlook::unknown};
     const Outlook scatter = shape_.combines ? Outlook::scatter : Outlook::unknown;
     if (records_per_item_ == 0) return {1, shape_.combines ? Outlook::combine : scatter};

@@ -60,7 +60,7 @@ class WavePolicy {
   }
 
   // `compacted` is the estimated weight after compaction.
-  MAPSIDE_COLD FoldKind after_sample(std::size_t resident, std::size_t compacted) noexcept {
+  MAPSIDE_NOINLINE FoldKind after_sample(std::size_t resident, std::size_t compacted) noexcept {
     const bool shrinks = compacted < resident / 8 * 7;
     if (ended_) return shrinks ? FoldKind::compact : FoldKind::none;
     threshold_ = allowance(compacted);

@@ -84,12 +84,12 @@ class MemoryBackend : public SingleProcess {
     CombineTable<typename Store::Partial::first_type, typename Fns::Combiner> table_;
   };
 
-  MAPSIDE_COLD explicit MemoryBackend(const InMemory& place) : place_(place), control_(place_) {
+  MAPSIDE_NOINLINE explicit MemoryBackend(const InMemory& place) : place_(place), control_(place_) {
     if (place.slices > max_slices)
       fail<std::invalid_argument>("mapside: {} slices were asked for; the most is {}",
                                   {place.slices, max_slices});
   }
-  MAPSIDE_COLD ~MemoryBackend() = default;
+  MAPSIDE_NOINLINE ~MemoryBackend() = default;
 
   template <class Job>
   static auto session(const InMemory& place, const Job& job) {
@@ -102,7 +102,7 @@ class MemoryBackend : public SingleProcess {
   [[nodiscard]] SlabPool& pool() noexcept { return pool_; }
   [[nodiscard]] std::size_t slices() const noexcept { return place_.slices; }
   [[nodiscard]] Layout plain_layout() const noexcept { return {.seed = place_.seed}; }
-  [[nodiscard]] MAPSIDE_COLD InMemory local_place() const {
+  [[nodiscard]] MAPSIDE_NOINLINE InMemory local_place() const {
     return {.threads = place_.threads, .executor = place_.executor, .memory = place_.memory};
   }
 

@@ -14,10 +14,10 @@
 namespace mapside::detail {
 
 // Calls take(row, partition, rows from this one to the partition's end) by partition, stably.
-MAPSIDE_COLD inline void by_partition(const Array<Piece>& pieces, std::size_t row_bytes,
-                                      const Layout& layout,
-                                      FunctionRef<std::size_t(void*)> partition_of,
-                                      FunctionRef<void(void*, std::size_t, std::size_t)> take) {
+MAPSIDE_NOINLINE inline void by_partition(const Array<Piece>& pieces, std::size_t row_bytes,
+                                          const Layout& layout,
+                                          FunctionRef<std::size_t(void*)> partition_of,
+                                          FunctionRef<void(void*, std::size_t, std::size_t)> take) {
   struct Placed {
     void* row;
     std::size_t partition;
@@ -39,8 +39,8 @@ MAPSIDE_COLD inline void by_partition(const Array<Piece>& pieces, std::size_t ro
 }
 
 template <class Row, class B, class Router, class Reduce>
-MAPSIDE_COLD void write_regrouped(B& backend, const Router& router,
-                                  RowOutput<RowWriter<Row>>& output, const Reduce& reduce) {
+MAPSIDE_NOINLINE void write_regrouped(B& backend, const Router& router,
+                                      RowOutput<RowWriter<Row>>& output, const Reduce& reduce) {
   using K = typename Router::Key;
   const auto key_of = [](void* row) -> K& {
     if constexpr (std::same_as<Row, K>) {
