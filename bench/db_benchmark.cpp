@@ -20,10 +20,7 @@
 #include <sstream>
 
 #include "support/db_tables.hpp"
-
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
+#include "support/peak_memory.hpp"
 
 namespace {
 
@@ -115,14 +112,6 @@ std::string checksum_of(const Answer& answer, bool ordered) {
   return text.str();
 }
 
-double status_mebibytes(const std::string& field) {
-  std::ifstream status("/proc/self/status");
-  for (std::string name; status >> name;) {
-    if (double kibibytes = 0; name == field && status >> kibibytes) return kibibytes / 1024;
-  }
-  return 0;
-}
-
 // One question's run: it loads columns, and then times a call on them.
 class Run {
  public:
@@ -139,11 +128,7 @@ class Run {
   // The same schedule as the peers': see measure() in db_benchmark.py.
   template <class Build>
   void time(const Build& build, bool ordered = false) {
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
-    std::ofstream("/proc/self/clear_refs") << "5";  // Resets VmHWM; see proc(5).
-    const double resident = status_mebibytes("VmRSS:");
+    const PeakMemory peak;
     double best = 0;
     double spent = 0;
     for (int call = 0; call < 2 || (call < 8 && spent < 0.7); ++call) {
@@ -153,7 +138,7 @@ class Run {
           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
       if (call == 0) {
         state_.counters["first_ms"] = 1000 * seconds;
-        state_.counters["peak_MiB"] = std::max(status_mebibytes("VmHWM:") - resident, 0.0);
+        state_.counters["peak_MiB"] = peak.mebibytes();
         if (!options.load.empty()) state_.SetLabel(checksum_of(answer, ordered));
       } else {
         best = call == 1 ? seconds : std::min(best, seconds);

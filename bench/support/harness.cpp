@@ -15,9 +15,7 @@
 #include <stdexcept>
 #include <thread>
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
+#include "peak_memory.hpp"
 
 namespace {
 
@@ -31,23 +29,10 @@ struct Outcome {
   std::array<char, 64> note{};
 };
 
-double status_mebibytes(const std::string& field) {
-  std::ifstream status("/proc/self/status");
-  for (std::string name; status >> name;) {
-    if (double kibibytes = 0; name == field && status >> kibibytes) return kibibytes / 1024;
-  }
-  return 0;
-}
-
 Outcome call_thrice(const Contender& contender) {
-#ifdef __GLIBC__
-  malloc_trim(0);
-#endif
-  std::ofstream("/proc/self/clear_refs") << "5";  // Resets VmHWM; see proc(5).
-  const double before = status_mebibytes("VmRSS:");
+  const PeakMemory peak;
   const Measurement first = contender.run();
-  Outcome outcome{first.seconds, HUGE_VAL, 0, std::max(status_mebibytes("VmHWM:") - before, 0.0),
-                  first.digest};
+  Outcome outcome{first.seconds, HUGE_VAL, 0, peak.mebibytes(), first.digest};
   first.note.copy(outcome.note.data(), outcome.note.size() - 1);
   for (int call = 0; call < 2; ++call) {
     const Measurement warm = contender.run();

@@ -28,11 +28,7 @@ class BufferedSource {
   template <class Source>
   BufferedSource(Source& source, const Control& control) : control_(&control) {
     item_ends_.push_back(0);
-    for (;;) {
-      auto slice = source.take(CountsRecords ? unbounded : 1);
-      if (slice.items == 0) return;
-      source.read(slice, *this);
-    }
+    detail::read_all(source, *this);
   }
 
   template <class Q, class Value>

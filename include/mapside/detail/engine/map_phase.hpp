@@ -10,6 +10,7 @@
 #include "buffered_source.hpp"
 #include "map_side.hpp"
 #include "result_source.hpp"
+#include "task_reader.hpp"
 
 namespace mapside::detail {
 
@@ -40,21 +41,6 @@ inline constexpr bool knows_its_size<RangeSource<MultiPassElements<Range>, Feed>
 template <class K, class V, bool CountsRecords>
 inline constexpr bool knows_its_size<BufferedSource<K, V, CountsRecords>> = true;
 
-// The user's slices of an input, or none. Each task gets a run of them.
-struct Slicing {
-  Slicing(std::size_t wanted, std::size_t total) noexcept
-      : slices(smaller(wanted, larger(total, 1))), items(total) {}
-
-  [[nodiscard]] std::size_t length_of(std::size_t slice) const noexcept {
-    return slices == 1 ? items
-                       : cut_point(slice + 1, items, slices) - cut_point(slice, items, slices);
-  }
-
-  std::size_t slices;
-  std::size_t items;
-  std::size_t next = 0;
-};
-
 // If the only slice fits in the map side's table, that table is the answer, and it goes to
 // `whole_table` instead of the shuffle. Pass nullptr where that cannot be used.
 template <Backend B, class Router, class Source, class Fns, class WholeTable>
@@ -63,7 +49,6 @@ void map_input(B& backend, const Router& router, Source& source,
                [[maybe_unused]] const WholeTable& whole_table) {
   using K = typename Router::Key;
   using Mapper = MapSide<B, Router, Fns>;
-  using Slice = typename Source::Slice;
   const std::size_t items = source.size();
   if constexpr (B::may_skip_shuffle && !knows_its_size<Source>) {
     if (items == unbounded && backend.slices() > 1) {
@@ -103,47 +88,14 @@ void map_input(B& backend, const Router& router, Source& source,
   const typename Mapper::Setup setup{
       backend, router, output, schedule, limits, mode, Source::counts_records};
   crew.run(threads, 0, Source::counts_records, [&](Worker worker) {
-    // A source may give fewer items than were asked for, so a slice may come in pieces.
-    struct Cut {
-      Slice piece;
-      std::size_t starts;  // The length of the slice that it starts, or 0.
-    };
     Mapper mapper(setup, worker);
-    Array<Cut> cuts;
-    TaskPlan task_plan;
-    const auto cut = [&](std::size_t length, bool whole) {
-      std::size_t taken = 0;
-      do {
-        Slice piece = source.take(length - taken);
-        const std::size_t count = piece.items;
-        if (count == 0) break;
-        cuts.push_back({std::move(piece), taken != 0 ? 0 : slicing.slices != 0 ? length : count});
-        taken += count;
-      } while (whole && taken < length);
-      return taken;
-    };
-    const auto take = [&](const TaskPlan& plan) {
-      task_plan = plan;
-      std::size_t taken = slicing.slices == 0 ? cut(plan.items, false) : 0;
-      for (std::size_t i = 0; i < plan.items && slicing.next < slicing.slices; ++i)
-        taken += cut(slicing.length_of(slicing.next++), slicing.slices > 1);
-      return task_plan.items = taken;
-    };
-    for (std::size_t task = 0; schedule.begin_task(worker, mapper, task, take);) {
+    TaskReader<Source> reader(source, slicing);
+    const auto cut = [&](const TaskPlan& plan) { return reader.cut(plan); };
+    for (std::size_t task = 0; schedule.begin_task(worker, mapper, task, cut);) {
       mapper.begin_task(task);
-      // The only slice is cut as it is read.
-      for (bool begun = false; cuts.size() != 0; slicing.slices == 1 ? cut(unbounded, false) : 0) {
-        for (Cut& next : cuts) {
-          if (next.starts != 0 && (!begun || slicing.slices != 1)) {
-            if (std::exchange(begun, true)) mapper.end_slice();
-            mapper.begin_slice(Source::counts_records ? next.starts : unbounded, task_plan.outlook);
-          }
-          source.read(next.piece, mapper);
-        }
-        cuts.clear();
-      }
+      reader.read(mapper);
       mapper.end_slice(keeps_table);
-      mapper.end_task(task_plan.items);
+      mapper.end_task(reader.items());
       if constexpr (takes_table) {
         if (mapper.table().size() != 0) whole_table(mapper.table());
       }

@@ -23,6 +23,16 @@ MAPSIDE_ALWAYS_INLINE inline Iterator add_each(Sink& sink, Iterator at, std::siz
   return at;
 }
 
+// Feeds every record to the sink, on this thread. Items that are not records go one by one.
+template <class Source, class Sink>
+void read_all(Source& source, Sink& sink) {
+  for (;;) {
+    auto slice = source.take(Source::counts_records ? unbounded : 1);
+    if (slice.items == 0) return;
+    source.read(slice, sink);
+  }
+}
+
 template <class Source>
 std::size_t useful_threads(const Source& source) {
   if (Source::serial) return 1;

@@ -27,11 +27,7 @@ class HeldRecords {
 
   template <class Source>
   HeldRecords(B& backend, Source& source) : backend_(&backend) {
-    for (;;) {
-      auto slice = source.take(Source::counts_records ? unbounded : 1);
-      if (slice.items == 0) return;
-      source.read(slice, *this);
-    }
+    detail::read_all(source, *this);
   }
 
   template <class Q, class Value>

@@ -13,6 +13,7 @@
 
 #include "../../aggregates.hpp"
 #include "../../columns.hpp"
+#include "../engine/slices.hpp"
 #include "../input/input_traits.hpp"
 #include "numbering.hpp"
 #include "parallel_vector.hpp"
@@ -57,15 +58,12 @@ struct RecordCollector {
   void add(Q&& key, Value&& value) {
     keys.push_back(detail::own<K>(std::forward<Q>(key)));
     values.push_back({detail::own<V>(std::forward<Value>(value))});
+    control.check_cancelled();
   }
 
   template <class Iterator, class Access>
   Iterator add_run(Iterator at, std::size_t count, const Access& access) {
-    for (; count != 0; --count, ++at) {
-      auto&& element = *at;
-      add(access.key(element), access.value(element));
-    }
-    return at;
+    return detail::add_each(*this, std::move(at), count, access);
   }
 
   static void end_items(std::size_t /*items*/) noexcept {}
@@ -74,8 +72,9 @@ struct RecordCollector {
     mutable V value;
   };
 
-  std::vector<K> keys;
-  std::vector<Kept> values;
+  Control control;
+  std::vector<K> keys = {};
+  std::vector<Kept> values = {};
 };
 
 template <class Result>
@@ -138,14 +137,9 @@ auto transform(In& records, A aggregate, const InMemory& place) {
     return detail::transform_columns<K, V>(records.range, calling(records.key_of), records.range,
                                            calling(records.value_of), std::move(aggregate), place);
   } else {
-    RecordCollector<K, V> all;
+    RecordCollector<K, V> all{Control(place)};
     auto source = InputTraits<In>::template source<K>(records);
-    while (true) {
-      Control(place).check_cancelled();
-      auto slice = source.take(elements_per_thread);
-      if (slice.items == 0) break;
-      source.read(slice, all);
-    }
+    detail::read_all(source, all);
     // A small value is read from a copy in the row, and any other is moved out of `all`.
     return detail::transform_columns<K, V>(
         all.keys, Identity{}, all.values,
