@@ -3,12 +3,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 
 #if defined(_MSC_VER) && !defined(__clang__) && defined(_M_X64)
 #include <xmmintrin.h>
 #endif
 
 #include "attributes.hpp"
+#include "sizes.hpp"
+#include "traits.hpp"
 
 namespace mapside::detail {
 
@@ -25,6 +28,18 @@ MAPSIDE_ALWAYS_INLINE inline void prefetch([[maybe_unused]] const void* address)
 MAPSIDE_ALWAYS_INLINE inline void prefetch_ahead(const void* address, std::size_t bytes) noexcept {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + bytes));
+}
+
+// Input is read once, front to back, and hardware prefetching stops at every page boundary.
+// Asks for what lies well beyond at[offset], which must exist.
+template <class Iterator>
+MAPSIDE_ALWAYS_INLINE inline void prefetch_input([[maybe_unused]] const Iterator& at,
+                                                 [[maybe_unused]] std::ptrdiff_t offset = 0) {
+  if constexpr (std::contiguous_iterator<Iterator>) {
+    detail::prefetch_ahead(detail::address_of(*at) + offset, 2 * kibibyte);
+  } else if constexpr (requires { at.mapside_prefetch(offset); }) {
+    at.mapside_prefetch(offset);
+  }
 }
 
 }  // namespace mapside::detail

@@ -52,13 +52,6 @@ concept CheapToReread =
     Access::rereadable && (std::is_reference_v<std::iter_reference_t<Iterator>> ||
                            requires { requires Iterator::mapside_cheap_to_read; });
 
-// Input is read once, front to back, and hardware prefetching stops at every page boundary.
-template <class Iterator>
-MAPSIDE_ALWAYS_INLINE inline void prefetch_input([[maybe_unused]] const Iterator& at) {
-  if constexpr (std::contiguous_iterator<Iterator>)
-    detail::prefetch_ahead(detail::address_of(*at), 2 * kibibyte);
-}
-
 // A parameter, or a local that is returned by name, may live in the caller's memory and be stored
 // there at every step. A local that is returned through this can stay in registers.
 template <class Iterator>

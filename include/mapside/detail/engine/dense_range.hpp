@@ -69,6 +69,8 @@ class DenseRange {
             if (present && ordinal < first_[i]) first_[i] = ordinal;
             if (present && ordinal > most[i]) most[i] = ordinal;
           });
+      // Two keys are enough to rule out most hashed or random ones.
+      if (most[0] >= first_[0] && most[0] - first_[0] >= most_cells) break;
     }
     cells_ = 1;
     for (std::size_t i = 0; i < count; ++i) {

@@ -68,12 +68,10 @@ class DenseTable : Pinned {
     }
   }
 
-  // Keys that `range` does not hold go to outside(key, value).
+  // Keys that `bounds` does not hold go to outside(key, value).
   template <class Iterator, class Access, class Range, class Fns, class Outside>
-  MAPSIDE_NOINLINE Iterator add_in_range(Iterator from, std::size_t count, const Access& access,
-                                         const Range& bounds, const Fns& fns,
-                                         const Outside& outside) {
-    const Range range = bounds;
+  Iterator add_in_range(Iterator at, std::size_t count, const Access& access, const Range& bounds,
+                        const Fns& fns, const Outside& outside) {
     const auto add_anywhere = [&](auto& element) {
       K key(access.key(element));
       if (std::size_t cell = 0; bounds.locate(key, cell)) [[likely]] {
@@ -83,75 +81,20 @@ class DenseTable : Pinned {
       }
     };
     if constexpr (CheapToReread<Iterator, Access> && std::copyable<Iterator>) {
-      // Finding a batch's cells first lets their cache misses overlap, and keeps both loops small.
-      C* const combiners = combiners_.begin();
-      const bool* const taken = taken_.begin();
-      const std::size_t nowhere = cells_;
-      const bool far = cells_ * sizeof(C) > 128 * kibibyte;
-      Iterator at = from;
-      for (std::uint32_t cells[batch_size]; count != 0;) {
-        const std::size_t batch = smaller(count, batch_size);
-        Iterator ahead = at;
-        for (std::size_t i = 0; i < batch; ++i, ++ahead) {
-          detail::prefetch_input(ahead);
-          auto&& element = *ahead;
-          std::size_t cell = 0;
-          if (!range.locate(access.key(element), cell)) [[unlikely]]
-            cell = nowhere;
-          cells[i] = static_cast<std::uint32_t>(cell);
-          if (far) prefetch_cell(combiners + cell);
-        }
-        for (std::size_t i = 0; i < batch; ++i, ++at) {
-          if (taken[cells[i]]) [[likely]] {
-            auto&& element = *at;
-            fns.merge_value(combiners[cells[i]], access.value(element));
-          } else {
-            read_out_of_line(Iterator(at), add_anywhere);
-          }
-        }
-        count -= batch;
-      }
-      return detail::handed_back(at);
+      return add_in_batches(at, count, access, fns, CellInRange<Range>{bounds, cells_},
+                            add_anywhere);
     } else {
-      for (; count != 0; --count, ++from) {
-        auto&& element = *from;
-        add_anywhere(element);
-      }
-      return from;
+      return add_in_turn(std::move(at), count, add_anywhere);
     }
   }
 
   template <class Iterator, class Access, class Fns>
-  MAPSIDE_NOINLINE Iterator add_coded(Iterator from, std::size_t count, const Access& access,
-                                      const Fns& fns) {
-    Iterator at = std::move(from);
-    C* const combiners = combiners_.begin();
-    const bool* const taken = taken_.begin();
-    using Element = std::iter_reference_t<Iterator>;
-    constexpr std::ptrdiff_t lead = 32;
-    [[maybe_unused]] const std::size_t unled =
-        cells_ * sizeof(C) > 128 * kibibyte ? std::size_t{lead} : unbounded;
-    for (; count != 0; --count, ++at) {
-      // A later record will want its combiner, or else its key in the dictionary.
-      if constexpr (std::is_lvalue_reference_v<decltype(access.key(std::declval<Element&>()))> &&
-                    std::random_access_iterator<Iterator>) {
-        if (count > unled) {
-          auto&& later = at[lead];
-          const auto cell = static_cast<std::size_t>(access.code(later));
-          const void* const wanted[] = {detail::address_of(access.key(later)), combiners + cell};
-          detail::prefetch(wanted[taken[cell] ? 1 : 0]);
-        }
-      }
-      auto&& element = *at;
-      const auto cell = static_cast<std::size_t>(access.code(element));
-      if (taken[cell]) [[likely]] {
-        fns.merge_value(combiners[cell], access.value(element));
-      } else {
-        auto&& key = access.key(element);
-        start(cell, key, access.value(element), fns);
-      }
-    }
-    return detail::handed_back(at);
+  Iterator add_coded(Iterator at, std::size_t count, const Access& access, const Fns& fns) {
+    const CellByCode cell_of{cells_ > 4096 && size() < cells_ - cells_ / 16};
+    return add_in_batches(at, count, access, fns, cell_of, [&](auto& element) {
+      auto&& key = access.key(element);
+      start(access.code(element), key, access.value(element), fns);
+    });
   }
 
   // Shows a few combiners that are spread over the table.
@@ -174,16 +117,78 @@ class DenseTable : Pinned {
  private:
   static constexpr std::size_t batch_size = 64;
 
+  template <class Range>
+  struct CellInRange {
+    MAPSIDE_ALWAYS_INLINE std::size_t operator()(const auto& access, auto& element) const {
+      if (std::size_t cell = 0; range.locate(access.key(element), cell)) [[likely]]
+        return cell;
+      return nowhere;
+    }
+
+    Range range;
+    std::size_t nowhere;
+  };
+
+  struct CellByCode {
+    MAPSIDE_ALWAYS_INLINE std::size_t operator()(const auto& access, auto& element) const {
+      if constexpr (std::is_lvalue_reference_v<decltype(access.key(element))>) {
+        if (fetches_keys) detail::prefetch(detail::address_of(access.key(element)));
+      }
+      return access.code(element);
+    }
+
+    bool fetches_keys;  // From a large dictionary, while many of its cells are yet to be started.
+  };
+
+  template <class Iterator, class Add>
+  MAPSIDE_NOINLINE static Iterator add_in_turn(Iterator from, std::size_t count,
+                                               const Add& add_one) {
+    Iterator at = std::move(from);
+    for (; count != 0; --count, ++at) {
+      auto&& element = *at;
+      add_one(element);
+    }
+    return detail::handed_back(at);
+  }
+
+  // Finding a batch's cells first lets their cache misses overlap, and keeps both loops small.
+  // An element whose cell is not taken goes to `add_other`.
+  template <class Iterator, class Access, class Fns, class CellOf, class AddOther>
+  MAPSIDE_NOINLINE Iterator add_in_batches(Iterator from, std::size_t count, const Access& access,
+                                           const Fns& fns, const CellOf& locate,
+                                           const AddOther& add_other) {
+    const CellOf cell_of = locate;
+    C* const combiners = combiners_.begin();
+    const bool* const taken = taken_.begin();
+    const bool far = cells_ * sizeof(C) > 128 * kibibyte;
+    Iterator at = from;
+    for (std::uint32_t cells[batch_size]; count != 0;) {
+      const std::size_t batch = smaller(count, batch_size);
+      Iterator ahead = at;
+      for (std::size_t i = 0; i < batch; ++i, ++ahead) {
+        detail::prefetch_input(ahead);
+        auto&& element = *ahead;
+        const std::size_t cell = cell_of(access, element);
+        cells[i] = static_cast<std::uint32_t>(cell);
+        if (far) prefetch_cell(combiners + cell);
+      }
+      for (std::size_t i = 0; i < batch; ++i, ++at) {
+        if (taken[cells[i]]) [[likely]] {
+          auto&& element = *at;
+          fns.merge_value(combiners[cells[i]], access.value(element));
+        } else {
+          add_in_turn(Iterator(at), 1, add_other);
+        }
+      }
+      count -= batch;
+    }
+    return detail::handed_back(at);
+  }
+
   MAPSIDE_ALWAYS_INLINE static void prefetch_cell(const C* combiner) noexcept {
     detail::prefetch(combiner);
     if constexpr (sizeof(C) > 16)
       detail::prefetch_ahead(combiner, smaller(sizeof(C) - 1, cache_line));
-  }
-
-  template <class Iterator, class Read>
-  MAPSIDE_NOINLINE static void read_out_of_line(Iterator at, const Read& read) {
-    auto&& element = *at;
-    read(element);
   }
 
   // The key is owned first, since it may be a view into the value.

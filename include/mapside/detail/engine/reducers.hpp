@@ -84,8 +84,10 @@ void take_records(Mapped& input, std::size_t lane, Worker worker, const Take& ta
       lane,
       [&](auto* run, std::size_t count, auto access) {
         worker.advance();
-        for (std::size_t i = 0; i < count; ++i)
+        for (std::size_t i = 0; i < count; ++i) {
+          detail::prefetch_input(run + i);
           take(detail::own<K>(access.key(run[i])), access.value(run[i]));
+        }
       },
       [](auto* /*run*/, std::size_t /*count*/) {});
 }

@@ -65,12 +65,21 @@ class PackedString {
 template <class K>
 concept Packed = std::same_as<K, std::string> && !Customised<K>;
 
+template <class K, class Key>
+MAPSIDE_ALWAYS_INLINE inline auto shuffled_key(Key&& key) {
+  if constexpr (Packed<K>) {
+    return PackedString(key);
+  } else {
+    return detail::own<K>(std::forward<Key>(key));
+  }
+}
+
 template <class K, class V>
 struct Shuffled {
   // The key is built first, since it may be a view into the value.
   template <class Key, class Value>
   MAPSIDE_ALWAYS_INLINE Shuffled(Key&& k, Value&& v)
-      : key(detail::own<decltype(key)>(std::forward<Key>(k))),
+      : key(detail::shuffled_key<K>(std::forward<Key>(k))),
         value(detail::own<V>(std::forward<Value>(v))) {}
 
   std::conditional_t<Packed<K>, PackedString, K> key;
@@ -82,7 +91,7 @@ template <class K>
 struct Shuffled<K, Ignored> {
   template <class Key, class Value>
   MAPSIDE_ALWAYS_INLINE Shuffled(Key&& k, const Value& /*v*/)
-      : key(detail::own<decltype(key)>(std::forward<Key>(k))) {}
+      : key(detail::shuffled_key<K>(std::forward<Key>(k))) {}
 
   std::conditional_t<Packed<K>, PackedString, K> key;
   static constexpr Ignored value{};

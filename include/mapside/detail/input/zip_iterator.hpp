@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "../base/attributes.hpp"
+#include "../base/prefetch.hpp"
 
 namespace mapside::detail {
 
@@ -62,6 +63,12 @@ class ZipIterator {
     if constexpr (!jumps) std::apply([](auto&... column) { (++column, ...); }, columns_);
     return *this;
   }
+  MAPSIDE_ALWAYS_INLINE void mapside_prefetch(std::ptrdiff_t offset) const
+    requires jumps
+  {
+    prefetch_each(index_ + offset, Indices{});
+  }
+
   ZipIterator operator++(int) {
     ZipIterator before = *this;
     ++*this;
@@ -121,6 +128,12 @@ class ZipIterator {
   }
 
  private:
+  template <std::size_t... I>
+  MAPSIDE_ALWAYS_INLINE void prefetch_each(std::ptrdiff_t index,
+                                           std::index_sequence<I...> /*columns*/) const {
+    (detail::prefetch_input(std::get<I>(columns_), index), ...);
+  }
+
   template <class Iterator>
   [[nodiscard]] MAPSIDE_ALWAYS_INLINE decltype(auto) element(const Iterator& column) const {
     if constexpr (jumps) {

@@ -127,6 +127,12 @@ struct SelectByFold : BasicFold<Made> {
   template <class State, class Item>
   MAPSIDE_ALWAYS_INLINE static void add(State& state, Item&& item) {
     using Order = SelectFold<Made == Kind::min_by ? Kind::min : Kind::max>;
+    // One comparison settles it unless there is a NaN.
+    if constexpr (std::is_floating_point_v<decltype(state.first)>) {
+      if (Made == Kind::min_by ? std::get<0>(item) >= state.first
+                               : std::get<0>(item) <= state.first) [[likely]]
+        return;
+    }
     if (Order::replaces(state.first, std::get<0>(item))) {
       // NOLINTBEGIN(bugprone-use-after-move): each element is forwarded once.
       SelectFold<Kind::last>::add(state.first, std::get<0>(std::forward<Item>(item)));
