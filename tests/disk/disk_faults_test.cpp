@@ -26,7 +26,7 @@ struct Job {
         after_spilling();
     };
     return reduce_by_key(records, std::plus<>{},
-                         OnDisk{.memory_limit = threads << 19,
+                         OnDisk{.memory_limit = std::size_t{1} << 20,
                                 .directory = directory.path(),
                                 .threads = threads,
                                 .progress = watch});
@@ -165,7 +165,8 @@ TEST_CASE("damage to the shuffle or to the result is an error, never an early en
   const Mentioning expected = job.names(
       truncates ? "a spill file is truncated" : "(checksum mismatch) was read from a spill file");
 
-  CHECK(error_of<std::system_error>([&] { return job.run(damage); }) == expected);
+  // A second worker could write to the file while it is being damaged.
+  CHECK(error_of<std::system_error>([&] { return job.run(damage, 1); }) == expected);
 
   const auto result = job.run();
   damage();

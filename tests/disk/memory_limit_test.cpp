@@ -71,6 +71,16 @@ TEST_CASE("long keys, and combiners that grow by more than their values", "[heap
   check_peak(place);
 }
 
+TEST_CASE("threads that take turns at the heap keep to one limit", "[many_threads]") {
+  auto place = limited_to(64);
+  place.threads = 16;
+  const auto text_of = [](const auto& /*record*/) { return std::string(1000, 'v'); };
+  const auto records = mapside::keyed(
+      numbers(600000, 600000), [](const auto& record) { return record.first; }, text_of);
+  CHECK(mapside::partition_by(records, place).size() == 600000);
+  check_peak(place);
+}
+
 TEST_CASE("one group, and one key's sort, of 20 times the limit", "[hot_key]") {
   const auto place = limited_to(4);
   const auto records = numbers(place.memory_limit / 8 * 20, 1);
@@ -124,6 +134,28 @@ TEST_CASE("memory follows the answer, whatever the input, the threads and the pa
         mapside::emit_from<std::uint64_t, std::uint64_t>(std::array{0, 1}, emit_half),
         std::plus<>{}, place);
   });
+}
+
+TEST_CASE("a few keys with most of the records are never held twice", "[skewed]") {
+  constexpr std::size_t count = 12000000;
+  const std::uint64_t heavy = GENERATE(1U, 3U);
+  const auto key_of = [=](const auto& record) {
+    return record.first % 16 == 0 ? record.first : count / 2 + record.first / 16 % heavy;
+  };
+  const auto records = mapside::keyed(numbers(count, count), key_of,
+                                      [](const auto& record) { return record.first; });
+  const auto check = [&](const auto& operation, std::size_t row_bytes) {
+    CAPTURE(heavy, row_bytes);
+    CountingResource memory;
+    CHECK(operation(mapside::InMemory{.threads = 2, .memory = &memory}).size() == count);
+    CHECK(memory.peak <= count * row_bytes / 2 * 3 + 32 * mebibyte);
+  };
+  check([&](const auto& place) { return mapside::sort_by_key(records, place); }, 16);
+  const std::vector<std::pair<std::uint64_t, std::uint64_t>> right{{count / 2, 1}};
+  const mapside::HashPartitioner shuffled{2};
+  check(
+      [&](const auto& place) { return mapside::left_outer_join(records, right, shuffled, place); },
+      32);
 }
 
 TEST_CASE("sorting and grouping use their shuffle's memory again", "[whole]") {

@@ -44,6 +44,16 @@ TEST_CASE("sort_by_key is a stable sort in either direction", "[sort]") {
   }
 }
 
+TEST_CASE("a key with most of a large input is sorted stably among the others", "[sort]") {
+  const auto records = make_records(Shape::hot_key, 250000, 20000);
+  CHECK((mapside::sort_by_key(records, 1, {.threads = 2}).to<std::vector>() ==
+         stably_sorted(records, std::less<>{})));
+  const ByLowBits order{0xff};
+  CHECK((mapside::sort_by_key(records, mapside::Descending{order}, 1, {.threads = 2})
+             .to<std::vector>() ==
+         stably_sorted(records, [&](auto a, auto b) { return order(b, a); })));
+}
+
 TEST_CASE("null comes first and NaN last, from a single-pass input", "[sort]") {
   const double nan = std::numeric_limits<double>::quiet_NaN();
   const double infinity = std::numeric_limits<double>::infinity();

@@ -17,6 +17,9 @@
 #if __has_include(<sys/mman.h>)
 #include <sys/mman.h>
 #endif
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 namespace mapside::detail {
 
@@ -48,6 +51,14 @@ inline void advise_filling([[maybe_unused]] void* memory,
   advise_huge_pages(memory, bytes);
   ::madvise(align_up(static_cast<std::byte*>(memory), page), (bytes / page - 1) * page,
             MADV_POPULATE_WRITE);
+#endif
+}
+
+// glibc keeps what is freed in the arena of the thread that allocated it. Threads that take turns
+// at holding much would each keep that much.
+inline void return_freed_heap() noexcept {
+#ifdef __GLIBC__
+  ::malloc_trim(0);
 #endif
 }
 

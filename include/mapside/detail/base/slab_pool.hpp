@@ -37,7 +37,7 @@ struct Chunk {
 
 class SlabPool : Pinned {
  public:
-  static constexpr std::size_t shelves = 5;
+  static constexpr std::size_t shelves = 13;
 
   explicit SlabPool(std::size_t slab_bytes = huge_page) noexcept : slab_bytes_(slab_bytes) {}
 
@@ -56,11 +56,16 @@ class SlabPool : Pinned {
     const OnExit retire([&] {
       if (retired != nullptr) release(retired, this);
     });
-    const std::lock_guard lock(mutex_);
+    std::unique_lock held(mutex_);
+    const auto has_room = [&] {
+      return open_[shelf] != nullptr && open_[shelf]->bytes - open_[shelf]->used >= needed;
+    };
+    // A small job never has a whole slab.
+    const bool alone = needed > slab_bytes_ / 2 || taken_ + wanted < 2 * slab_bytes_;
+    if (!has_room() && !alone && spares_ == nullptr && in_making_ < most_in_making) add_spare(held);
     Slab* slab = open_[shelf];
-    if (slab == nullptr || slab->bytes - slab->used < needed) {
-      // A small job never has a whole slab.
-      if (needed > slab_bytes_ / 2 || taken_ + wanted < 2 * slab_bytes_) {
+    if (!has_room()) {
+      if (alone) {
         slab = retired = new_slab(header_bytes + wanted);
       } else {
         slab = spares_ == nullptr ? new_slab(slab_bytes_) : take_spare();
@@ -94,6 +99,7 @@ class SlabPool : Pinned {
   }
 
  private:
+  static constexpr std::size_t most_in_making = 8;  // So many may turn out not to be needed.
   static constexpr std::size_t grain = 16;
   static constexpr std::size_t header_bytes = round_up(sizeof(Slab), grain);
 
@@ -101,6 +107,22 @@ class SlabPool : Pinned {
     void* const pages = allocate_pages(bytes, grain / 2, memory_);
     poison(static_cast<std::byte*>(pages) + header_bytes, bytes - header_bytes);
     return ::new (pages) Slab{{1}, bytes, header_bytes, memory_, nullptr};
+  }
+
+  // Its first byte brings in a whole huge page, which the other workers need not wait for.
+  void add_spare(std::unique_lock<std::mutex>& held) {
+    ++in_making_;
+    held.unlock();
+    Slab* slab = nullptr;
+    {
+      const OnExit relock([&] {
+        held.lock();
+        --in_making_;
+      });
+      slab = new_slab(slab_bytes_);
+    }
+    ++spare_count_;
+    slab->next_spare = std::exchange(spares_, slab);
   }
 
   Slab* take_spare() noexcept {
@@ -135,6 +157,7 @@ class SlabPool : Pinned {
   std::array<Slab*, shelves> open_{};  // The pool is one of each one's users.
   Slab* spares_ = nullptr;
   std::size_t spare_count_ = 0;
+  std::size_t in_making_ = 0;
   std::size_t most_spares_ = unbounded;
   std::size_t taken_ = 0;
 };

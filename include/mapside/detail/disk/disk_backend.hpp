@@ -131,7 +131,8 @@ class DiskBackend : public SingleProcess {
             .table_bytes = smaller(budget_.table_bytes() / 2, WaveLimits::table_bytes_for(workers)),
             .ceiling = budget_.is_limited() ? budget_.wave_bytes(flat) : unbounded,
             .compacts = true,
-            .compacts_after_spill = mode == Combining::on};
+            .compacts_after_spill = mode == Combining::on,
+            .returns_heap = workers > (budget_.is_limited() ? 1 : 2)};
   }
 
   // The map side and the folds each have a table.

@@ -57,7 +57,10 @@ class SpillingCombiner {
         (feed(sources, pass_lane, std::get<I>(level), std::get<0>(level), depth), ...);
       }(std::index_sequence_for<Mapped...>{});
       plan_->write(table_, out);
-      if (oversize_lock_) oversize_lock_.unlock();
+      if (oversize_lock_) {
+        if (backend_->budget().largest_combiner() > 4 * mebibyte) return_freed_heap();
+        oversize_lock_.unlock();
+      }
       if (!std::exchange(overflowed_, false)) return;
       // Only the first level may stay in memory, so the depth does not count against the limit.
       if (depth != 0 && backend_->budget().is_limited())

@@ -49,7 +49,10 @@ class SpillingSorter {
       if (bytes > limit_) write_run();
     });
     if (runs.empty()) {
-      plan_->write(buffers_, out);
+      out.expect(buffers_.records.size());
+      plan_->drain_sorted(buffers_, worker_, [&](Record& record) {
+        out.emplace(std::move(record.first), std::move(record.second));
+      });
       return;
     }
     write_run();

@@ -84,12 +84,14 @@ concept Backend = requires(B& backend, const Layout& layout, std::size_t count, 
 inline constexpr std::size_t records_per_thread = 16384;
 
 // Few enough lanes that scattering stays in the cache, and enough that each lane's table does.
-// It must not depend on the thread count.
+// Where waves are compacted, a lane has fewer keys than records. It must not depend on the thread
+// count.
 inline std::size_t cache_sized_lanes(std::size_t bytes, bool compacts) noexcept {
   if (bytes == unbounded) return 256;
   if (bytes <= 512 * kibibyte) return 1;
-  return larger(smaller(bytes / (64 * kibibyte), 256),
-                smaller(bytes / (512 * kibibyte), compacts ? 512 : 2048));
+  return larger(
+      smaller(bytes / (64 * kibibyte), 256),
+      compacts ? smaller(bytes / (2 * mebibyte), 512) : smaller(bytes / (512 * kibibyte), 2048));
 }
 
 }  // namespace mapside::detail

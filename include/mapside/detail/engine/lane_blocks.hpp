@@ -48,10 +48,14 @@ class LaneBlocks : Pinned {
     Segment* last = nullptr;
     std::byte* block_end = nullptr;
     std::size_t bytes = 0;  // Of its blocks.
+    Chunk* own_chunks = nullptr;
   };
 
   // Lanes are read in order, so a band of them can give its memory back before the next is read.
-  static constexpr std::size_t bands = SlabPool::shelves - 1;
+  // A lane with much of a store does not wait for its band: it has chunks of its own, on one of the
+  // next shelves. The last shelf is for rows.
+  static constexpr std::size_t bands = 4;
+  static constexpr std::size_t heavy_shelves = SlabPool::shelves - bands - 1;
   static constexpr std::size_t smallest_block = 192;
   static constexpr std::size_t bytes_per_lane = 2 * sizeof(Cursor) + sizeof(Lane);
 
@@ -65,12 +69,16 @@ class LaneBlocks : Pinned {
   MAPSIDE_NOINLINE LaneBlocks(std::size_t lanes, SlabPool& pool, StoreForecast forecast)
       : cursors_(Array<Cursor>::zeroed(2 * lanes)),
         lanes_(Array<Lane>::zeroed(lanes)),
+        pool_(&pool),
         forecast_(forecast) {
     for (std::size_t band = 0; band < bands; ++band)
       arenas_[band] = Arena(pool, band, larger(forecast.bytes / bands / 8, 2 * kibibyte));
   }
 
-  MAPSIDE_NOINLINE virtual ~LaneBlocks() = default;
+  MAPSIDE_NOINLINE virtual ~LaneBlocks() {
+    if (own_bytes_ == 0) return;
+    for (const Lane& lane : lanes_) SlabPool::give_back(lane.own_chunks, pool_);
+  }
 
   [[nodiscard]] std::size_t lanes() const noexcept { return lanes_.size(); }
   [[nodiscard]] Arena& arena_of(std::size_t lane) noexcept {
@@ -79,11 +87,13 @@ class LaneBlocks : Pinned {
 
   // With what the items own.
   [[nodiscard]] std::size_t bytes() const noexcept {
-    std::size_t total = heap_bytes_;
+    std::size_t total = heap_bytes_ + own_bytes_;
     for (const Arena& arena : arenas_) total += arena.used();
     return total;
   }
   [[nodiscard]] std::size_t heap_bytes() const noexcept { return heap_bytes_ + text_bytes_; }
+
+  [[nodiscard]] std::size_t owned_bytes() const noexcept { return heap_bytes_; }
 
   [[nodiscard]] Cursor* cursors(ItemKind kind) const noexcept {
     return cursors_.begin() + (kind == ItemKind::value ? 0 : lanes_.size());
@@ -109,7 +119,7 @@ class LaneBlocks : Pinned {
           needed, bounded(expected_ != 0 ? expected_ + needed : larger(forecast, lane.bytes / 8),
                           smallest_block, 32 * kibibyte));
       expected_ -= smaller(expected_, bytes - needed);
-      free = arena_of(index).allocate(bytes, alignof(Segment));
+      free = allocate(index, bytes);
       lane.block_end = free + bytes;
       lane.bytes += bytes;
     }
@@ -136,12 +146,18 @@ class LaneBlocks : Pinned {
   void pop(std::size_t index) noexcept {
     Lane& lane = lanes_[index];
     lane.first = lane.first->next;
-    if (lane.first == nullptr) lane = {};
+    if (lane.first != nullptr) return;
+    if (lane.own_chunks != nullptr) SlabPool::give_back(lane.own_chunks, pool_);
+    lane = {};
   }
 
+  // Its first items, and where it lies in the next store.
   void prefetch_lane(std::size_t index) const noexcept {
-    for (std::size_t offset = 0; offset < 8 * cache_line; offset += cache_line)
+    for (std::size_t offset = 0; offset < 32 * cache_line; offset += cache_line)
       prefetch_ahead(lanes_[index].first, offset);
+    if (next_store == nullptr) return;
+    prefetch(next_store->lanes_.begin() + index);
+    prefetch(next_store->cursors_.begin() + index);
   }
 
   // Writes how full each lane is, as a forecast for the next store.
@@ -158,7 +174,7 @@ class LaneBlocks : Pinned {
   // All lanes must be empty.
   void release() noexcept {
     for (Arena& arena : arenas_) arena.release();
-    heap_bytes_ = text_bytes_ = 0;
+    heap_bytes_ = text_bytes_ = own_bytes_ = 0;
   }
 
   LaneBlocks* next_store = nullptr;  // In a StoreList.
@@ -169,9 +185,24 @@ class LaneBlocks : Pinned {
   std::size_t text_bytes_ = 0;  // Of long keys, in the arenas.
 
  private:
+  std::byte* allocate(std::size_t index, std::size_t block_bytes) {
+    Lane& lane = lanes_[index];
+    // A store without a forecast may be filled lane by lane, and then its first lanes seem heavy.
+    if (forecast_.bytes == 0 || lane.bytes < 64 * kibibyte ||
+        lane.bytes < (bytes() - heap_bytes_) / heavy_shelves)
+      return arena_of(index).allocate(block_bytes, alignof(Segment));
+    Chunk* const chunk = pool_->take(bands + index % heavy_shelves, block_bytes, 0);
+    chunk->next = std::exchange(lane.own_chunks, chunk);
+    own_bytes_ += block_bytes;
+    unpoison(chunk + 1, block_bytes);
+    return reinterpret_cast<std::byte*>(chunk + 1);
+  }
+
   Array<Cursor> cursors_;
   Array<Lane> lanes_;
   std::array<Arena, bands> arenas_;
+  SlabPool* pool_;
+  std::size_t own_bytes_ = 0;
   StoreForecast forecast_;
   std::size_t expected_ = 0;
 };

@@ -148,6 +148,12 @@ class MapSchedule : Pinned {
                             : kind == FoldKind::sample ? sampled_lanes_
                                                        : lanes_;
     if (kind != FoldKind::none) bands_.reset(lanes_);
+    if (policy_.limits().returns_heap && (kind == FoldKind::compact || kind == FoldKind::spill)) {
+      for (const LaneBlocks* store = wave_.first(); store != nullptr; store = store->next_store)
+        folded_heap_ += store->owned_bytes();
+      returns_heap_ = folded_heap_ > 8 * mebibyte;
+      if (returns_heap_) folded_heap_ = 0;
+    }
     crew_->notify();
   }
 
@@ -157,8 +163,10 @@ class MapSchedule : Pinned {
     const FoldKind kind = fold_;
     held.unlock();
     const std::size_t bytes = folder.fold(kind, lane, wave_, outputs_[worker.index()]);
-    if (std::size_t band = 0; kind != FoldKind::sample && bands_.finish(lane, band))
+    if (std::size_t band = 0; kind != FoldKind::sample && bands_.finish(lane, band)) {
       wave_.release_band(band);
+      if (returns_heap_) return_freed_heap();
+    }
     held.lock();
     folded_bytes_ += bytes;
     if (--unfolded_ == 0) end_fold();
@@ -219,6 +227,8 @@ class MapSchedule : Pinned {
   std::size_t end_lane_ = 0;
   std::size_t unfolded_ = 0;
   std::size_t folded_bytes_ = 0;
+  std::size_t folded_heap_ = 0;  // Since the heap was last returned.
+  bool returns_heap_ = false;
   BandCounter bands_;
   Array<StoreList> outputs_;  // By worker.
 };

@@ -24,6 +24,7 @@
 #include "dense_table.hpp"
 #include "map_output.hpp"
 #include "map_schedule.hpp"
+#include "slices.hpp"
 
 namespace mapside::detail {
 
@@ -112,11 +113,7 @@ class MapSide final : public MapSchedule::Folder, Pinned {
   template <class Iterator, class Access>
   Iterator add_run(Iterator at, std::size_t count, const Access& access) {
     if constexpr (Meter::per_record) {
-      for (; count != 0; --count, ++at) {
-        auto&& element = *at;
-        add(access.key(element), access.value(element));
-      }
-      return at;
+      return detail::add_each(*this, std::move(at), count, access);
     } else {
       if (route_ == Route::codes) relieve();
       return by_windows(std::move(at), count, [&](Iterator from, std::size_t run) {
@@ -285,8 +282,10 @@ class MapSide final : public MapSchedule::Folder, Pinned {
     if (route_ == Route::store) {
       constexpr std::size_t bytes = sizeof(typename Store::Value);
       const std::size_t most = setup_.limits.store_bytes / bytes;
-      if (policy_.remaining() != unbounded || setup_.limits.folds())
-        forecast = {smaller(policy_.remaining(), most) * bytes, fullness_.begin()};
+      // Where the records to come are unknown, the last store is the best guess.
+      const std::size_t records =
+          policy_.remaining() != unbounded ? policy_.remaining() : last_stored_bytes_ / bytes;
+      forecast = {smaller(records, most) * bytes, fullness_.begin()};
     }
     store_ = std::make_unique<Store>(router_.layout().lanes(), setup_.backend.pool(), forecast);
   }
@@ -298,7 +297,8 @@ class MapSide final : public MapSchedule::Folder, Pinned {
       if (fullness_.size() == 0) fullness_ = Array<std::uint8_t>::zeroed(store_->lanes());
       store_->report_fullness(fullness_.begin());
     }
-    store_->weight = std::exchange(stored_bytes_, 0) + store_->heap_bytes() +
+    last_stored_bytes_ = std::exchange(stored_bytes_, 0);
+    store_->weight = last_stored_bytes_ + store_->heap_bytes() +
                      store_->lanes() * 2 * LaneBlocks::bytes_per_lane;
     return store_.release();
   }
@@ -417,6 +417,7 @@ class MapSide final : public MapSchedule::Folder, Pinned {
   Array<std::uint8_t> fullness_;
   std::unique_ptr<Store> store_;
   std::size_t stored_bytes_ = 0;
+  std::size_t last_stored_bytes_ = 0;
 
   std::size_t task_ = 0;
   TaskReport report_;

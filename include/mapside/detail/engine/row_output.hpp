@@ -30,6 +30,9 @@ class RowOutput {
     sink_->begin(lane_, order_);
   }
 
+  // Whether a lane's tasks may be begun in any order.
+  [[nodiscard]] bool orders_tasks() const noexcept { return team_ != nullptr; }
+
   void expect(std::size_t rows) noexcept { sink_->expect(rows); }
 
   template <class... Args>

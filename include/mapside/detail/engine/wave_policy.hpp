@@ -21,15 +21,16 @@ struct WaveLimits {
   bool compacts = false;
   bool compacts_after_spill = false;  // That would merge a key's later values before its first.
   bool compacts_at_end = false;       // Where every record that is left costs more than memory.
+  bool returns_heap = false;          // Folds give what they free back to the system.
 
   [[nodiscard]] bool folds() const noexcept { return compacts || ceiling != unbounded; }
 
   // For any number of workers, together a constant and a little for each.
   static std::size_t store_bytes_for(std::size_t workers) noexcept {
-    return 512 * kibibyte + 6 * mebibyte / workers;
+    return 1280 * kibibyte + 4608 * kibibyte / workers;
   }
   static std::size_t table_bytes_for(std::size_t workers) noexcept {
-    return 768 * kibibyte + 22 * mebibyte / larger(workers, 3);
+    return 768 * kibibyte + 22 * mebibyte / larger(workers, 2);
   }
 };
 
@@ -44,6 +45,8 @@ class WavePolicy {
  public:
   explicit WavePolicy(const WaveLimits& limits) noexcept
       : limits_(limits), threshold_(allowance(0)) {}
+
+  [[nodiscard]] const WaveLimits& limits() const noexcept { return limits_; }
 
   [[nodiscard]] FoldKind on_growth(std::size_t resident) const noexcept {
     if (resident < threshold_) return FoldKind::none;

@@ -122,7 +122,8 @@ class MemoryBackend : public SingleProcess {
     const std::size_t sharing = place_.slices == 0 ? workers : bounded(place_.slices, 1, 16);
     return {.store_bytes = WaveLimits::store_bytes_for(workers),
             .table_bytes = WaveLimits::table_bytes_for(sharing),
-            .compacts = true};
+            .compacts = true,
+            .returns_heap = workers > 2};
   }
 
   template <class M>

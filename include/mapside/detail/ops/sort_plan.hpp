@@ -110,14 +110,6 @@ struct SortPlan {
     buffers.records.clear();
   }
 
-  template <class Rows>
-  void write(Buffers& buffers, Rows& out) const {
-    out.expect(buffers.records.size());
-    drain_sorted(buffers, out.worker(), [&](Record& record) {
-      out.emplace(std::move(record.first), std::move(record.second));
-    });
-  }
-
   const Order* order;
 
  private:
