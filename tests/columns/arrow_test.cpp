@@ -184,10 +184,11 @@ TEST_CASE("a dictionary's strings are not hashed for each row") {
 }
 
 TEST_CASE("Arrow batches are released as they are consumed") {
-  Producer producer{40, 70000};
+  Producer producer{72, 70000};
   auto rows = rows_from(producer);
   CHECK(spans_in(rows).size() == 2);
-  CHECK(producer.most_live < 20);
+  // Each of three workers may hold 3 MiB, which lies in at most 11 batches.
+  CHECK(producer.most_live <= 36);
 }
 
 TEST_CASE("an Arrow stream is released whatever ends the read") {

@@ -54,6 +54,7 @@ TEST_CASE("if one rank fails to save or load, all do, and the old save stands", 
   const Totals rows = totals_of("key", 10);
   const bool last = world.rank == world.size - 1;
   mapside::mpi::save(rows, world.directory, MPI_COMM_WORLD);
+  MPI_Barrier(MPI_COMM_WORLD);  // Rank 0 may not have removed its lock yet.
   const auto files = files_in(world.directory);
   const Totals before = load_totals(world.directory);
   const auto save_error = [&](const auto& share, const fs::path& directory) {
