@@ -61,7 +61,8 @@ TEST_CASE("NaN is above every number under each standard order, at any depth", "
   check_standard_orders([](double x) { return x; });
   check_standard_orders([](double x) { return FloatingSeconds(x); });
   check_standard_orders([](double x) { return std::optional(Moment(FloatingSeconds(x))); });
-  check_standard_orders([](double x) { return std::tuple(Backwards{1}, std::vector{FloatingSeconds(x)}); });
+  check_standard_orders(
+      [](double x) { return std::tuple(Backwards{1}, std::vector{FloatingSeconds(x)}); });
   CHECK(ranks_nan_highest(std::less<double>{}, false,
                           [](double x) { return static_cast<float>(x); }));
   CHECK(ranks_nan_highest(std::less<FloatingSeconds>{}, false, [](double x) {
