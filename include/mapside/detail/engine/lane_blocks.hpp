@@ -142,13 +142,14 @@ class LaneBlocks : Pinned {
     return lane.first;
   }
 
-  // Drops the lane's first segment, whose items have been destroyed.
-  void pop(std::size_t index) noexcept {
+  // Drops the lane's first segment, whose items have been destroyed, and returns the next.
+  Segment* pop(std::size_t index) noexcept {
     Lane& lane = lanes_[index];
     lane.first = lane.first->next;
-    if (lane.first != nullptr) return;
+    if (lane.first != nullptr) return lane.first;
     if (lane.own_chunks != nullptr) SlabPool::give_back(lane.own_chunks, pool_);
     lane = {};
+    return nullptr;
   }
 
   // Its first items, and where it lies in the next store.

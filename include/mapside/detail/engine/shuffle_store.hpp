@@ -172,11 +172,10 @@ class ShuffleStore final : public LaneBlocks {
     const auto destroy = []<class Item>(Item* first, std::size_t count) {
       for (std::size_t i = 0; i < count; ++i) first[i].~Item();
     };
-    for (Segment* segment = seal(lane); segment != nullptr; segment = segment->next) {
+    for (Segment* segment = seal(lane); segment != nullptr; segment = pop(lane)) {
       prefetch(segment->next);
       visit(*segment, on_values, on_combiners);
       visit(*segment, destroy, destroy);
-      pop(lane);
     }
   }
 
