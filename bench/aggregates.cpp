@@ -123,6 +123,47 @@ void add_point_races(std::vector<Race>& races, std::size_t count, std::uint64_t 
                         [](const Moments& m) { return m.xy / std::sqrt(m.xx * m.yy); }})))
       .add_measured("agg::correlation", inexact(with(agg::correlation(x, y))));
 
+  using Doubles = std::vector<double>;
+  const auto append = [](auto& list, const auto& later) {
+    list.insert(list.end(), later.begin(), later.end());
+  };
+  race("collect")
+      .add("by hand",
+           with(agg::Aggregate{[](const Point& point) { return Doubles{point.x}; },
+                               [](Doubles& list, const Point& point) { list.push_back(point.x); },
+                               append}))
+      .add("agg::collect", with(agg::collect(x)));
+
+  using Points = std::vector<Point>;
+  const auto ys_by_x = [](Points points) {
+    std::ranges::stable_sort(points, {}, &Point::x);
+    Doubles ys(points.size());
+    std::ranges::transform(points, ys.begin(), &Point::y);
+    return ys;
+  };
+  race("sorted_by")
+      .add("by hand",
+           with(agg::Aggregate{[](const Point& point) { return Points{point}; },
+                               [](Points& list, const Point& point) { list.push_back(point); },
+                               append, ys_by_x}))
+      .add("agg::sorted_by", with(agg::sorted_by(x, y)));
+
+  // By hand, any value wins a tie.
+  using Counts = mapside::AppendOnlyMap<double, std::size_t>;
+  const auto add_counts = [](Counts& counts, const Counts& later) {
+    for (const auto& [value, times] : later) counts[value] += times;
+  };
+  const auto commonest = [](const Counts& counts) {
+    return std::ranges::max_element(counts, {}, &Counts::value_type::second)->first;
+  };
+  race("mode")
+      .add_measured(
+          "by hand",
+          inexact(with(agg::Aggregate{[](const Point& point) { return Counts{{point.y, 1}}; },
+                                      [](Counts& counts, const Point& point) { ++counts[point.y]; },
+                                      add_counts, commonest})))
+      .add_measured("agg::mode", inexact(with(agg::mode(y))));
+
   race("median")
       .add_measured("agg::median", inexact(with(agg::median(x))))
       .add_measured("agg::approx_quantile", inexact(with(agg::approx_quantile(0.5, x))));
@@ -183,5 +224,5 @@ int main(int argc, char** argv) {
   }
   for (const std::uint64_t keys : {1000U, 100000U}) add_point_races(races, count / 2, keys);
   add_order_races(races);
-  return run_races(argc, argv, races, 5);
+  return run_races(argc, argv, races, 3);
 }

@@ -1,6 +1,8 @@
 // What more threads cost and gain: on even work, and on work whose heavy part lies in one place.
+// Also how long cancelling takes.
 #include <mapside/mapside.hpp>
 #include <ranges>
+#include <thread>
 
 #include "support/data.hpp"
 #include "support/harness.hpp"
@@ -84,11 +86,59 @@ void add_balance(std::vector<Race>& races) {
        });
 }
 
+// The longest time from setting the flag to the call's end, over several moments of the call.
+template <class Call>
+auto cancelling(Call call) {
+  return [call](const Numbers& records) {
+    using Clock = std::chrono::steady_clock;
+    Measurement longest;
+    for (const int milliseconds : {10, 40, 70, 100, 140, 200}) {
+      std::atomic<bool> cancel = false;
+      Clock::time_point asked;
+      std::thread timer([&] {
+        std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
+        asked = Clock::now();
+        cancel = true;
+      });
+      try {
+        static_cast<void>(call(records, cancel));
+      } catch (const mapside::Cancelled&) {
+        const std::chrono::duration<double> taken = Clock::now() - asked;
+        longest.seconds = std::max(longest.seconds, taken.count());
+      }
+      timer.join();
+    }
+    return longest;
+  };
+}
+
+void add_cancelling(std::vector<Race>& races) {
+  const auto in_memory = [](const auto& cancel) {
+    return mapside::InMemory{.threads = 2, .cancel = &cancel};
+  };
+  Workload(races, "cancel", 0, records_of(10 * million, random_word, uniform(million)))
+      .add_measured("reduce", cancelling([=](const Numbers& records, const auto& cancel) {
+                      return mapside::reduce_by_key(records, std::plus<>{}, in_memory(cancel));
+                    }))
+      .add_measured("group", cancelling([=](const Numbers& records, const auto& cancel) {
+                      return mapside::group_by_key(records, in_memory(cancel));
+                    }))
+      .add_measured("sort", cancelling([=](const Numbers& records, const auto& cancel) {
+                      return mapside::sort_by_key(records, in_memory(cancel));
+                    }))
+      .add_measured("one key's join",
+                    cancelling([=](const Numbers& /*records*/, const auto& cancel) {
+                      const Numbers one_key(20000, {1, 1});
+                      return mapside::join(one_key, one_key, in_memory(cancel));
+                    }));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   std::vector<Race> races;
   add_scaling(races);
   add_balance(races);
+  add_cancelling(races);
   return run_races(argc, argv, races, 2);
 }

@@ -243,30 +243,35 @@ class Result {
   auto map_rows_with(const ValueOf& value_of) const {
     using Out = std::remove_cvref_t<std::invoke_result_t<const ValueOf&, Row&>>;
     static_assert(!std::is_void_v<Out>, "map_values needs a function that returns the new value");
-    return rewrite<Out>(true, [&](Row& row, auto& out) {
-      out.emplace(RowAccess<Moves, K, C>::key(row), value_of(row));
-    });
+    if constexpr (!std::is_void_v<Out>) {
+      return rewrite<Out>(true, [&](Row& row, auto& out) {
+        out.emplace(RowAccess<Moves, K, C>::key(row), value_of(row));
+      });
+    }
   }
 
   template <bool Moves, class F>
   auto filter_rows(const F& keep) const {
-    using Access = RowAccess<Moves, K, C>;
-    return rewrite<C>(false, [&](Row& row, auto& out) {
-      if (passes(keep, row)) detail::write_row<C>(out, Access::key(row), Access::value(row));
-    });
-  }
-
-  template <class F>
-  static bool passes(const F& keep, const Row& row) {
     if constexpr (std::is_invocable_v<const F&, const Row&>) {
-      return static_cast<bool>(std::invoke(keep, row));
+      return filter_rows_with<Moves>(
+          [&](const Row& row) { return static_cast<bool>(std::invoke(keep, row)); });
+    } else if constexpr (requires(const Row& row) { keep(row.first, row.second); }) {
+      return filter_rows_with<Moves>(
+          [&](const Row& row) { return static_cast<bool>(keep(row.first, row.second)); });
     } else {
       static_assert(
-          requires { keep(row.first, row.second); },
+          always_false<F>,
           "filter needs a const-callable (not mutable) predicate on a row, or on a key and a "
           "value");
-      return static_cast<bool>(keep(row.first, row.second));
     }
+  }
+
+  template <bool Moves, class Passes>
+  auto filter_rows_with(const Passes& passes) const {
+    using Access = RowAccess<Moves, K, C>;
+    return rewrite<C>(false, [&](Row& row, auto& out) {
+      if (passes(row)) detail::write_row<C>(out, Access::key(row), Access::value(row));
+    });
   }
 
   P partitioner_;

@@ -119,6 +119,12 @@ void misuse() {
   for (const auto& [key, total] : folded) (void)(key + total);
 #elif defined(bad_value_projection_aggregated)  // keyed cannot get a value
   (void)aggregate_by_key(keyed(std::vector<Plain>(), &Plain::number, &Opaque::text), agg::max());
+#elif defined(filter_takes_value_alone)         // filter needs a const-callable
+  (void)count_by_key(numbers).filter([](std::size_t count) { return count > 1; });
+#elif defined(map_values_of_other_type)         // map_values needs a const-callable
+  (void)count_by_key(numbers).map_values([](const Plain& plain) { return plain.number; });
+#elif defined(map_values_returns_nothing)       // returns the new value
+  (void)count_by_key(numbers).map_values([](std::size_t) {});
 #elif defined(modify_returns)                   // would discard what modify returns
   AppendOnlyMap<int, int>().change_value(1, [] { return 0; }, [](int old) { return old + 1; });
 #endif

@@ -39,7 +39,9 @@ class GroupSizes : public NoOverflow {
   template <class V>
   void presize(std::uint64_t hash, CompactBuffer<V>& group) {
     group.reserve(std::exchange(counter(hash), 0));
-    detail::advise_filling(group.data(), group.capacity() * sizeof(V));
+    // A huge group's pages must come no sooner than the shuffle's go.
+    const std::size_t bytes = group.capacity() * sizeof(V);
+    (bytes < 4 * huge_page ? advise_filling : advise_huge_pages)(group.data(), bytes);
   }
 
  private:
