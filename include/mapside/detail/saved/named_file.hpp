@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include <cerrno>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -12,6 +13,7 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include "../disk/descriptor.hpp"
@@ -38,6 +40,20 @@ inline std::string in_quotes(const Path& path) {
 
 [[noreturn]] inline void fail_to(const char* action, const Path& path, int error = errno) {
   fail_to(action, path, std::error_code(error, std::generic_category()));
+}
+
+// Windows denies access to a file that is being replaced, and to replacing one that is open. A
+// manifest is in either state only for a moment. attempt() returns its error.
+template <class Attempt>
+std::error_code outlast_sharing(const Attempt& attempt) {
+  std::error_code error = attempt();
+#ifdef _WIN32
+  for (int tries = 0; tries < 500 && error == std::errc::permission_denied; ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    error = attempt();
+  }
+#endif
+  return error;
 }
 
 // A file's content is not what it should be.
@@ -95,8 +111,12 @@ class NamedFile {
   [[nodiscard]] int open(Mode mode) const {
     const int access = mode == Mode::read ? _O_RDONLY : _O_WRONLY | _O_CREAT | _O_EXCL;
     int number = -1;
-    errno = ::_wsopen_s(&number, path_.c_str(), access | _O_BINARY | _O_NOINHERIT, _SH_DENYNO,
-                        _S_IREAD | _S_IWRITE);
+    const std::error_code error = detail::outlast_sharing([&] {
+      return std::error_code(::_wsopen_s(&number, path_.c_str(), access | _O_BINARY | _O_NOINHERIT,
+                                         _SH_DENYNO, _S_IREAD | _S_IWRITE),
+                             std::generic_category());
+    });
+    errno = error.value();
     return number;
   }
 

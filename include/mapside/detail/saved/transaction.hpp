@@ -48,8 +48,11 @@ class Transaction : Pinned {
       file.sync();
     }
     NamedFile::sync_directory(directory_);
-    std::error_code error;
-    std::filesystem::rename(pending, directory_ / manifest_name, error);
+    const std::error_code error = detail::outlast_sharing([&] {
+      std::error_code failure;
+      std::filesystem::rename(pending, directory_ / manifest_name, failure);
+      return failure;
+    });
     if (error) fail_to("replace", directory_ / manifest_name, error);
     renamed_ = true;
     NamedFile::sync_directory(directory_);
