@@ -27,7 +27,7 @@ struct WaveLimits {
 
   // For any number of workers, together a constant and a little for each.
   static std::size_t store_bytes_for(std::size_t workers) noexcept {
-    return 1280 * kibibyte + 4608 * kibibyte / workers;
+    return 1280 * kibibyte + 3 * mebibyte / workers;
   }
   static std::size_t table_bytes_for(std::size_t workers) noexcept {
     return 768 * kibibyte + 22 * mebibyte / larger(workers, 2);
@@ -83,7 +83,7 @@ class WavePolicy {
   }
 
  private:
-  static constexpr std::size_t first_wave = 20 * mebibyte;
+  static constexpr std::size_t first_wave = 16 * mebibyte;
 
   [[nodiscard]] std::size_t allowance(std::size_t compacted) const noexcept {
     if (!limits_.compacts || compacted > unbounded / 4) return limits_.ceiling;

@@ -69,10 +69,14 @@ void radix_sort(T* items, T* spare, std::size_t count, const NumberOf& number_of
       items[high[top_of(spare[i]) >> digit_bits]++] = spare[i];
   }
   if (shift == 0) return;
-  for (std::size_t first = 0, last = 1; first < count; first = last++) {
-    const std::size_t top = top_of(items[first]);
-    while (last < count && top_of(items[last]) == top) ++last;
-    if (last - first > 1) detail::radix_sort(items + first, spare, last - first, number_of, poll);
+  std::size_t previous = top_of(items[0]);
+  for (std::size_t at = 1; at < count; ++at) {
+    const std::size_t top = top_of(items[at]);
+    if (std::exchange(previous, top) != top) [[likely]]
+      continue;
+    const std::size_t first = at - 1;
+    while (at + 1 < count && top_of(items[at + 1]) == top) ++at;
+    detail::radix_sort(items + first, spare, at + 1 - first, number_of, poll);
   }
 }
 
