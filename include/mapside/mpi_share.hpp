@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <ranges>
 #include <stdexcept>
 #include <type_traits>
@@ -50,8 +51,18 @@ template <std::ranges::input_range Range>
     const auto size = static_cast<std::uint64_t>(std::ranges::size(input));
     const auto begin = static_cast<Distance>(portion.begin(size));
     const auto end = static_cast<Distance>(portion.end(size));
-    return std::ranges::take_view(std::ranges::drop_view(std::forward<Range>(input), begin),
-                                  end - begin);
+    if constexpr (std::ranges::viewable_range<Range>) {
+      return std::ranges::take_view(std::ranges::drop_view(std::forward<Range>(input), begin),
+                                    end - begin);
+    } else {
+      // GCC 11 has no view that owns a container.
+      const auto owned = std::make_shared<Range>(std::forward<Range>(input));
+      const auto first = std::ranges::begin(*owned);
+      return std::ranges::subrange(first + begin, first + end) |
+             std::views::transform([owned](auto&& element) -> decltype(*first) {
+               return std::forward<decltype(element)>(element);
+             });
+    }
   } else {
     static_assert(detail::always_false<Range>,
                   "mpi::share_of divides lines(...) or a sized random-access range: copy other "
