@@ -34,6 +34,10 @@ struct RoughWeight {
                          }) {
       // The first element stands for all.
       if (depth == 0 || value.begin() == value.end()) return 0;
+      if constexpr (requires { T::inline_capacity; }) {
+        if (value.capacity() == T::inline_capacity)
+          return value.size() * of(*value.begin(), depth - 1);
+      }
       const std::size_t node = requires { value.capacity(); } ? 0 : 32;
       return value.size() * (sizeof(typename T::value_type) + node + of(*value.begin(), depth - 1));
     } else {

@@ -15,6 +15,7 @@
 #include "../../base/attributes.hpp"
 #include "../../base/traits.hpp"
 #include "../../keys/key_equality.hpp"
+#include "boxed.hpp"
 #include "fold.hpp"
 
 namespace mapside::detail {
@@ -108,24 +109,30 @@ class ValueSet {
     auto&& value = detail::lookup_form<T>(std::forward<Item>(item));
     using Value = decltype(value);
     // NOLINTNEXTLINE(bugprone-use-after-move): insert moves only when it succeeds.
-    if (!inline_.insert(std::forward<Value>(value))) table_.try_emplace(std::forward<Value>(value));
+    if (!inline_.insert(std::forward<Value>(value)))
+      table_.get_or_create().try_emplace(std::forward<Value>(value));
   }
 
   void merge(ValueSet&& later) {
     InlineValues<T>::for_each(later.inline_, [&](auto&& value) { add(static_cast<T&&>(value)); });
-    for (auto& entry : later.table_) add(detail::take_key(entry));
+    if (!later.table_) return;
+    for (auto& entry : *later.table_) add(detail::take_key(entry));
   }
 
-  [[nodiscard]] std::size_t size() const noexcept { return inline_.size() + table_.size(); }
+  [[nodiscard]] std::size_t size() const noexcept {
+    return inline_.size() + (table_ ? table_->size() : 0);
+  }
 
   [[nodiscard]] std::size_t heap_bytes() const {
-    return inline_.heap_bytes() + (table_.empty() ? 0 : Codec::heap_bytes(table_));
+    return inline_.heap_bytes() +
+           (table_ ? sizeof *table_ + allocation_overhead + Codec::heap_bytes(*table_) : 0);
   }
 
   void write(Writer& out) const {
     out.write(std::uint64_t{size()});
     InlineValues<T>::for_each(inline_, [&](const T& value) { out.write(value); });
-    for (const auto& entry : table_) out.write(entry.first);
+    if (!table_) return;
+    for (const auto& entry : *table_) out.write(entry.first);
   }
 
   static ValueSet read(Reader& in) {
@@ -142,7 +149,7 @@ class ValueSet {
 
  private:
   InlineValues<T> inline_;
-  AppendOnlyMap<T, Ignored> table_;
+  Boxed<AppendOnlyMap<T, Ignored>> table_;
 };
 
 // How often each value was seen, and in which order they first were.
