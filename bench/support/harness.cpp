@@ -44,13 +44,24 @@ Outcome call_thrice(const Contender& contender) {
   return outcome;
 }
 
-// The child shares the loaded input, and nothing that another contender has warmed.
-Outcome in_own_process(const Contender& contender) {
+// A virtual machine's host may take back memory that has been free for a few seconds. A real
+// first call pays to get it again, and one that follows another process at once would not.
+void let_memory_cool() {
+  const char* const seconds = std::getenv("BENCH_PAUSE");  // NOLINT(concurrency-mt-unsafe)
+  std::this_thread::sleep_for(
+      std::chrono::duration<double>(seconds == nullptr ? 3 : std::stod(seconds)));
+}
+
+// The child makes its own input: the first read of inherited pages is slower than a later one.
+Outcome in_own_process(const Race& race, const Contender& contender, bool cools) {
   void* const shared =
       mmap(nullptr, sizeof(Outcome), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   const pid_t child = shared == MAP_FAILED ? -1 : fork();
   if (child == 0) {
+    race.load();
+    if (cools) let_memory_cool();
     ::new (shared) Outcome(call_thrice(contender));
+    race.unload();
     _exit(0);
   }
   if (int status = -1; child < 0 || waitpid(child, &status, 0) != child || status != 0)
@@ -58,14 +69,6 @@ Outcome in_own_process(const Contender& contender) {
   const Outcome outcome = *static_cast<const Outcome*>(shared);
   munmap(shared, sizeof(Outcome));
   return outcome;
-}
-
-// A virtual machine's host may take back memory that has been free for a few seconds. A real
-// first call pays to get it again, and one that follows another process at once would not.
-void let_memory_cool() {
-  const char* const seconds = std::getenv("BENCH_PAUSE");  // NOLINT(concurrency-mt-unsafe)
-  std::this_thread::sleep_for(
-      std::chrono::duration<double>(seconds == nullptr ? 3 : std::stod(seconds)));
 }
 
 class Scoreboard : public benchmark::BenchmarkReporter {
@@ -93,12 +96,12 @@ class Scoreboard : public benchmark::BenchmarkReporter {
     if (race_ != &race) {
       finish_race();
       race_ = &race;
-      race.load();
+      if (!forks_) race.load();
     }
     const Contender& contender = race.contenders[index];
     const auto [entry, first_round] = outcomes_.try_emplace(index);
-    if (first_round && forks_) let_memory_cool();
-    const Outcome latest = forks_ ? in_own_process(contender) : call_thrice(contender);
+    const Outcome latest =
+        forks_ ? in_own_process(race, contender, first_round) : call_thrice(contender);
     Outcome& kept = entry->second;
     if (first_round) kept = latest;
     if (latest.warm_seconds < kept.warm_seconds) {
