@@ -125,13 +125,13 @@ class Run {
   }
   std::vector<Real> real(const std::string& name) { return load<Real, double>(name); }
 
-  // The same schedule as the peers': see measure() in db_benchmark.py.
+  // The same schedule as the peers': see measure() in support/isolated.py.
   template <class Build>
   void time(const Build& build, bool ordered = false) {
     const PeakMemory peak;
     double best = 0;
     double spent = 0;
-    for (int call = 0; call < 2 || (call < 8 && spent < 0.7); ++call) {
+    for (int call = 0, last = 7; call <= last; ++call) {
       const auto start = std::chrono::steady_clock::now();
       const auto answer = build();
       const double seconds =
@@ -139,11 +139,11 @@ class Run {
       if (call == 0) {
         state_.counters["first_ms"] = 1000 * seconds;
         state_.counters["peak_MiB"] = peak.mebibytes();
-        if (!options.load.empty()) state_.SetLabel(checksum_of(answer, ordered));
       } else {
         best = call == 1 ? seconds : std::min(best, seconds);
-        spent += seconds;
+        if ((spent += seconds) >= 0.7) last = call;
       }
+      if (call == last && !options.load.empty()) state_.SetLabel(checksum_of(answer, ordered));
     }
     while (state_.KeepRunning()) state_.SetIterationTime(best);
   }
