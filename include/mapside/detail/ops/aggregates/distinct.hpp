@@ -108,9 +108,9 @@ class ValueSet {
   MAPSIDE_ALWAYS_INLINE void add(Item&& item) {
     auto&& value = detail::lookup_form<T>(std::forward<Item>(item));
     using Value = decltype(value);
+    if (inline_.insert(std::forward<Value>(value))) return;
     // NOLINTNEXTLINE(bugprone-use-after-move): insert moves only when it succeeds.
-    if (!inline_.insert(std::forward<Value>(value)))
-      table_.get_or_create().try_emplace(std::forward<Value>(value));
+    table_.get_or_create().try_emplace(std::forward<Value>(value));
   }
 
   void merge(ValueSet&& later) {
