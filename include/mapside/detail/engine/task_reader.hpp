@@ -38,8 +38,10 @@ class TaskReader {
   // For one worker at a time. Returns the task's items, or 0 at the end of the input.
   std::size_t cut(const TaskPlan& plan) {
     outlook_ = plan.outlook;
-    items_ = slicing_.slices == 0 ? take(plan.items) : 0;
-    for (std::size_t i = 0; i < plan.items && slicing_.next < slicing_.slices; ++i)
+    // An empty answer means the end of the input, so the source is never asked for nothing.
+    const std::size_t wanted = larger(plan.items, 1);
+    items_ = slicing_.slices == 0 ? take(wanted) : 0;
+    for (std::size_t i = 0; i < wanted && slicing_.next < slicing_.slices; ++i)
       items_ += take(slicing_.length_of(slicing_.next++));
     return items_;
   }
