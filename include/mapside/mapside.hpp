@@ -1,4 +1,4 @@
-// Everything except mpi.hpp, cereal.hpp and arrow.hpp, which need other libraries, and saved.hpp.
+// Everything except mpi.hpp, cereal.hpp, arrow.hpp, saved.hpp, csv.hpp and live.hpp.
 #pragma once
 
 // These come first because clang prints the chain of includes before each of their messages.
@@ -13,6 +13,7 @@
 #include "columns.hpp"
 #include "combine_by_key.hpp"
 #include "compact_buffer.hpp"
+#include "decimal.hpp"
 #include "distinct.hpp"
 #include "group_ids.hpp"
 #include "in_memory.hpp"
