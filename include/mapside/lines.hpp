@@ -1,48 +1,16 @@
 // lines: the lines of text files, read by all the workers of an operation.
 #pragma once
 
-#include <concepts>
 #include <initializer_list>
-#include <ranges>
 #include <string>
-#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-#include "detail/base/traits.hpp"
 #include "detail/input/line_elements.hpp"
-#include "detail/keys/owned.hpp"
+#include "detail/input/path_names.hpp"
 
 namespace mapside {
-namespace detail {
-
-// A string, a std::filesystem::path or a std::filesystem::directory_entry.
-template <class T>
-concept PathLike = std::is_convertible_v<const T&, std::string_view> || requires(const T& path) {
-  path.u8string();
-} || requires(const T& entry) { entry.path().u8string(); };
-
-template <class T>
-concept PathRange = !PathLike<std::remove_cvref_t<T>> && std::ranges::input_range<T> &&
-                    PathLike<std::ranges::range_value_t<T>>;
-
-struct PathName {
-  template <PathLike Path>
-  PathName(const Path& path) {
-    if constexpr (std::is_convertible_v<const Path&, std::string_view>) {
-      text = detail::own<std::string>(path);
-    } else if constexpr (requires { path.u8string(); }) {
-      for (const auto unit : path.u8string()) text += static_cast<char>(unit);
-    } else {
-      text = PathName(path.path()).text;
-    }
-  }
-
-  std::string text;
-};
-
-}  // namespace detail
 
 // An input range of std::string_view: each file's lines, in order, without their LF or CRLF and
 // without a byte order mark at the start of the file. A view lasts until the next line is read.
@@ -63,7 +31,7 @@ class Lines {
   // The lines that start in one part of these lines' bytes.
   [[nodiscard]] Lines mapside_portion(detail::Portion part) const {
     Lines result = *this;
-    result.portion_ = {portion_.index * part.count + part.index, portion_.count * part.count};
+    result.portion_ = portion_.divided(part);
     return result;
   }
 
@@ -75,24 +43,18 @@ class Lines {
 // The lines of a range of files, one file after another.
 template <detail::PathRange Paths>
 [[nodiscard]] auto lines(Paths&& paths) {
-  std::vector<std::string> names;
-  // NOLINTNEXTLINE(performance-inefficient-vector-operation): the range need not know its size.
-  for (const auto& path : paths) names.push_back(detail::PathName(path).text);
-  return Lines<>(std::move(names));
+  return Lines<>(detail::path_names(paths));
 }
 
 template <class Name = detail::PathName>
 [[nodiscard]] auto lines(std::initializer_list<std::type_identity_t<Name>> paths) {
-  std::vector<std::string> names;
-  names.reserve(paths.size());
-  for (const Name& path : paths) names.push_back(path.text);
-  return Lines<>(std::move(names));
+  return Lines<>(detail::path_names(paths));
 }
 
 // The lines of one file or pipe.
 template <detail::PathLike Path>
 [[nodiscard]] auto lines(const Path& path) {
-  return Lines<>(std::vector<std::string>(1, detail::PathName(path).text));
+  return Lines<>(detail::path_names(path));
 }
 
 }  // namespace mapside

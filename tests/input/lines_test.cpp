@@ -9,7 +9,13 @@
 #include "support/scratch_directory.hpp"
 
 #ifndef _WIN32
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
 #endif
 
 namespace {
@@ -108,6 +114,21 @@ TEST_CASE("a file that cannot be read is named", "[lines]") {
   CHECK(error_of([&] { return *++ ++at; }) == Mentioning{"later' shrank"});
 }
 
+TEST_CASE("a listed file may grow, but not be written anew", "[lines]") {
+  const ScratchDirectory scratch;
+  const auto later = write_text(scratch, "later", "old 100\n");
+  const auto two = mapside::lines({write_text(scratch, "first", "a\n"), later});
+
+  auto at = two.begin();
+  std::ofstream(later, std::ios::app) << "more\n";
+  CHECK(LineList(at, two.end()) == LineList{"a", "old 100"});
+
+  at = two.begin();
+  if (GENERATE(true, false)) std::filesystem::remove(later);
+  write_text(scratch, "later", "new 123456\nand more\n");
+  CHECK(error_of([&] { return *++at; }) == Mentioning{"later' was replaced"});
+}
+
 TEST_CASE("a line may have 64 MiB, and no more", "[lines][large]") {
   const ScratchDirectory scratch;
   const auto path = write_text(scratch, "wide", "a\n");
@@ -140,5 +161,63 @@ TEST_CASE("a pipe is read in order among files", "[lines]") {
   expected.insert(expected.begin(), "edge");
   expected.emplace_back("edge");
   CHECK((read == expected));
+}
+
+TEST_CASE("an inherited descriptor is read from where it stands", "[lines]") {
+  const ScratchDirectory scratch;
+  const auto named = [](int number) { return mapside::lines("/dev/fd/" + std::to_string(number)); };
+
+  SECTION("a redirected file") {
+    const int input = ::dup(0);
+    const mapside::detail::Descriptor file(
+        ::open(write_text(scratch, "file", "title\none\ntwo\n").c_str(), O_RDONLY));
+    REQUIRE(::lseek(file.number(), 6, SEEK_SET) == 6);
+    ::dup2(file.number(), 0);
+    CHECK(iterated(mapside::lines("/dev/stdin")) == LineList{"one", "two"});
+    ::dup2(input, 0);
+    ::close(input);
+    CHECK(read_by_workers(named(file.number())) == LineList{"one", "two"});
+  }
+  SECTION("a socket that does not block") {
+    int ends[2];
+    REQUIRE(::socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+    const mapside::detail::Descriptor socket(ends[0]);
+    ::fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    std::thread writer([&] {
+      const mapside::detail::Descriptor other(ends[1]);
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+      [[maybe_unused]] const auto written = ::write(ends[1], "late\n", 5);
+    });
+    const LineList read = iterated(named(ends[0]));
+    writer.join();
+    CHECK(read == LineList{"late"});
+  }
+  SECTION("a named pipe whose writer has finished") {
+    REQUIRE(::mkfifo((scratch.path() / "pipe").c_str(), 0600) == 0);
+    const mapside::detail::Descriptor pipe(
+        ::open((scratch.path() / "pipe").c_str(), O_RDONLY | O_NONBLOCK));
+    write_text(scratch, "pipe", "done\n");
+    CHECK(iterated(named(pipe.number())) == LineList{"done"});
+  }
+}
+
+TEST_CASE("a signal does not end the wait for a pipe's writer", "[lines]") {
+  const ScratchDirectory scratch;
+  REQUIRE(::mkfifo((scratch.path() / "pipe").c_str(), 0600) == 0);
+  struct ::sigaction interrupting{};
+  struct ::sigaction before{};
+  interrupting.sa_handler = [](int /*signal*/) {};
+  ::sigaction(SIGUSR1, &interrupting, &before);
+  std::thread writer([&, reader = ::pthread_self()] {
+    for (int i = 0; i < 10; ++i) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+      ::pthread_kill(reader, SIGUSR1);
+    }
+    write_text(scratch, "pipe", "here\n");
+  });
+  const LineList read = iterated(mapside::lines(scratch.path() / "pipe"));
+  writer.join();
+  ::sigaction(SIGUSR1, &before, nullptr);
+  CHECK(read == LineList{"here"});
 }
 #endif

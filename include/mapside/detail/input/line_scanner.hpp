@@ -27,14 +27,11 @@ class LineScanner {
  public:
   // A stream is read whole, whatever `begin` and `end` are.
   LineScanner(const std::string& path, FileFacts facts, std::uint64_t begin, std::uint64_t end)
-      : file_(path),
+      : file_(path, facts),
         facts_(facts),
         skipping_(!facts.stream && begin != 0),
         position_(skipping_ ? begin - 1 : 0),
-        end_(facts.stream ? ~std::uint64_t{0} : end) {
-    if (!facts.stream && file_.inode() != facts.inode)
-      fail<std::runtime_error>("was replaced while it was read");
-  }
+        end_(facts.stream ? ~std::uint64_t{0} : end) {}
 
   // The next whole lines, valid until the next call. They are empty only at the end.
   // If `steady`, where a stream's text is cut does not depend on how its bytes arrive.
@@ -63,7 +60,6 @@ class LineScanner {
   }
 
  private:
-  static constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   static constexpr std::size_t read_bytes = 64 * kibibyte;
 
   void discard(std::size_t bytes) noexcept {
@@ -84,15 +80,8 @@ class LineScanner {
     if (buffer_.size() < filled_ + wanted) buffer_.resize(filled_ + wanted + 2 * kibibyte);
 
     char* const fresh = buffer_.data() + filled_;
-    std::size_t got = 0;
-    while (got < wanted && !drained_ && (steady || got == 0)) {
-      const std::size_t more = facts_.stream
-                                   ? file_.read_next(fresh + got, wanted - got)
-                                   : file_.read_at(position_ + got, fresh + got, wanted - got);
-      drained_ = more == 0;
-      got += more;
-    }
-    if (drained_ && !facts_.stream) fail<std::runtime_error>("shrank while it was read");
+    if (!facts_.stream) file_.read_at(position_, fresh, wanted);
+    const std::size_t got = facts_.stream ? file_.read_next(fresh, wanted, steady) : wanted;
     position_ += got;
     filled_ += got;
     return {fresh, got};
@@ -111,20 +100,15 @@ class LineScanner {
     return text;
   }
 
-  template <class Error>
-  [[noreturn]] MAPSIDE_COLD void fail(const std::string& problem) const {
-    throw Error("mapside: '" + file_.path() + "' " + problem);
-  }
-
   [[noreturn]] MAPSIDE_COLD void fail_long_line() const {
-    fail<std::length_error>("has a line of more than " + std::to_string(max_line_bytes / mebibyte) +
+    throw std::length_error("mapside: '" + file_.path() + "' has a line of more than " +
+                            std::to_string(max_line_bytes / mebibyte) +
                             " MiB, which starts at byte " + std::to_string(position_ - filled_));
   }
 
   File file_;
   FileFacts facts_;
   bool skipping_;
-  bool drained_ = false;
   bool finished_ = false;
   std::uint64_t position_;  // Of the byte that follows the buffer's.
   std::uint64_t end_;

@@ -1,0 +1,175 @@
+// FileSlicer: cuts several files into the slices of a reader (see elements.hpp).
+//
+// The files lie end to end, and an item is a block of those bytes. A slice of files is a pair of
+// offsets, which its worker reads itself. A stream has no offsets, so its slices hold their text.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "../base/sizes.hpp"
+#include "input_file.hpp"
+
+namespace mapside::detail {
+
+inline constexpr std::size_t file_block_bytes = 64 * kibibyte;
+
+// Part `index` of `count` consecutive parts of equal size.
+struct Portion {
+  std::size_t index = 0;
+  std::size_t count = 1;
+
+  [[nodiscard]] constexpr std::uint64_t begin(std::uint64_t total) const noexcept {
+    return total / count * index + total % count * index / count;
+  }
+  [[nodiscard]] constexpr std::uint64_t end(std::uint64_t total) const noexcept {
+    return Portion{index + 1, count}.begin(total);
+  }
+  [[nodiscard]] constexpr Portion divided(Portion part) const noexcept {
+    return {index * part.count + part.index, count * part.count};
+  }
+};
+
+// The part of one file that is to be read.
+struct FileStretch {
+  std::string path;
+  FileFacts facts;
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+};
+
+// Checks every path, and leaves out the files with nothing to read.
+template <class File>
+std::vector<FileStretch> stretches_of(const std::vector<std::string>& paths, Portion portion) {
+  std::vector<FileStretch> files;
+  std::uint64_t total = 0;
+  for (const std::string& path : paths) {
+    const FileFacts facts = File::inspect(path);
+    if (facts.stream && portion.count > 1) {
+      throw std::invalid_argument("mapside: '" + path +
+                                  "' is a pipe or device, which ranks cannot share: write it to a "
+                                  "file, or read it on one rank");
+    }
+    files.push_back({path, facts});
+    total += facts.size;
+  }
+
+  std::vector<FileStretch> stretches;
+  std::uint64_t start = 0;
+  for (auto& file : files) {
+    const auto within_file = [&](std::uint64_t offset) -> std::uint64_t {
+      if (offset <= start) return 0;
+      return offset - start < file.facts.size ? offset - start : file.facts.size;
+    };
+    file.begin = within_file(portion.begin(total));
+    file.end = within_file(portion.end(total));
+    start += file.facts.size;
+    if (file.facts.stream || file.begin != file.end) stretches.push_back(std::move(file));
+  }
+  return stretches;
+}
+
+struct FileSlice {
+  std::size_t items = 0;
+  std::size_t stretch = 0;  // The first, which is read from `begin`.
+  std::uint64_t begin = 0;
+  std::uint64_t bytes = 0;
+  std::string text = {};  // From a stream, in place of the above two.
+};
+
+// File is InputFile. As a template, this is compiled only in programs that read files.
+template <class File>
+class FileSlicer {
+ public:
+  FileSlicer(const std::vector<std::string>& paths, Portion portion,
+             std::size_t block_bytes = file_block_bytes)
+      : stretches_(detail::stretches_of<File>(paths, portion)), block_bytes_(block_bytes) {
+    std::uint64_t bytes = 0;
+    bool streams = false;
+    for (const auto& stretch : stretches_) {
+      bytes += stretch.end - stretch.begin;
+      streams = streams || stretch.facts.stream;
+    }
+    size_ = streams ? unbounded : blocks_in(bytes);
+  }
+
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] const std::vector<FileStretch>& stretches() const noexcept { return stretches_; }
+
+  // next_text(stretch) gives about a block of a stream, or nothing once it has ended.
+  template <class NextText>
+  FileSlice take(std::size_t items, const NextText& next_text) {
+    items = smaller(items, size_ == unbounded ? stream_blocks : size_);
+    FileSlice slice;
+    while (items != 0 && next_ < stretches_.size() && slice.items == 0) {
+      slice = stretches_[next_].facts.stream ? take_text(items, next_text)
+                                             : take_offsets(std::uint64_t{block_bytes_} * items);
+    }
+    return slice;
+  }
+
+  // Calls use(index of a stretch, begin, end) for each file's part of the slice.
+  template <class Use>
+  void for_each_part(const FileSlice& slice, const Use& use) const {
+    std::uint64_t left = slice.bytes;
+    for (std::size_t index = slice.stretch; left != 0; ++index) {
+      const auto& stretch = stretches_[index];
+      const std::uint64_t begin = index == slice.stretch ? slice.begin : stretch.begin;
+      const std::uint64_t end = stretch.end - begin < left ? stretch.end : begin + left;
+      use(index, begin, end);
+      left -= end - begin;
+    }
+  }
+
+ private:
+  static constexpr std::size_t stream_blocks = 16;  // In one slice, at most.
+
+  [[nodiscard]] std::size_t blocks_in(std::uint64_t bytes) const noexcept {
+    return static_cast<std::size_t>((bytes + block_bytes_ - 1) / block_bytes_);
+  }
+
+  FileSlice take_offsets(std::uint64_t wanted) noexcept {
+    FileSlice slice{.stretch = next_, .begin = stretches_[next_].begin + taken_};
+    while (slice.bytes < wanted && next_ < stretches_.size() && !stretches_[next_].facts.stream) {
+      const std::uint64_t left = stretches_[next_].end - stretches_[next_].begin - taken_;
+      if (left > wanted - slice.bytes) {
+        taken_ += wanted - slice.bytes;
+        slice.bytes = wanted;
+      } else {
+        slice.bytes += left;
+        taken_ = 0;
+        ++next_;
+      }
+    }
+    slice.items = blocks_in(slice.bytes);
+    return slice;
+  }
+
+  template <class NextText>
+  FileSlice take_text(std::size_t items, const NextText& next_text) {
+    FileSlice slice{.stretch = next_};
+    for (; slice.items < items && slice.text.size() < items * block_bytes_; ++slice.items) {
+      const std::string_view text = next_text(stretches_[next_]);
+      if (text.empty()) {
+        ++next_;
+        break;
+      }
+      if (slice.text.empty()) slice.text.reserve((items + 1) * block_bytes_);
+      slice.text.append(text);
+    }
+    return slice;
+  }
+
+  std::vector<FileStretch> stretches_;
+  std::size_t block_bytes_;
+  std::size_t size_ = 0;
+  std::size_t next_ = 0;     // The stretch that take() has reached,
+  std::uint64_t taken_ = 0;  // and how much of it is gone.
+};
+
+}  // namespace mapside::detail
