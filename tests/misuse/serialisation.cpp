@@ -16,6 +16,23 @@ struct Refers {
   std::string name;
   const int& target;
 };
+struct BorrowsLate {
+  int id;
+  char path[4096];
+  std::string_view name;
+};
+struct Required {
+  explicit Required(int number);
+  int number;
+};
+struct PointsBeforeRequired : std::monostate {
+  const int* target;
+  Required required;
+};
+struct Unsearchable {
+  char path[4096];
+  Required required;
+};
 template <class T>
 struct InArena {
   using value_type = T;
@@ -34,6 +51,12 @@ void misuse([[maybe_unused]] mapside::Writer& out) {
   out.write(std::vector<int, InArena<int>>());
 #elif defined(view_in_struct)       // pointer or view.*cannot leave memory
   out.write(Borrows{});
+#elif defined(view_after_array)     // pointer or view.*cannot leave memory
+  out.write(BorrowsLate{});
+#elif defined(pointer_and_base)     // pointer or view.*cannot leave memory
+  out.write(PointsBeforeRequired{{}, nullptr, Required(1)});
+#elif defined(too_long_to_search)   // too long to search for one
+  out.write(Unsearchable{{}, Required(1)});
 #elif defined(pointer_in_variant)   // pointer or view.*cannot leave memory
   out.write(std::variant<int, const char*>());
 #elif defined(reference_in_struct)  // not all of its members can be seen

@@ -82,6 +82,7 @@ using AnyInitialiser = Initialiser<AnyType>;
 template <class T>
 class Slots {
   static constexpr std::size_t max_slots = 1024;
+  static constexpr std::size_t max_searched = 300;  // The time to compile grows with its square.
 
   template <std::size_t... I>
   static consteval bool takes(std::index_sequence<I...> /*slots*/) {
@@ -189,7 +190,40 @@ class Slots {
     return sizeof...(I) == 1 || requires { T(AnyInitialiser<I>{}...); };
   }
 
+  // Braces pass over a whole member, however long an array it is. Without them, the initialiser
+  // reaches the next member, or the first element of one.
+  template <class Wanted, std::size_t... I>
+  static consteval bool may_have_after(std::index_sequence<I...> /*members*/) {
+    if constexpr (sizeof...(I) > max_searched || !requires { T{{AnyInitialiser<I>{}}...}; }) {
+      return may_have_in_slots<Wanted>();
+    } else if constexpr (!requires { T{{AnyInitialiser<I>{}}..., AnyInitialiser<0>{}}; }) {
+      return false;
+    } else if constexpr (requires { T{{AnyInitialiser<I>{}}..., Initialiser<Wanted>{}}; }) {
+      return true;
+    } else {
+      return may_have_after<Wanted>(std::make_index_sequence<sizeof...(I) + 1>{});
+    }
+  }
+
+  template <class Wanted>
+  static consteval bool may_have_in_slots() {
+    constexpr std::size_t slots = count_slots();
+    if constexpr (slots > max_searched) {
+      return true;
+    } else {
+      return []<std::size_t... At>(std::index_sequence<At...>) {
+        return (takes_between<At, Initialiser<Wanted>, slots - At - 1>() || ...);
+      }(std::make_index_sequence<slots>{});
+    }
+  }
+
  public:
+  // False only if every member was seen, and Wanted accepts none. T need not be a Struct.
+  template <class Wanted>
+  static consteval bool may_have() {
+    return may_have_after<Wanted>(std::index_sequence<>{});
+  }
+
   // Unbounded if the members cannot all be seen.
   static consteval std::size_t count_members() {
     constexpr std::size_t slots = count_slots();

@@ -16,10 +16,17 @@
 
 namespace mapside::detail {
 
+// A row may be written with a const key and read without, so the two kinds of pair have one form.
+template <class Item>
+concept SplitPair = is_instance<Item, std::pair> && !HasSerializer<typename Unconst<Item>::type>;
+
 template <class Item>
 MAPSIDE_ALWAYS_INLINE inline void encode_item(Writer& out, const Item& item) {
-  if constexpr (!is_instance<Item, Shuffled>) {
-    Codec::encode(out, item);
+  if constexpr (SplitPair<Item>) {
+    Codec::encode(out, item.first);
+    Codec::encode(out, item.second);
+  } else if constexpr (!is_instance<Item, Shuffled>) {
+    Codec::encode<typename Unconst<Item>::type>(out, item);
   } else {
     if constexpr (std::same_as<decltype(item.key), PackedString>) {
       Codec::encode_text(out, item.key.view());
@@ -43,11 +50,11 @@ MAPSIDE_ALWAYS_INLINE inline void decode_item(Reader& in, Array<Item>& items) {
     }();
     items.emplace_back(std::move(key),
                        Codec::decode<std::remove_const_t<decltype(Item::value)>>(in));
-  } else if constexpr (is_instance<Item, std::pair>) {
+  } else if constexpr (SplitPair<Item>) {
     auto first = Codec::decode<std::remove_const_t<typename Item::first_type>>(in);
     items.emplace_back(std::move(first), Codec::decode<typename Item::second_type>(in));
   } else {
-    items.emplace_back(Codec::decode<Item>(in));
+    items.emplace_back(Codec::decode<typename Unconst<Item>::type>(in));
   }
 }
 
@@ -59,7 +66,7 @@ consteval bool copied_whole() {
     using Value = std::remove_const_t<decltype(Item::value)>;
     return !std::same_as<Key, PackedString> && detail::is_bitwise<Key>() &&
            detail::is_bitwise<Value>() && sizeof(Item) == sizeof(Key) + sizeof(Value);
-  } else if constexpr (is_instance<Item, std::pair> && !HasSerializer<Item>) {
+  } else if constexpr (SplitPair<Item>) {
     using First = std::remove_const_t<typename Item::first_type>;
     using Second = typename Item::second_type;
     return detail::is_bitwise<First>() && detail::is_bitwise<Second>() &&

@@ -133,7 +133,7 @@ struct Codec {
   static void decode_elements(Reader& in, std::size_t count, const Add& add) {
     const std::uint64_t before = in.remaining();
     if ((++in.depth_ > max_saved_depth || count > before) && is_loading(in)) Reader::mismatch();
-    for (std::size_t i = 0; i < count; ++i) add(decode<Element>(in));
+    for (std::size_t i = 0; i < count; ++i) add(decode_element<Element>(in));
     while (is_loading(in) && before - in.remaining() < count) decode<bool>(in);
     --in.depth_;
   }
@@ -174,6 +174,17 @@ struct Codec {
     std::array<char, sizeof(T)> bytes;
     in.read_bytes(bytes.data(), sizeof(T));
     return std::bit_cast<T>(bytes);
+  }
+
+  // A map's entry is read as the type that was written, though it is given without the const.
+  template <class T, class Movable = typename Unconst<T>::type>
+  MAPSIDE_ALWAYS_INLINE static Movable decode_element(Reader& in) {
+    if constexpr (std::same_as<T, Movable> || HasSerializer<T>) {
+      return decode<T>(in);
+    } else {
+      return Movable{decode<typename Movable::first_type>(in),
+                     decode<std::remove_cv_t<typename Movable::second_type>>(in)};
+    }
   }
 
   // Spares the commonest container from being filled with zeros first.
@@ -356,7 +367,7 @@ struct Codec {
         const std::uint64_t most = in.remaining() / (is_loading(in) ? sizeof(Element) : 1);
         container.reserve(count < most ? count : static_cast<std::size_t>(most));
       }
-      decode_elements<Element>(in, count, [&](Element&& element) {
+      decode_elements<typename T::value_type>(in, count, [&](Element&& element) {
         if constexpr (requires { container.push_back(std::move(element)); }) {
           container.push_back(std::move(element));
         } else if constexpr (requires {

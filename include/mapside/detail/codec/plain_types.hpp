@@ -9,6 +9,7 @@
 
 #include "../../byte_streams.hpp"
 #include "../base/members.hpp"
+#include "../base/parts.hpp"
 #include "../base/shapes.hpp"
 #include "../base/traits.hpp"
 #include "../base/type_name.hpp"
@@ -20,51 +21,12 @@ template <class T>
 concept HasSerializer = requires(Writer& out, const T& value) { Serializer<T>::write(out, value); };
 
 template <class T>
-concept Variant = requires(const T& value) { value.valueless_by_exception(); } &&
-                  detail::is_standard<T>("variant");
-
-template <class T>
-struct TypeArguments : std::type_identity<TypeList<>> {};
-template <template <class...> class Template, class... Ts>
-struct TypeArguments<Template<Ts...>> : std::type_identity<TypeList<Ts...>> {};
-
-// A TypeList of what a T holds in itself, as far as that can be seen.
-template <class T>
-consteval auto parts_of() {
-  if constexpr (std::is_array_v<T>) {
-    return TypeList<std::remove_all_extents_t<T>>{};
-  } else if constexpr (is_array<T>) {
-    return TypeList<typename T::value_type>{};
-  } else if constexpr (Optional<T> || Product<T> || Variant<T>) {
-    return typename TypeArguments<T>::type{};
-  } else if constexpr (Struct<T>) {
-    return MemberTypes<T>{};
-  } else {
-    return TypeList<>{};
-  }
-}
-
-template <class T>
 consteval bool points_elsewhere();
 
 struct AnyPointing {
   template <class T>
   static constexpr bool accepts = detail::points_elsewhere<T>();
 };
-
-// For an aggregate that is no Struct. Tries each slot in turn, as far as a limit that keeps long
-// arrays quick to compile.
-template <class T, class... Earlier>
-consteval bool has_pointing_member() {
-  if constexpr (sizeof...(Earlier) > 300 ||
-                !requires { T{Earlier{}..., Initialiser<AnyType>{}}; }) {
-    return false;
-  } else if constexpr (requires { T{Earlier{}..., Initialiser<AnyPointing>{}}; }) {
-    return true;
-  } else {
-    return detail::has_pointing_member<T, Earlier..., Initialiser<AnyType>>();
-  }
-}
 
 template <class T>
 consteval bool points_elsewhere() {
@@ -80,7 +42,7 @@ consteval bool points_elsewhere() {
       // unless it is an anonymous one, of which GCC says the same.
       return (!std::is_default_constructible_v<T> && !std::is_copy_assignable_v<T> &&
               !detail::is_unnamed<T>()) ||
-             detail::has_pointing_member<T>();
+             Slots<T>::template may_have<AnyPointing>();
     }
   }
   return []<class... Parts>(TypeList<Parts...> /*parts*/) {

@@ -15,8 +15,9 @@ void refuse() {
   constexpr bool is_pointer =
       detail::points_elsewhere<T>() || requires { typename T::element_type; };
   static_assert(!is_pointer,
-                "a pointer or view, or a struct that holds one, cannot leave memory: store the "
-                "data itself (std::string, std::vector), or specialise mapside::Serializer<T>");
+                "a pointer or view, or a struct that holds one or is too long to search for one, "
+                "cannot leave memory: store the data itself (std::string, std::vector, "
+                "std::array), or specialise mapside::Serializer<T>");
   static_assert(is_pointer,
                 "this type cannot leave memory yet, since not all of its members can be seen: "
                 "specialise mapside::Serializer<T> with write and read, or include "
