@@ -1,0 +1,196 @@
+// A Live whose callbacks, keys or allocations fail, and the memory that it holds.
+#include <atomic>
+#include <latch>
+#include <new>
+#include <string>
+
+#include "support.hpp"
+#include "support/awkward_types.hpp"
+#include "support/catch.hpp"
+
+namespace live_tests {
+
+// Whether call() threw when its nth callback or allocation failed.
+inline bool fails_at(long event, const std::function<void()>& call) {
+  const mapside::detail::OnExit disarm([] {
+    Fuse::disarm();
+    Fuse::on_allocations = false;
+  });
+  Fuse::on_allocations = true;
+  Fuse::arm(event);
+  try {
+    call();
+    return false;
+  } catch (const InjectedFault&) {
+    return true;
+  } catch (const std::bad_alloc&) {
+    return true;
+  }
+}
+
+TEST_CASE("a call of a Live that fails at any point changes nothing") {
+  const int operation = GENERATE(range(0, 7));
+  CAPTURE(operation);
+  const Records batch{{1, 100}, {30, 101}, {1, 102}};
+  const IsClosed is_even = [](int key) { return Fuse::tick(), key % 2 == 0; };
+  long event = 0;
+  for (bool failed = true; failed; ++event) {
+    // Keys are in up to three tables, and the newest is about to grow.
+    auto lists = live_lists([](Step) { Fuse::tick(); });
+    Lists before;
+    const auto add_keys = [&](int keys) {
+      for (int key = 0; key < keys; ++key) {
+        before[key].push_back(keys);
+        lists.add(key, keys);
+      }
+    };
+    add_keys(3);
+    static_cast<void>(lists.snapshot());
+    add_keys(4);
+    lists.add(Records{{1, -1}});
+    before[1].push_back(-1);
+    add_keys(14);
+
+    failed = fails_at(event, [&] {
+      if (operation == 0) lists.add(1, 100);
+      if (operation == 1) lists.add(30, 100);
+      if (operation == 2) lists.add(batch);
+      if (operation == 3) static_cast<void>(lists.lookup(1));
+      if (operation == 4) static_cast<void>(lists.snapshot());
+      if (operation == 5) lists.take();
+      if (operation == 6) lists.take(is_even);
+    });
+    if (!failed) break;
+    CAPTURE(event);
+    lists.add(1, 200);
+    before[1].push_back(200);
+    REQUIRE(lists.lookup(1) == before[1]);
+    REQUIRE(as_map(lists.take()) == before);
+  }
+  CHECK(event > 1);
+}
+
+TEST_CASE("a Live loses nothing to keys whose copy, move, hash or comparison throws") {
+  using Key = Fragile<false>;
+  long event = 0;
+  for (;; ++event) {
+    auto counts = mapside::live<Key, int>(agg::count());
+    std::map<int, std::size_t> expected;
+    const auto add_keys = [&] {
+      for (int key = 0; key < 4; ++key) {
+        std::size_t& count = expected[key];
+        counts.add(Key(key), 0);
+        ++count;
+      }
+    };
+    add_keys();
+    static_cast<void>(counts.snapshot());
+    const bool failed = fails_at(event, [&] {
+      add_keys();
+      counts.take([](const Key& key) { return key.number() < 2; });
+      expected.erase(0);
+      expected.erase(1);
+    });
+    std::map<int, std::size_t> found;
+    for (const auto& [key, count] : counts.snapshot()) found[key.number()] = count;
+    REQUIRE(found == expected);
+    if (!failed) break;
+  }
+  CHECK(event > 20);
+  CHECK(Key::alive == 0);
+}
+
+// Fails each allocation of each add in turn. The answer must be that of a Live that never failed.
+template <class Aggregate, class Value>
+void check_failed_adds(const Aggregate& aggregate, const std::vector<Value>& values) {
+  auto tried = mapside::live<int, Value>(aggregate);
+  auto spared = mapside::live<int, Value>(aggregate);
+  int failures = 0;
+  for (const Value& value : values) {
+    for (long event = 0; fails_at(event, [&] { tried.add(0, value); }); ++event, ++failures)
+      REQUIRE(tried.lookup(0) == spared.lookup(0));
+    spared.add(0, value);
+    REQUIRE(tried.lookup(0) == spared.lookup(0));
+  }
+  CHECK(failures > 1);
+}
+
+TEST_CASE("a record that a Live fails to add is in no part of a composed aggregate") {
+  const auto parts = agg::all(agg::count(), agg::mean(), agg::collect());
+  check_failed_adds(agg::all(agg::sum(), agg::where([](int value) { return value != 0; }, parts)),
+                    numbers_below(20));
+  check_failed_adds(agg::all(agg::count(), hooked_lists([](Step) { Fuse::tick(); })),
+                    numbers_below(20));
+}
+
+TEST_CASE("a Live's memory stays flat through a day of windows, and take gives it back") {
+  auto counts = mapside::live<int, int>(agg::count());
+  counts.add(0, 0);
+  counts.take();
+  const long empty = live_allocations();
+  long first = 0;
+  long most = 0;
+  for (int minute = 0; minute < 1440; ++minute) {
+    for (int route = 0; route < 5; ++route) counts.add(minute * 5 + route, 0);
+    REQUIRE(counts.take(IsClosed([&](int key) { return key < minute * 5; })).size() ==
+            (minute == 0 ? 0 : 5));
+    most = std::max(most, live_allocations());
+    if (minute == 1) first = most;
+  }
+  CHECK(most == first);
+  counts.take();
+  CHECK(live_allocations() <= empty);
+}
+
+// Counts the states that a Live holds.
+struct Counted {
+  static inline std::atomic<int> alive = 0;
+
+  Counted() { ++alive; }
+  Counted(const Counted& /*other*/) noexcept { ++alive; }
+  Counted& operator=(const Counted&) = default;
+  ~Counted() { --alive; }
+};
+
+TEST_CASE("a Live's states follow its keys, not its threads, batches or snapshots") {
+  constexpr int keys = 20;
+  auto held = mapside::live<int, int>(
+      agg::Aggregate{[](int) { return Counted(); }, [](Counted&, int) {},
+                     [](Counted&, const Counted&) {}, [](const Counted&) { return 0; }});
+  const auto add_keys = [&](int /*thread*/) {
+    for (int key = 0; key < keys; ++key) held.add(key, 0);
+  };
+
+  SECTION("threads in turn") {
+    for (int i = 0; i < 100; ++i) on_threads(1, add_keys);
+    CHECK(Counted::alive == keys);
+  }
+  SECTION("threads at once") {
+    const int stripes = 4 * static_cast<int>(std::max(2U, std::thread::hardware_concurrency()));
+    std::latch all_added(2 * stripes);
+    on_threads(2 * stripes, [&](int thread) {
+      add_keys(thread);
+      all_added.arrive_and_wait();
+    });
+    CHECK(Counted::alive <= stripes * keys);
+  }
+  SECTION("batches") {
+    for (int i = 0; i < 200; ++i) {
+      i % 50 == 0 ? add_keys(0) : held.add(i % keys, 0);
+      held.add(Records{{i * 7 % keys, 0}});
+      REQUIRE(Counted::alive < 2 * keys);
+    }
+  }
+  SECTION("snapshots") {
+    for (int i = 0; i < 20; ++i) {
+      add_keys(0);
+      static_cast<void>(held.snapshot());
+    }
+  }
+  CHECK(held.snapshot().size() == keys);
+  CHECK(Counted::alive == keys);
+  held.take();
+  CHECK(Counted::alive == 0);
+}
+
+}  // namespace live_tests
