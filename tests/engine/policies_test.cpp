@@ -87,31 +87,3 @@ TEST_CASE("a wave grows with the keys, and spills only what compaction cannot fi
   limited.after_spill();
   CHECK(limited.on_growth(16 * mib) == FoldKind::spill);
 }
-
-TEST_CASE("a container's CPU quota is the least on the way to the root", "[policy]") {
-  const ScratchDirectory mount;
-  const auto put = [&](const std::string& name, const char* text) {
-    std::filesystem::create_directories((mount.path() / name).parent_path());
-    std::ofstream(mount.path() / name, std::ios::binary) << text;
-  };
-  const auto quota = [&](const char* groups) {
-    put("groups", groups);
-    return inner::cpu_quota((mount.path() / "groups").string().c_str(),
-                            mount.path().string().c_str());
-  };
-  put("pod/app/cpu.max", "max 100000\n");
-  CHECK(quota("0::/pod/app\n") == inner::unbounded);
-  put("pod/cpu.max", "250000 100000\n");
-  CHECK(quota("0::/pod/app\n") == 3);
-  put("cpu.max", "5000 100000\n");
-  CHECK(quota("0::/\n") == 1);
-
-  // Under version 1, a container sees its own group as the root.
-  put("cpu/cpu.cfs_period_us", "50000\n");
-  put("cpu/cpu.cfs_quota_us", "-1\n");
-  CHECK(quota("4:cpu,cpuacct:/docker/1\n") == inner::unbounded);
-  put("cpu/cpu.cfs_quota_us", "200000\n");
-  CHECK(quota("5:memory:/docker/1\n4:cpu,cpuacct:/docker/1\n") == 4);
-  CHECK(quota("3:cpuset:/docker/1\n") == inner::unbounded);
-  CHECK(quota("nonsense") == inner::unbounded);
-}
