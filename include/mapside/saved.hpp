@@ -54,10 +54,11 @@ class Loaded {
 
 // Replaces what `directory` loads as with `rows`: a result, or any other range. They are on the
 // disk when it returns. Waits for another save to the same directory, and refuses a directory that
-// holds other things. Of `place` it uses threads, cancel and executor.
+// holds other things, hidden ones aside. The files get the permissions of the manifest that they
+// replace. Of `place` it uses threads, cancel and executor.
 template <std::ranges::input_range Rows>
 void save(Rows&& rows, const std::filesystem::path& directory, const InMemory& place = {}) {
-  detail::Transaction transaction(directory);
+  detail::Transaction transaction(directory, place.cancel);
   transaction.commit(detail::row_format_name<std::ranges::range_value_t<Rows>>(),
                      detail::write_parts(rows, directory, transaction.save_id(), place));
 }

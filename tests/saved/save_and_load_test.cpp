@@ -148,6 +148,37 @@ TEST_CASE("saves and loads at once never mix", "[saved]") {
   CHECK(files_in(scratch.path()).size() == 2);
 }
 
+TEST_CASE("a save that waits for another can be cancelled", "[saved]") {
+  const ScratchDirectory scratch;
+  const Totals rows = totals_of("first", 1);
+  std::string outcome;
+  const auto holding_the_lock = watched(rows, [&](std::size_t /*row*/) {
+    std::atomic<bool> cancel = false;
+    std::thread canceller([&] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(30));
+      cancel = true;
+    });
+    outcome = error_of<mapside::Cancelled>(
+        [&] { mapside::save(totals_of("second", 1), scratch.path(), {.cancel = &cancel}); });
+    canceller.join();
+    CHECK(fs::exists(scratch.path() / "mapside.lock"));
+  });
+  mapside::save(holding_the_lock, scratch.path());
+  CHECK(outcome == mapside::Cancelled().what());
+  CHECK(load_totals(scratch.path()) == rows);
+}
+
+TEST_CASE("save accepts what a file system keeps in a directory, and leaves it", "[saved]") {
+  const ScratchDirectory scratch;
+  const Totals rows = totals_of("key", 3);
+  fs::create_directory(scratch.path() / "lost+found");
+  for (const char* name : {".fuse_hidden0000000a00000001", ".nfs0001", ".DS_Store"})
+    overwrite(scratch.path() / name, "theirs");
+  for (int saves = 0; saves < 2; ++saves) mapside::save(rows, scratch.path());
+  CHECK(load_totals(scratch.path()) == rows);
+  CHECK(files_in(scratch.path()).size() == 6);
+}
+
 TEST_CASE("save refuses a directory that holds other things, and leaves it alone", "[saved]") {
   const ScratchDirectory scratch;
   const Totals rows = totals_of("key", 3);

@@ -12,6 +12,7 @@
 #include <string>
 #include <system_error>
 
+#include "../base/file_size_limit.hpp"
 #include "descriptor.hpp"
 
 #ifdef _WIN32
@@ -45,8 +46,9 @@ class TemporaryFile {
   [[nodiscard]] const std::string& directory() const noexcept { return directory_; }
 
   void write(std::uint64_t offset, const char* bytes, std::size_t count) const {
-    check(file_.write(offset, bytes, count), "cannot write a spill file",
-          "cannot write a spill file");
+    constexpr const char* problem = "cannot write a spill file";
+    if (exceeds_file_size_limit(offset + count)) fail_on_disk(directory_, problem, EFBIG);
+    check(file_.write(offset, bytes, count), problem, problem);
   }
 
   void read(std::uint64_t offset, char* bytes, std::size_t count) const {

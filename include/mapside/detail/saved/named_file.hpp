@@ -16,6 +16,7 @@
 #include <thread>
 #include <utility>
 
+#include "../base/file_size_limit.hpp"
 #include "../disk/descriptor.hpp"
 
 #ifdef _WIN32
@@ -63,12 +64,30 @@ class BadFile : public std::runtime_error {
       : std::runtime_error("mapside: " + in_quotes(path) + ' ' + problem) {}
 };
 
+#ifndef _WIN32
+// In a 32-bit program, glibc's plain fstat fails for a file whose inode number or size needs more.
+inline auto status_of(const Descriptor& file, const Path& path) {
+#if defined(__GLIBC__) && !defined(__LP64__)
+  struct stat64 status{};
+  if (::fstat64(file.number(), &status) != 0) fail_to("examine", path);
+#else
+  struct stat status{};
+  if (::fstat(file.number(), &status) != 0) fail_to("examine", path);
+#endif
+  return status;
+}
+#endif
+
 class NamedFile {
  public:
   enum class Mode : std::uint8_t { read, create };
 
-  NamedFile(Path path, Mode mode) : path_(std::move(path)), file_(open(mode)) {
-    if (!file_.is_open()) fail_to(mode == Mode::read ? "open" : "create", path_);
+  NamedFile(Path path, Mode mode) : NamedFile(std::move(path), mode, false) {}
+
+  // Creates a file that the same users may use as `model`, if that exists.
+  NamedFile(Path path, const Path& model)
+      : NamedFile(std::move(path), Mode::create, std::filesystem::exists(model)) {
+    if (private_) copy_access(model);
   }
 
   [[nodiscard]] const Path& path() const noexcept { return path_; }
@@ -86,6 +105,7 @@ class NamedFile {
   }
 
   void write(std::uint64_t offset, std::string_view bytes) const {
+    if (exceeds_file_size_limit(offset + bytes.size())) fail_to("write", path_, EFBIG);
     const Transfer outcome = file_.write(offset, bytes.data(), bytes.size());
     if (outcome != Transfer::done)
       fail_to("write", path_, outcome == Transfer::failed ? errno : EIO);
@@ -120,6 +140,9 @@ class NamedFile {
     return number;
   }
 
+  // A new file has its directory's access list.
+  void copy_access(const Path& /*model*/) const {}
+
   static int sync(const Descriptor& file) { return ::_commit(file.number()); }
 #else
   // The same for the names in it. EINVAL is from a file system that has no such operation.
@@ -132,7 +155,17 @@ class NamedFile {
   // O_NONBLOCK, so that a pipe in the place of a file gives an error instead of a wait.
   [[nodiscard]] int open(Mode mode) const {
     const int access = mode == Mode::read ? O_RDONLY | O_NONBLOCK : O_WRONLY | O_CREAT | O_EXCL;
-    return ::open(path_.c_str(), access | Descriptor::open_flags, 0666);
+    return ::open(path_.c_str(), access | Descriptor::open_flags, private_ ? 0600 : 0666);
+  }
+
+  // Only root may give a file away, and only a member may give it to a group. Another group gets no
+  // more than everybody has. Where the file system has no modes, the file stays as it was created.
+  void copy_access(const Path& model) const {
+    const auto status = status_of(NamedFile(model, Mode::read).file_, model);
+    const bool same_group = ::fchown(file_.number(), status.st_uid, status.st_gid) == 0 ||
+                            ::fchown(file_.number(), static_cast<uid_t>(-1), status.st_gid) == 0;
+    const mode_t kept = same_group ? 0777 : 0707 | (status.st_mode & 07) << 3;
+    static_cast<void>(::fchmod(file_.number(), status.st_mode & kept));
   }
 
   static int sync(const Descriptor& file) {
@@ -147,7 +180,13 @@ class NamedFile {
   }
 #endif
 
+  NamedFile(Path path, Mode mode, bool is_private)
+      : path_(std::move(path)), private_(is_private), file_(open(mode)) {
+    if (!file_.is_open()) fail_to(mode == Mode::read ? "open" : "create", path_);
+  }
+
   Path path_;
+  bool private_;  // Created for its owner alone, so that nobody opens it before it has its mode.
   Descriptor file_;
 };
 

@@ -23,7 +23,7 @@ namespace mapside::detail {
 class PartWriter final : ByteSink {
  public:
   PartWriter(const Path& directory, PartId id, const std::atomic<bool>* cancel)
-      : id_(id), cancel_(cancel), file_(directory / id.file_name(), NamedFile::Mode::create) {}
+      : id_(id), cancel_(cancel), file_(directory / id.file_name(), directory / manifest_name) {}
 
   template <class Row>
   void add(const Row& row) {

@@ -4,19 +4,19 @@
 // a finished directory holds nothing but the result.
 #pragma once
 
+#include <atomic>
 #include <cerrno>
-#include <cstdint>
+#include <chrono>
 #include <filesystem>
 #include <optional>
+#include <thread>
 #include <utility>
 
+#include "../../place.hpp"
 #include "../disk/descriptor.hpp"
 #include "named_file.hpp"
 
-#ifdef _WIN32
-#include <chrono>
-#include <thread>
-#else
+#ifndef _WIN32
 #include <sys/file.h>
 #endif
 
@@ -24,9 +24,13 @@ namespace mapside::detail {
 
 class SaveLock {
  public:
-  // Waits for any other holder.
-  explicit SaveLock(Path path) : path_(std::move(path)) {
-    while (!try_lock()) file_.reset();
+  // Waits for any other holder. It polls, since nothing but a signal would end a blocking call.
+  SaveLock(Path path, const std::atomic<bool>* cancel) : path_(std::move(path)) {
+    while (!try_lock()) {
+      file_.reset();
+      if (cancel != nullptr && cancel->load(std::memory_order_relaxed)) throw Cancelled();
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
   }
 
 #ifdef _WIN32
@@ -41,7 +45,6 @@ class SaveLock {
     constexpr unsigned long sharing_violation = 32;
     unexplained_ = _doserrno == sharing_violation ? 0 : unexplained_ + 1;
     if (error != EACCES || unexplained_ > 50) fail_to("create", path_, error);
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
     return false;
   }
 
@@ -57,29 +60,31 @@ class SaveLock {
   }
 
  private:
-  // The file that was waited for may have lost its name meanwhile.
   bool try_lock() {
-    constexpr int flags = O_NOFOLLOW | Descriptor::open_flags;
-    const Descriptor& file = file_.emplace(::open(path_.c_str(), O_CREAT | O_RDWR | flags, 0666));
-    if (!file.is_open()) fail_to("create", path_);
-    while (::flock(file.number(), LOCK_EX) != 0) {
-      if (errno != EINTR) fail_to("lock", path_);
-    }
-    const Descriptor named(::open(path_.c_str(), O_RDONLY | flags));
-    if (!named.is_open() && errno == ENOENT) return false;
-    if (!named.is_open()) fail_to("open", path_);
-    return identity(file) == identity(named);
+    // Only NFS needs a locked file to be open for writing, which another user's may not allow.
+    int number = open(O_RDWR);
+    if (number < 0 && errno == EACCES) number = open(O_RDONLY);
+    const bool absent = number < 0 && errno == ENOENT;
+    const Descriptor& file = file_.emplace(absent ? open(O_RDWR | O_CREAT | O_EXCL) : number);
+    if (!file.is_open() && errno == EEXIST) return false;
+    if (!file.is_open()) fail_to(absent ? "create" : "open", path_);
+    if (::flock(file.number(), LOCK_EX | LOCK_NB) == 0) return still_has_its_name(file);
+    if (errno != EWOULDBLOCK && errno != EINTR) fail_to("lock", path_);
+    return false;
   }
 
-  [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> identity(const Descriptor& file) const {
-#if defined(__GLIBC__) && !defined(__LP64__)
-    struct stat64 status{};
-    if (::fstat64(file.number(), &status) != 0) fail_to("lock", path_);
-#else
-    struct stat status{};
-    if (::fstat(file.number(), &status) != 0) fail_to("lock", path_);
-#endif
-    return {status.st_dev, status.st_ino};
+  // The last holder may have removed the file since it was opened.
+  [[nodiscard]] bool still_has_its_name(const Descriptor& file) const {
+    const Descriptor named(open(O_RDONLY));
+    if (!named.is_open() && errno == ENOENT) return false;
+    if (!named.is_open()) fail_to("open", path_);
+    const auto locked = status_of(file, path_);
+    const auto current = status_of(named, path_);
+    return locked.st_dev == current.st_dev && locked.st_ino == current.st_ino;
+  }
+
+  [[nodiscard]] int open(int access) const {
+    return ::open(path_.c_str(), access | O_NOFOLLOW | Descriptor::open_flags, 0666);
   }
 #endif
 

@@ -5,6 +5,7 @@
 // the new manifest over the old is the one step that changes what the directory loads as.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
@@ -26,10 +27,11 @@ namespace mapside::detail {
 class Transaction : Pinned {
  public:
   // Creates the directory if need be, waits for any other save, and clears what a crash left.
-  explicit Transaction(Path directory) : directory_(std::move(directory)) {
+  explicit Transaction(Path directory, const std::atomic<bool>* cancel = nullptr)
+      : directory_(std::move(directory)) {
     create(directory_);
     require_only_saved_files();
-    lock_.emplace(directory_ / lock_name);
+    lock_.emplace(directory_ / lock_name, cancel);
     clear_leftovers();
   }
 
@@ -43,7 +45,7 @@ class Transaction : Pinned {
   void commit(std::string row_format, std::vector<PartSize> parts) {
     const Path pending = directory_ / (file_prefix(save_id_) + "pending");
     {
-      const NamedFile file(pending, NamedFile::Mode::create);
+      const NamedFile file(pending, directory_ / manifest_name);
       file.write(0, Manifest{save_id_, std::move(row_format), std::move(parts)}.bytes());
       file.sync();
     }
@@ -79,7 +81,12 @@ class Transaction : Pinned {
     if (parent != directory) create(parent);
     std::filesystem::create_directory(directory, error);
     if (error) fail_to("create the directory", directory, error);
-    NamedFile::sync_directory(parent);
+    try {
+      NamedFile::sync_directory(parent);
+    } catch (const std::system_error& failure) {
+      // A directory that may be written but not read cannot be opened, and so cannot be flushed.
+      if (failure.code() != std::errc::permission_denied) throw;
+    }
   }
 
   // Another save may be adding and removing its files meanwhile.
@@ -91,8 +98,8 @@ class Transaction : Pinned {
     for (const auto& entry : entries) {
       const std::string name = name_of(entry);
       const Type type = entry.symlink_status(error).type();
-      // NFS gives such a name to a removed part that a reader still has open.
-      if (type == Type::not_found || name.starts_with(".nfs")) continue;
+      // File systems add names of their own, as NFS and FUSE do for a removed part that is open.
+      if (type == Type::not_found || name.starts_with('.') || name == "lost+found") continue;
       if (type != Type::regular ||
           (name != manifest_name && name != lock_name && !is_name_from_a_save(name))) {
         throw BadFile(directory_, "holds " + in_quotes(entry.path().filename()) +
