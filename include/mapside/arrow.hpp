@@ -82,6 +82,11 @@ struct InputTraits<In, ArrowRows<T, V>> {
 // Throws std::invalid_argument if a name is missing or repeated in the stream, or if a column does
 // not convert exactly; reading throws it for a null whose type is not a std::optional. The
 // producer's errors arrive as std::system_error, with its code and message.
+//
+// Worker threads call the stream and release its batches. A stream from Python takes Python's lock
+// for that, so a binding must let go of the lock first, or the operation hangs. With pybind11:
+//
+//   pybind11::gil_scoped_release unlocked;
 template <class... Ts, std::convertible_to<std::string_view>... Names>
 [[nodiscard]] auto from_arrow(ArrowArrayStream* stream, const Names&... names) {
   constexpr bool named = sizeof...(Ts) != 0 && sizeof...(Ts) == sizeof...(Names);
@@ -106,7 +111,7 @@ template <class... Ts, std::convertible_to<std::string_view>... Names>
 //
 // Pairs, tuples and plain structs become a column for each element, at any depth; optionals become
 // nulls; groups and other ranges become lists. Throws std::invalid_argument unless there is one
-// name for each column. If it throws, *out is as it was.
+// name for each column, in UTF-8. If it throws, *out is as it was.
 template <std::ranges::input_range Rows>
 void to_arrow(Rows&& rows, const std::vector<std::string>& names, ArrowArrayStream* out) {
   using Kept = std::remove_cvref_t<Rows>;

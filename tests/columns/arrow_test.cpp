@@ -54,7 +54,8 @@ struct Producer {
     const auto field = [](const char* format, const char* name, ArrowSchema* dictionary) {
       return ArrowSchema{format, name, nullptr, 0, 0, nullptr, dictionary, nullptr, nullptr};
     };
-    fields = {field("c", "key", &fields[2]), field("i", "value", nullptr), field("u", "", nullptr)};
+    fields = {field(index_format, "key", &fields[2]), field("i", "value", nullptr),
+              field("u", "", nullptr)};
     ++live_structs;
     out = field("+s", "", nullptr);
     out.n_children = 2;
@@ -105,6 +106,7 @@ struct Producer {
   std::int32_t rows = 0;
   bool fails_at_end = false;
   std::function<void(Batch&)> damage = [](Batch& /*batch*/) {};
+  const char* index_format = "c";
 
   std::int32_t made = 0;
   std::atomic<int> live_structs{0};
@@ -233,6 +235,18 @@ TEST_CASE("an Arrow stream is released whatever ends the read") {
     producer.damage = [](Producer::Batch& batch) { --batch.arrays[1].length; };
     CHECK(error_of(read) == Mentioning{"\"value\" is shorter than its batch"});
   }
+  SECTION("a column has a dictionary that the schema does not") {
+    producer.damage = [](Producer::Batch& batch) { batch.arrays[1].dictionary = &batch.arrays[2]; };
+    CHECK(error_of(read) == Mentioning{"\"value\" has a batch with a dictionary"});
+  }
+  SECTION("a column has the buffers of another type") {
+    producer.damage = [](Producer::Batch& batch) { ++batch.arrays[1].n_buffers; };
+    CHECK(error_of(read) == Mentioning{"has more than its type"});
+  }
+  SECTION("the format of the indices only begins like an integer's") {
+    producer.index_format = "c:2";
+    CHECK(error_of(read) == Mentioning{"\"key\" is a dictionary whose indices are"});
+  }
   SECTION("a key is null") {
     producer.damage = [](Producer::Batch& batch) { batch.buffers[4] = "\5"; };
     CHECK(error_of(read) == Mentioning{"\"key\" has a null"});
@@ -246,6 +260,11 @@ TEST_CASE("to_arrow's batches are bounded, and outlive their stream and their pa
   CHECK(error_of<std::invalid_argument>([&] {
           mapside::to_arrow(std::views::iota(0, 1), {"a", "b"}, &stream);
         }) == Mentioning{"got 2 names, but the rows have 1 columns"});
+  for (const std::string& name : {std::string("caf\xe9"), std::string("a\0b", 3)}) {
+    CHECK(error_of<std::invalid_argument>([&] {
+            mapside::to_arrow(std::views::iota(0, 1), {name}, &stream);
+          }) == Mentioning{"name number 1 is not UTF-8"});
+  }
   mapside::to_arrow(std::views::iota(0, 1 << 30), {"number"}, &stream);
 
   ArrowArray batch{};
@@ -272,6 +291,25 @@ TEST_CASE("a failure in to_arrow's rows reaches the consumer, and is final") {
   CHECK(std::string(stream.get_last_error(&stream)) == Mentioning{"the tape ran out"});
   CHECK(producer.live_structs == 0);
   stream.release(&stream);
+}
+
+TEST_CASE("to_arrow's error messages are UTF-8, however they are cut") {
+  const auto reported = [](const std::string& message) {
+    const auto fail = [&](int /*row*/) -> int { throw std::runtime_error(message); };
+    ArrowArrayStream stream{};
+    mapside::to_arrow(std::views::iota(0, 1) | std::views::transform(fail), {"x"}, &stream);
+    ArrowArray batch{};
+    CHECK(stream.get_next(&stream, &batch) == EINVAL);
+    std::string text = stream.get_last_error(&stream);
+    stream.release(&stream);
+    return text;
+  };
+  const std::string euro = "\xe2\x82\xac";
+  const std::string unknown = "\xef\xbf\xbd";
+  CHECK(reported("caf\xe9 " + euro + "\xe2\x82") ==
+        "caf" + unknown + ' ' + euro + unknown + unknown);
+  CHECK(reported(std::string(2044, 'x') + euro + 'y') == std::string(2044, 'x') + euro);
+  CHECK(reported(std::string(2045, 'x') + euro + 'y') == std::string(2045, 'x'));
 }
 
 #endif

@@ -24,8 +24,7 @@ namespace mapside::detail::arrow {
 // The bytes of a text or binary array's rows, roughly. For other formats, 0.
 inline std::uint64_t text_bytes(std::string_view format, const ArrowArray& array) {
   const auto storage = arrow::storage_of_bytes(format);
-  if (!storage || array.n_buffers < storage->least_buffers() || array.buffers[1] == nullptr)
-    return 0;
+  if (!storage || !storage->has_buffers(array.n_buffers) || array.buffers[1] == nullptr) return 0;
   const std::size_t first = offset_of(array);
   const auto rows = static_cast<std::size_t>(array.length);
   const void* const values = array.buffers[1];
@@ -96,7 +95,7 @@ class Batches {
     check(stream_->get_schema(stream_.get(), &schema));
     *schema_.get() = schema;
     if (!schema_) throw std::invalid_argument("mapside: the Arrow stream gave no schema");
-    if (std::string_view(schema.format) != "+s") {
+    if (std::string_view(schema.format) != "+s" || schema.dictionary != nullptr) {
       throw std::invalid_argument("mapside: from_arrow needs a stream of record batches, not of " +
                                   name_of(schema.format));
     }

@@ -35,7 +35,10 @@ class Column {
   static Column of(const ArrowSchema& schema, std::string_view name) {
     Column column(schema, name);
     const ArrowSchema& field = *schema.children[column.child_];
-    const std::string_view format = (field.dictionary ? *field.dictionary : field).format;
+    const ArrowSchema& values = field.dictionary ? *field.dictionary : field;
+    if (values.dictionary != nullptr)
+      arrow::refuse_column(name, "is a dictionary of dictionaries: decode one of them first");
+    const std::string_view format = values.format;
     const std::optional<Storage> storage = arrow::storage_for<LeafOf<T>>(format);
     if (!storage) {
       arrow::refuse_column(name, (field.dictionary ? "is a dictionary of " : "is ") +
@@ -61,7 +64,10 @@ class Column {
       if (array.dictionary == nullptr) refuse_column(name_, "has a batch without its dictionary");
       check_buffers(array, Storage{Storage::int32});
     }
-    check_buffers(has_dictionary() ? *array.dictionary : array, storage_);
+    const ArrowArray& values = has_dictionary() ? *array.dictionary : array;
+    if (values.dictionary != nullptr || values.n_children != 0)
+      refuse_column(name_, "has a batch with a dictionary or children that its type does not have");
+    check_buffers(values, storage_);
   }
 
   // Up to run_length rows of `batch` from row `first`: in place if possible, otherwise in `space`.
@@ -168,7 +174,7 @@ class Column {
     }
     if (const ArrowSchema& field = *schema.children[child_]; field.dictionary != nullptr) {
       index_kind_ = field.format[0];
-      if (!arrow::with_integer_type(index_kind_, [](auto) {}))
+      if (!arrow::with_integer_type(index_kind_, [](auto) {}) || field.format[1] != '\0')
         refuse_column(name, "is a dictionary whose indices are " + name_of(field.format));
     }
   }
@@ -179,9 +185,9 @@ class Column {
     if (storage.kind == Storage::nothing) return;
     const bool empty =
         array.length == 0 || (storage.kind == Storage::fixed_bytes && storage.width == 0);
-    if (array.n_buffers < storage.least_buffers() || (!empty && array.buffers[1] == nullptr) ||
+    if (!storage.has_buffers(array.n_buffers) || (!empty && array.buffers[1] == nullptr) ||
         (array.null_count > 0 && array.buffers[0] == nullptr))
-      refuse_column(name_, "lacks a buffer");
+      refuse_column(name_, "lacks a buffer, or has more than its type");
   }
 
   template <class T, class Value>

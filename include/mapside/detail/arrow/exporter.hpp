@@ -13,17 +13,20 @@
 #include <new>
 #include <optional>
 #include <ranges>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <system_error>
 #include <utility>
 #include <vector>
 
+#include "../base/errors.hpp"
 #include "../base/sizes.hpp"
 #include "../input/input_traits.hpp"
 #include "abi.hpp"
 #include "buffers.hpp"
 #include "flatten.hpp"
+#include "utf8.hpp"
 
 namespace mapside::detail::arrow {
 
@@ -42,7 +45,13 @@ class Exporter {
  public:
   Exporter(Rows rows, const std::vector<std::string>& names) : rows_(std::move(rows)) {
     Row::describe(batch_.children, false);
-    for (std::size_t i = 0; i < names.size(); ++i) batch_.children[i].name = names[i];
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (!arrow::is_utf8(names[i]) || names[i].find('\0') != std::string::npos) {
+        detail::fail<std::invalid_argument>(
+            "mapside: to_arrow's name number {} is not UTF-8, or has a zero byte", {i + 1});
+      }
+      batch_.children[i].name = names[i];
+    }
     if constexpr (Row::varies && rereadable) {
       bool heavy = false;
       for (const auto& row : *rows_) heavy |= Row::survey(batch_.children.data(), row) > heavy_row;
@@ -127,7 +136,7 @@ class Exporter {
   }
 
   int fail(int status, std::string_view message) noexcept {
-    message.copy(message_, sizeof message_ - 1);
+    arrow::copy_as_utf8(message, message_);
     drop_rows();
     return status_ = status;
   }

@@ -153,8 +153,9 @@ struct Storage {
     fixed_bytes = 'w'
   };
 
-  [[nodiscard]] std::int64_t least_buffers() const noexcept {
-    return kind == nothing ? 0 : kind == offsets32 || kind == offsets64 || kind == views ? 3 : 2;
+  // For any kind but `nothing`, to which some producers give a buffer.
+  [[nodiscard]] bool has_buffers(std::int64_t count) const noexcept {
+    return kind == views ? count >= 3 : count == (kind == offsets32 || kind == offsets64 ? 3 : 2);
   }
 
   Kind kind = nothing;
