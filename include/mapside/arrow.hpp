@@ -80,8 +80,9 @@ struct InputTraits<In, ArrowRows<T, V>> {
 // throws, and leaves *stream marked as released.
 //
 // Throws std::invalid_argument if a name is missing or repeated in the stream, or if a column does
-// not convert exactly; reading throws it for a null whose type is not a std::optional. The
-// producer's errors arrive as std::system_error, with its code and message.
+// not convert exactly; reading throws it for a null whose type is not a std::optional, and
+// for a decimal that its Decimal cannot hold. The producer's errors arrive as std::system_error,
+// with its code and message.
 //
 // Worker threads call the stream and release its batches. A stream from Python takes Python's lock
 // for that, so a binding must let go of the lock first, or the operation hangs. With pybind11:
@@ -93,9 +94,9 @@ template <class... Ts, std::convertible_to<std::string_view>... Names>
   static_assert(named, "from_arrow needs one type and one name for each column");
   constexpr bool readable = (detail::arrow::Leaf<detail::arrow::LeafOf<Ts>> && ...);
   static_assert(readable,
-                "from_arrow reads a column as bool, a number, std::string_view, std::string, "
-                "std::vector<std::byte>, a std::chrono date, a time point or duration in s, ms, "
-                "us or ns, or a std::optional of one of these");
+                "from_arrow reads a column as bool, a number, a Decimal, std::string_view, "
+                "std::string, std::vector<std::byte>, a std::chrono date, a time point or "
+                "duration in s, ms, us or ns, or a std::optional of one of these");
   if constexpr (named && readable) {
     if (stream == nullptr || stream->release == nullptr)
       detail::fail<std::invalid_argument>("mapside: from_arrow got a null or released stream");

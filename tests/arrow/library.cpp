@@ -4,17 +4,25 @@
 #include <exception>
 #include <map>
 #include <mapside/arrow.hpp>
+#include <mapside/decimal.hpp>
 #include <mapside/mapside.hpp>
+#include <memory>
 #include <optional>
 #include <ranges>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
+
+// From Python's stable ABI. pybind11's gil_scoped_release calls the same two.
+extern "C" void* PyEval_SaveThread();               // NOLINT(readability-identifier-naming)
+extern "C" void PyEval_RestoreThread(void* state);  // NOLINT(readability-identifier-naming)
 
 namespace {
 
 namespace agg = mapside::agg;
 namespace chrono = std::chrono;
+using mapside::Decimal;
 using mapside::from_arrow;
 using mapside::to_arrow;
 using std::optional;
@@ -61,6 +69,13 @@ void text_and_bytes(Stream in, Stream out) {
   to_arrow(std::move(rows), {"text", "x"}, out);
 }
 
+// The stream fails with the first text as its message.
+void failing(Stream in, Stream out) {
+  const std::string message(std::get<0>(*from_arrow<std::string>(in, "x").begin()));
+  const auto fail = [message](int /*row*/) -> int { throw std::runtime_error(message); };
+  to_arrow(std::views::iota(0, 1) | std::views::transform(fail), {"x"}, out);
+}
+
 // 2,200 MiB of text that takes one MiB of memory: as that many rows, or as one row's list.
 template <bool AsList>
 void much_text(Stream /*in*/, Stream out) {
@@ -82,6 +97,9 @@ const std::map<string_view, void (*)(Stream, Stream)> programs{
     {"int32, never null", copy<std::int32_t>},
     {"float", copy<optional<float>>},
     {"double", copy<optional<double>>},
+    {"Decimal<0>", copy<optional<Decimal<0>>>},
+    {"Decimal<2>", copy<optional<Decimal<2>>>},
+    {"Decimal<18>", copy<Decimal<18>>},
     {"string", copy<optional<std::string>>},
     {"bytes", copy<optional<std::vector<std::byte>>>},
     {"sys_days", copy<optional<chrono::sys_days>>},
@@ -92,16 +110,20 @@ const std::map<string_view, void (*)(Stream, Stream)> programs{
     {"totals", totals},
     {"groups on disk", groups_on_disk},
     {"nested", nested},
+    {"failing", failing},
     {"text and bytes", text_and_bytes},
     {"much text", much_text<false>},
     {"much text in a list", much_text<true>}};
 
 }  // namespace
 
-// Returns null, or the message of the exception.
+// Returns null, or the message of the exception. The caller holds Python's lock, as that of a
+// function in an extension module does.
 extern "C" const char* run(const char* program, ArrowArrayStream* in, ArrowArrayStream* out) {
   static std::string message;
   try {
+    const std::unique_ptr<void, void (*)(void*)> unlocked(PyEval_SaveThread(),
+                                                          PyEval_RestoreThread);
     programs.at(program)(in, out);
     return nullptr;
   } catch (const std::exception& error) {

@@ -1,9 +1,14 @@
 """from_arrow and to_arrow against pyarrow, Polars and DuckDB: round_trips.py LIBRARY [TEST...]"""
 
 import ctypes
+import faulthandler
+import random
 import sys
+import threading
 import unittest
 from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
 from typing import Protocol
 
 import duckdb
@@ -12,7 +17,8 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-LIBRARY = ctypes.CDLL(sys.argv.pop(1))
+# Unlike CDLL, PyDLL calls with Python's lock held.
+LIBRARY = ctypes.PyDLL(sys.argv.pop(1))
 LIBRARY.run.argtypes = [ctypes.c_char_p, ctypes.c_void_p, ctypes.c_void_p]
 LIBRARY.run.restype = ctypes.c_char_p
 pointer_in = ctypes.pythonapi.PyCapsule_GetPointer
@@ -102,6 +108,50 @@ class Types(unittest.TestCase):
             self.check("double", pa.array(numbers, mask=numbers == 0), pa.float64())
         self.check("float", pa.array([1.5, None, -2.0], "float32"), pa.float32())
 
+    def test_decimals_of_any_width(self) -> None:
+        prices = [Decimal("19.99"), None, Decimal("-0.01"), Decimal(0), Decimal("-12345.60")]
+        for kind in (pa.decimal32(9, 3), pa.decimal64(12, 2), pa.decimal128(38, 2), pa.decimal256(60, 40)):
+            self.check("Decimal<2>", pa.array(prices, kind), pa.decimal128(19, 2))
+        coded = pa.DictionaryArray.from_arrays([4, 1, None, 0], pa.array(prices, pa.decimal128(7, 2)))
+        self.check("Decimal<2>", coded, pa.decimal128(19, 2))
+
+    def test_a_decimal_is_read_exactly_or_refused(self) -> None:
+        rng = random.Random(1)
+        widths = [(pa.decimal32, 9), (pa.decimal64, 18), (pa.decimal128, 38), (pa.decimal256, 76)]
+        outcomes = {"exact": 0, "more digits": 0, "beyond the range": 0}
+        for _ in range(2500):
+            (make, precision), ours = rng.choice(widths), rng.choice([0, 2, 18])
+            theirs = rng.choice([ours, rng.randint(-3, precision)])
+            edge = 2 ** rng.choice([0, 31, 32, 63, 63, 64, 96, 128]) + rng.randint(-1, 1)
+            size = rng.choice([edge, edge // 10 ** max(ours - theirs, 0), rng.getrandbits(rng.randint(1, 70))])
+            units = rng.choice([1, -1]) * size * 10 ** max(theirs - ours - rng.choice([0, 0, 1]), 0)
+            if abs(units) >= 10**precision:
+                continue
+            kind = make(precision, theirs)
+            cell = pa.py_buffer(units.to_bytes(kind.byte_width, sys.byteorder, signed=True))
+            table = pa.table({"x": pa.Array.from_buffers(kind, 1, [None, cell])})
+            wanted = units * Fraction(10) ** (ours - theirs)
+            fits = -(2**63) <= wanted < 2**63
+            outcome = "more digits" if wanted.denominator != 1 else "exact" if fits else "beyond the range"
+            outcomes[outcome] += 1
+            with self.subTest(units=units, type=kind, scale=ours):
+                if outcome == "exact":
+                    self.assertEqual(Fraction(run(f"Decimal<{ours}>", table)["x"][0].as_py()) * 10**ours, wanted)
+                else:
+                    with self.assertRaisesRegex((Refused, ValueError), f'"x" has a .*{outcome}.*Decimal<{ours}>'):
+                        run(f"Decimal<{ours}>", table)
+        self.assertGreater(min(outcomes.values()), 100)
+
+    def test_decimals_to_and_from_polars_and_duckdb(self) -> None:
+        prices = [Decimal("-92233720368547758.08"), None, Decimal("19.99")]
+        frame = pl.DataFrame({"x": prices}, {"x": pl.Decimal(38, 2)})
+        self.assertEqual(pl.DataFrame(stream_from("Decimal<2>", frame))["x"].to_list(), prices)
+        database = duckdb.connect()
+        database.register("ours", stream_from("Decimal<2>", frame))
+        self.assertEqual([x for (x,) in database.sql("FROM ours").fetchall()], prices)
+        total = database.sql("SELECT sum(x::DECIMAL(9, 1)) AS x FROM (VALUES (0.1), (0.2)) AS t(x)")
+        self.assertEqual(run("Decimal<2>", total)["x"].to_pylist(), [Decimal("0.30")])
+
     def test_booleans(self) -> None:
         self.check("bool", pa.array([True, False, None, False, True]), pa.bool_())
 
@@ -179,6 +229,8 @@ class Refusals(unittest.TestCase):
             ("float", pa.float64(), "float64"),
             ("float", pa.int32(), "int32"),
             ("double", pa.decimal128(5, 2), "decimal"),
+            ("Decimal<2>", pa.float64(), "float64"),
+            ("int64", pa.run_end_encoded(pa.int32(), pa.int64()), "another type"),
             ("string", pa.list_(pa.string()), "list"),
             ("int64", pa.dictionary(pa.int32(), pa.string()), "a dictionary of utf8"),
             ("sys_time<us>", pa.timestamp("ms"), r"timestamp\[ms\]"),
@@ -188,6 +240,16 @@ class Refusals(unittest.TestCase):
             with self.subTest(program=program, type=kind):
                 with self.assertRaisesRegex(Refused, f'column "x" is {found}'):
                     run(program, pa.schema({"x": kind}).empty_table())
+
+    def test_a_dictionary_of_dictionaries(self) -> None:
+        inner = pa.DictionaryArray.from_arrays(pa.array([2, 1, 0]), pa.array([100, 200, 300]))
+        with self.assertRaisesRegex(Refused, '"x" is a dictionary of dictionaries'):
+            run("int64", pa.table({"x": pa.DictionaryArray.from_arrays(pa.array([0, 1, 2]), inner)}))
+
+    def test_polars_can_read_any_message(self) -> None:
+        for message, shown in ((b"caf\xe9", "caf\ufffd"), (("é" * 2000).encode(), "é" * 1023)):
+            with self.assertRaisesRegex(pl.exceptions.ComputeError, shown):
+                pl.DataFrame(stream_from("failing", pa.table({"x": [message]})))
 
     def test_names(self) -> None:
         with self.assertRaisesRegex(Refused, '"x" is missing: the stream has "a", "b"'):
@@ -226,6 +288,20 @@ class GroupBy(unittest.TestCase):
         for encoded in (table, table.set_column(0, "key", table["key"].dictionary_encode())):
             for rows in (150_000, 37):
                 self.check(pa.Table.from_batches(encoded.to_batches(rows)), totals_by_pyarrow(table))
+
+    def test_workers_read_a_generator_once_the_lock_is_released(self) -> None:
+        table = random_records(400_000, 100)
+        threads = set()
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            for batch in table.to_batches(2000):
+                threads.add(threading.get_ident())
+                yield pa.record_batch({"key": batch["key"], "value": batch["value"].to_numpy()})
+
+        faulthandler.dump_traceback_later(120, exit=True)
+        self.addCleanup(faulthandler.cancel_dump_traceback_later)
+        self.check(pa.RecordBatchReader.from_batches(table.schema, batches()), totals_by_pyarrow(table))
+        self.assertTrue(threads - {threading.get_ident()})
 
     def test_an_empty_stream(self) -> None:
         table = random_records(0, 2)

@@ -63,6 +63,7 @@ inline std::uint64_t weight_of(const ArrowSchema& field, const ArrowArray& array
   std::uint64_t bytes = 256 + text_bytes(field.format, array);
   std::uint64_t width = field.format[0] == 'v' ? 16 : field.format[0] == 'u' ? 4 : 8;
   arrow::with_integer_type(field.format[0], [&](auto zero) { width = sizeof zero; });
+  if (const auto decimal = storage_of_decimal(field.format)) width = decimal->width;
   if (array.n_buffers > 1) bytes += width * static_cast<std::uint64_t>(array.length);
   for (std::int64_t i = 0; i < field.n_children && i < array.n_children; ++i) {
     bytes +=

@@ -4,6 +4,7 @@
 // over them is compiled for each storage that the C++ type can have. Buffers need not be aligned.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <chrono>
 #include <cmath>
@@ -11,6 +12,7 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <string>
 #include <string_view>
 
 #include "../base/attributes.hpp"
@@ -108,6 +110,53 @@ T date_after_epoch(std::int32_t days) noexcept {
   }
 }
 
+using Decimal128 = std::array<std::int64_t, 2>;
+inline constexpr std::size_t low_half = std::endian::native == std::endian::little ? 0 : 1;
+
+inline Decimal128 as_decimal128(std::int64_t units) noexcept {
+  Decimal128 halves{units >> 63, units >> 63};
+  halves[low_half] = units;
+  return halves;
+}
+
+// A decimal cell as a count of units at `scale`. It is a two's complement integer of any width.
+MAPSIDE_NOINLINE inline std::int64_t rescaled(Storage storage, const void* values, std::size_t at,
+                                              int scale, std::string_view column) {
+  const auto refuse = [&](const char* problem) {
+    refuse_column(column, problem + ("Decimal<" + std::to_string(scale)) + '>');
+  };
+  const std::size_t count = storage.width / 4;
+  const auto word = [&](std::size_t significance) {
+    constexpr bool little = std::endian::native == std::endian::little;
+    return load<std::uint32_t>(values,
+                               at * count + (little ? significance : count - 1 - significance));
+  };
+  const bool negative = word(count - 1) >> 31 != 0;
+  std::uint32_t digits[8] = {};  // Of the magnitude, in base 2^32, lowest first.
+  std::size_t length = 0;
+  std::uint64_t carry = negative ? 1 : 0;
+  for (std::size_t i = 0; i < count; ++i, carry >>= 32) {
+    carry += negative ? ~word(i) : word(i);
+    digits[i] = static_cast<std::uint32_t>(carry);
+    if (digits[i] != 0) length = i + 1;
+  }
+  for (int finer = storage.scale - scale; finer > 0; --finer) {
+    std::uint64_t rest = 0;
+    for (std::size_t i = length; i-- > 0; rest %= 10) {
+      rest = rest << 32 | digits[i];
+      digits[i] = static_cast<std::uint32_t>(rest / 10);
+    }
+    if (rest != 0) refuse("has a decimal with more digits after the point than a ");
+  }
+  while (length > 2 && digits[length - 1] == 0) --length;
+  const std::uint64_t most = detail::magnitude_of(negative ? INT64_MIN : INT64_MAX);
+  std::uint64_t magnitude = std::uint64_t{digits[1]} << 32 | digits[0];
+  int coarser = scale - storage.scale;
+  for (; coarser > 0 && magnitude <= most / 10; --coarser) magnitude *= 10;
+  if (length > 2 || coarser > 0 || magnitude > most) refuse("has a decimal beyond the range of a ");
+  return static_cast<std::int64_t>(negative ? 0 - magnitude : magnitude);
+}
+
 // Calls use(cell), where cell(position) gives what a T is made from. The position must not be null.
 // `storage` came from storage_for<T>, and is not `nothing`.
 template <Leaf T, class Use>
@@ -127,6 +176,15 @@ void with_cells(Storage storage, const ArrowArray& array, std::string_view colum
         use([values](std::size_t at) { return T{from_half(load<std::uint16_t>(values, at))}; });
     }
     arrow::with_integer_type(storage.kind, widen);
+  } else if constexpr (is_decimal<T>) {
+    const bool as_written = storage.width == 16 && storage.scale == decimal_scale<T>;
+    use([=](std::size_t at) {
+      if (as_written) {
+        const auto cell = arrow::load<Decimal128>(values, at);
+        if (cell == as_decimal128(cell[low_half])) return T{cell[low_half]};
+      }
+      return T{arrow::rescaled(storage, values, at, decimal_scale<T>, column)};
+    });
   } else if constexpr (Text<T>) {
     arrow::with_bytes(storage, array, use);
   } else if constexpr (Bytes<T>) {

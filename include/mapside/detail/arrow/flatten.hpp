@@ -83,6 +83,8 @@ struct Flat<T> {
   MAPSIDE_ALWAYS_INLINE static auto stored(T value) {
     if constexpr (std::is_enum_v<T>) {
       return static_cast<std::underlying_type_t<T>>(value);
+    } else if constexpr (is_decimal<T>) {
+      return arrow::as_decimal128(value.units);
     } else if constexpr (std::same_as<T, std::chrono::year_month_day>) {
       if (!value.ok()) throw std::range_error("mapside: to_arrow met a date that does not exist");
       return static_cast<std::int32_t>(std::chrono::sys_days(value).time_since_epoch().count());

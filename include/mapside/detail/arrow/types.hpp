@@ -1,6 +1,7 @@
 // Which Arrow types a C++ type can be read from, and which it is written as.
 #pragma once
 
+#include <charconv>
 #include <chrono>
 #include <concepts>
 #include <cstddef>
@@ -10,10 +11,12 @@
 #include <ratio>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "../../decimal.hpp"
 #include "../base/shapes.hpp"
 #include "../base/traits.hpp"
 #include "abi.hpp"
@@ -54,7 +57,7 @@ concept Date = std::same_as<T, std::chrono::sys_days> || std::same_as<T, std::ch
 // What one cell of a column can be.
 template <class T>
 concept Leaf = std::same_as<T, bool> || Number<T> || Text<T> || Bytes<T> || Duration<T> ||
-               UtcTime<T> || LocalTime<T> || Date<T>;
+               UtcTime<T> || LocalTime<T> || Date<T> || is_decimal<T>;
 
 template <class T>
 struct LeafType : std::type_identity<T> {};
@@ -71,6 +74,8 @@ std::string format_of() {
     return sizeof(T) == 4 ? "f" : "g";
   } else if constexpr (std::integral<T>) {
     return {(std::is_signed_v<T> ? "-cs-i---l" : "-CS-I---L")[sizeof(T)]};
+  } else if constexpr (is_decimal<T>) {
+    return "d:19," + std::to_string(decimal_scale<T>);  // A 64-bit integer has up to 19 digits.
   } else if constexpr (Text<T>) {
     return "u";
   } else if constexpr (Bytes<T>) {
@@ -147,6 +152,7 @@ struct Storage {
     float32 = 'f',
     float64 = 'g',
     day_milliseconds = 'd',
+    decimal = 'D',
     offsets32 = 'u',
     offsets64 = 'U',
     views = 'v',
@@ -159,7 +165,8 @@ struct Storage {
   }
 
   Kind kind = nothing;
-  std::size_t width = 0;  // Of fixed_bytes.
+  std::size_t width = 0;  // In bytes, of fixed_bytes and decimal.
+  int scale = 0;          // Of decimal.
 };
 
 // Whether every From is exactly a To.
@@ -195,7 +202,26 @@ inline std::optional<Storage> storage_of_bytes(std::string_view format) {
   return fixed;
 }
 
-// The storage of `format`, if a T holds each of its values without loss and in the same unit.
+// The format is "d:precision,scale", and then ",bits" unless there are 128.
+inline std::optional<Storage> storage_of_decimal(std::string_view format) {
+  const auto take = [&](std::string_view before, auto& number) {
+    if (!format.starts_with(before)) return false;
+    const auto [end, error] =
+        std::from_chars(format.data() + before.size(), format.data() + format.size(), number);
+    format.remove_prefix(static_cast<std::size_t>(end - format.data()));
+    return error == std::errc();
+  };
+  unsigned precision = 0;
+  std::int8_t scale = 0;
+  unsigned bits = 128;
+  const bool known = take("d:", precision) && take(",", scale) &&
+                     (format.empty() || take(",", bits)) && format.empty() &&
+                     (bits == 32 || bits == 64 || bits == 128 || bits == 256);
+  return known ? std::optional(Storage{Storage::decimal, bits / 8, scale}) : std::nullopt;
+}
+
+// The storage of `format`, if a T holds each of its values without loss and in the same unit. Dates
+// and decimals are checked one by one, as they are read.
 template <Leaf T>
 std::optional<Storage> storage_for(std::string_view format) {
   const auto only_if = [](bool fits, char kind) {
@@ -208,6 +234,8 @@ std::optional<Storage> storage_for(std::string_view format) {
                 (Widens<double, T> && format == "g");
     arrow::with_integer_type(format[0], [&]<class From>(From) { fits = Widens<From, T>; });
     return only_if(fits, format[0]);
+  } else if constexpr (is_decimal<T>) {
+    return arrow::storage_of_decimal(format);
   } else if constexpr (Text<T> || Bytes<T>) {
     return arrow::storage_of_bytes(format);
   } else if constexpr (Date<T>) {
