@@ -90,6 +90,17 @@ else()
   endforeach()
 endif()
 
+# Catch2 v2 cannot skip a test, so this one fails with words that ctest takes for a skip.
+foreach(program all_tests saved_tests)
+  if(TARGET ${program})
+    get_target_property(sources ${program} SOURCES)
+    if("saved/saved_faults_test.cpp" IN_LIST sources)
+      add_test(NAME saved.killed COMMAND ${program} "[ptrace]")
+      set_tests_properties(saved.killed PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: this system")
+    endif()
+  endif()
+endforeach()
+
 if(NOT CMAKE_CROSSCOMPILING)
   find_package(TBB QUIET CONFIG)
   find_package(OpenMP QUIET COMPONENTS CXX)

@@ -50,7 +50,8 @@ void fill_disk_under(const fs::path& directory) {
   close(full);
 }
 
-TEST_CASE("a save killed before any system call leaves the old rows or the new", "[saved]") {
+// Hidden from the suite: ctest runs it alone, so that it can be shown as skipped.
+TEST_CASE("a save killed before any system call leaves the old rows or the new", "[.ptrace]") {
   const ScratchDirectory scratch;
   const Totals old_rows = totals_of("old", 5);
   const Totals new_rows = totals_of(std::string(1000, 'n'), 600);
@@ -60,10 +61,7 @@ TEST_CASE("a save killed before any system call leaves the old rows or the new",
     mapside::save(old_rows, scratch.path());
     REQUIRE(files_in(scratch.path()).size() == 2);
     const Fate fate = save_until_killed(new_rows, scratch.path(), calls);
-    if (fate == Fate::untraceable) {
-      WARN("this system does not allow ptrace, so no save was killed");
-      return;
-    }
+    if (fate == Fate::untraceable) FAIL("skipped: this system does not allow ptrace");
     const Totals found = load_totals(scratch.path());
     REQUIRE((found == new_rows || (found == old_rows && fate == Fate::killed)));
     if (fate == Fate::finished) break;
