@@ -51,6 +51,7 @@ class Zipped {
   using Indices = std::index_sequence_for<Ranges...>;
 
  public:
+  using mapside_columns = TypeList<Ranges...>;
   using mapside_stored_row = Row<typename ColumnValue<std::remove_cvref_t<Ranges>>::type...>;
 
   explicit Zipped(std::size_t size, Ranges&&... ranges)
@@ -108,11 +109,29 @@ class Zipped {
   std::size_t size_;
 };
 
+template <class Column>
+consteval bool views_end_in() {
+  if constexpr (requires { typename Column::mapside_columns; }) {
+    return []<class... Ranges>(TypeList<Ranges...> /*columns*/) {
+      return (detail::views_end_in<Ranges>() || ...);
+    }(typename Column::mapside_columns{});
+  } else {
+    return ViewsEnd<Column>;
+  }
+}
+
 template <class In, template <class...> class Row, class Keys, class Values>
 struct InputTraits<In, Zipped<Row, Keys, Values>> {
   using Key = typename ColumnValue<std::remove_cvref_t<Keys>>::type;
   using Value = typename ColumnValue<std::remove_cvref_t<Values>>::type;
-  static constexpr bool transient = false;
+  static constexpr bool transient = detail::views_end_in<ReadAs<In, Values>>();
+  template <class T>
+  static constexpr bool key_dangles = detail::views_end_in<ReadAs<In, Keys>>() && HoldsView<T>;
+  template <class T>
+  static constexpr bool value_dangles = transient && HoldsView<T>;
+  static constexpr bool lends_values =
+      Borrowed<ReadAs<In, Values>> && !FitsRegisters<Value> &&
+      std::is_lvalue_reference_v<std::ranges::range_reference_t<Values>>;
 
   template <class K>
   static auto source(In& input) {

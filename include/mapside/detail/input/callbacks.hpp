@@ -10,6 +10,7 @@
 #include "../base/invoke.hpp"
 #include "../base/traits.hpp"
 #include "../keys/owned.hpp"
+#include "../keys/views.hpp"
 
 namespace mapside::detail {
 
@@ -98,6 +99,17 @@ consteval bool check_merge() {
   }
 }
 
+// A callback may be given the shuffle's copy of a value, which ends before the combiner does.
+template <class C, class V>
+consteval bool check_outlives() {
+  constexpr bool dangles = ViewInto<C, V>;
+  static_assert(!dangles,
+                "the combiner would hold views of strings or other values that the shuffle "
+                "destroys: make it own std::string or std::vector, or project the view with "
+                "mapside::keyed");
+  return !dangles;
+}
+
 template <class C, class Result>
 MAPSIDE_ALWAYS_INLINE inline void assign_result(C& combiner, Result&& result) {
   if constexpr (std::same_as<std::remove_cvref_t<Result>, C>) {
@@ -140,8 +152,10 @@ struct Functions {
       return false;
     } else if constexpr (!detail::check_merge<MergeValue, V, C>()) {
       return false;
+    } else if constexpr (!detail::check_merge<MergeCombiners, C, C>()) {
+      return false;
     } else {
-      return detail::check_merge<MergeCombiners, C, C>();
+      return detail::check_outlives<C, V>();
     }
   }
 

@@ -8,6 +8,7 @@
 #include "../../inputs.hpp"
 #include "../base/traits.hpp"
 #include "concat_source.hpp"
+#include "lifetimes.hpp"
 #include "sources.hpp"
 
 namespace mapside::detail {
@@ -21,11 +22,13 @@ class ResultSource;
 
 // InputTraits<In>, where In is deduced from a forwarding reference, gives:
 //   Key, Value    the types that the input declares
-//   transient     a view in a record may not outlive the next record
+//   transient     a view in a record may not outlive the next record, or the operation
 //   source<K>     its Source, with keys converted to K
 // and optionally:
 //   misused       a static_assert has fired, and Key and Value are only stand-ins
 //   lends_keys, lends_values   these reach the engine as lvalues, which it must copy to keep
+//   key_dangles<T>, value_dangles<T>   kept as a T, it would refer to something that ends
+//   Inner         the input that this one only marks, whose views it shares
 // The static_asserts come last, because clang drops the members after one that fails.
 template <class In, class Plain = std::remove_cvref_t<In>>
 struct InputTraits {
@@ -36,7 +39,15 @@ struct InputTraits {
       std::declval<std::conditional_t<PairLike<Element>, Element, std::pair<int, int>>&>()))>;
   using Value = std::decay_t<decltype(detail::member<1>(
       std::declval<std::conditional_t<PairLike<Element>, Element, std::pair<int, int>>&>()))>;
-  static constexpr bool transient = !std::ranges::forward_range<In> || ElementsOf<In>::transient;
+  // A get<I>() of the user's own may return a view into the element.
+  static constexpr bool computed =
+      !HasFirstAndSecond<Element> && !Product<Element> && !is_array<Element>;
+  static constexpr bool transient =
+      !std::ranges::forward_range<In> || ViewsEnd<In> || (computed && ElementsEnd<In>);
+  template <class T>
+  static constexpr bool key_dangles = Dangles<T, In, computed>;
+  template <class T>
+  static constexpr bool value_dangles = key_dangles<T>;
   static constexpr bool lends_keys =
       !MovesElements<In> && !(IsResult<In> && std::same_as<In, Plain>);
   static constexpr bool lends_values = lends_keys;
@@ -69,6 +80,10 @@ using ProjectedBy =
     typename std::conditional_t<Projects<F, Element>, std::invoke_result<const F&, const Element&>,
                                 std::type_identity<int>>::type;
 
+// The range within an adaptor ends with the operation only if the adaptor does.
+template <class In, class Range>
+using ReadAs = std::conditional_t<std::is_lvalue_reference_v<In>, Range&, Range>;
+
 template <class In, class Range, class KeyOf, class ValueOf>
 struct InputTraits<In, Keyed<Range, KeyOf, ValueOf>> {
   using Element = std::remove_reference_t<std::ranges::range_reference_t<Range>>;
@@ -78,9 +93,17 @@ struct InputTraits<In, Keyed<Range, KeyOf, ValueOf>> {
   using Projected = std::decay_t<ProjectedBy<ValueOf, Element>>;
   using Value =
       std::conditional_t<is_instance<ValueOf, SelectMembers>, Owned<Projected>, Projected>;
-  static constexpr bool transient = !std::ranges::forward_range<Range> ||
-                                    ElementsOf<Range>::transient ||
-                                    !std::is_reference_v<std::ranges::range_reference_t<Range>>;
+
+  // A view in a container of elements that own nothing leads elsewhere, and so does a part of it.
+  using Read = ReadAs<In, Range>;
+  static constexpr bool passes_views_on =
+      OwningRvalue<Read> && std::is_trivially_destructible_v<Element> &&
+      (SelectsPart<ValueOf> || std::ranges::view<std::remove_cv_t<Element>>);
+  static constexpr bool transient = ElementsEnd<Read> && !passes_views_on;
+  template <class T>
+  static constexpr bool key_dangles = Dangles<T, Read, !SelectsPart<KeyOf>>;
+  template <class T>
+  static constexpr bool value_dangles = Dangles<T, Read, !SelectsPart<ValueOf>>;
 
   // An adaptor that is an lvalue may be read again.
   static constexpr bool rvalue = std::same_as<In, Keyed<Range, KeyOf, ValueOf>>;
@@ -123,6 +146,10 @@ struct InputTraits<In, Emitted<DeclaredKey, DeclaredValue, Range, F>> {
   using Key = DeclaredKey;
   using Value = DeclaredValue;
   static constexpr bool transient = true;
+  template <class T>
+  static constexpr bool key_dangles = Dangles<T, ReadAs<In, Range>, true>;
+  template <class T>
+  static constexpr bool value_dangles = key_dangles<T>;
 
   // Trying the function here also reports its misuse of emit near the user's own line.
   static constexpr bool misused =
@@ -162,6 +189,10 @@ template <class In>
 concept LendsKeys = requires { requires InputTraits<In>::lends_keys; };
 template <class In>
 concept LendsValues = requires { requires InputTraits<In>::lends_values; };
+template <class In, class K>
+concept KeyDangles = requires { requires InputTraits<In>::template key_dangles<K>; };
+template <class In, class V>
+concept ValueDangles = requires { requires InputTraits<In>::template value_dangles<V>; };
 template <class In>
 concept IsPushed = is_instance<std::remove_cvref_t<In>, Pushed>;
 
@@ -180,6 +211,12 @@ struct InputTraits<In, Concatenated<First, Rest...>> {
   using Value = std::conditional_t<(std::same_as<typename Traits<Rest>::Value, FirstValue> && ...),
                                    FirstValue, Owned<FirstValue>>;
   static constexpr bool transient = (Traits<First>::transient || ... || Traits<Rest>::transient);
+  template <class T>
+  static constexpr bool key_dangles =
+      (KeyDangles<Held<First>, T> || ... || KeyDangles<Held<Rest>, T>);
+  template <class T>
+  static constexpr bool value_dangles =
+      (ValueDangles<Held<First>, T> || ... || ValueDangles<Held<Rest>, T>);
 
   static constexpr bool lends_keys = (LendsKeys<Held<First>> || ... || LendsKeys<Held<Rest>>);
   static constexpr bool lends_values = (LendsValues<Held<First>> || ... || LendsValues<Held<Rest>>);

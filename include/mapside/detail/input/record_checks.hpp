@@ -21,6 +21,15 @@ consteval bool check_not_pushed() {
   return !Pushes;
 }
 
+template <class In, class K, class V>
+consteval bool records_dangle() {
+  if constexpr (requires { typename InputTraits<In>::Inner; }) {
+    return detail::records_dangle<typename InputTraits<In>::Inner, K, V>();
+  } else {
+    return KeyDangles<In, K> || ValueDangles<In, V>;
+  }
+}
+
 // Whether the engine can keep the input's keys as Ks and its values as Vs.
 template <class In, class K, class V>
 consteval bool check_records() {
@@ -32,7 +41,12 @@ consteval bool check_records() {
     static_assert(!stuck,
                   "a move-only key or value cannot be copied from the input: pass the container "
                   "with std::move");
-    return !stuck;
+    constexpr bool dangles = detail::records_dangle<In, K, V>();
+    static_assert(!dangles,
+                  "a key or value holds a view or pointer into input that will be gone: use types "
+                  "that own their data (std::string, std::vector), or keep the input in a named "
+                  "container");
+    return !stuck && !dangles;
   }
 }
 

@@ -334,6 +334,25 @@ struct MergedFold : Fold {
   }
 };
 
+// A user's finish, whose answer outlives the state that it is given.
+template <class Finish>
+struct OwningFinish {
+  template <class State>
+  auto operator()(State state) const {
+    using Answer = Outliving<std::invoke_result_t<const Finish&, State>, State>;
+    static_assert(!ViewInto<Answer, State>,
+                  "an aggregate's finish returns a view or pointer into the combiner, which then "
+                  "ends: return a type that owns its data (std::string, std::vector)");
+    if constexpr (std::same_as<std::invoke_result_t<const Finish&, State>, Answer>) {
+      return detail::invoke(finish, std::move(state));
+    } else {
+      return detail::own<Answer>(detail::invoke(finish, std::move(state)));
+    }
+  }
+
+  Finish finish;
+};
+
 // A user's agg::Aggregate as a fold of whole values. Its combiner is its own sealed state.
 template <class A>
 struct CustomFold {
@@ -373,7 +392,7 @@ struct CustomFold {
 
   template <class C>
   [[nodiscard]] auto finish(C state) const {
-    return aggregate.finish(std::move(state));
+    return OwningFinish<const decltype(A::finish)&>{aggregate.finish}(std::move(state));
   }
 
   template <class C>

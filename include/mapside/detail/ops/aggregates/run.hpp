@@ -57,9 +57,12 @@ consteval bool only_numbers() {
 }
 
 // Beyond memory, a value that is no larger than its item may still be one that cannot be stored.
-template <class Take, class V, class Where>
+// An item that refers into its value must be taken from the caller's own, and not from a copy.
+template <class Take, class In, class Where, class V = ValueOf<In>>
 consteval bool shuffles_values() {
-  if constexpr (Take::whole) {
+  if constexpr (ValueDangles<In, V> || ViewInto<StoredItem<Take, V>, V>) {
+    return false;
+  } else if constexpr (Take::whole) {
     return true;
   } else {
     return sizeof(V) <= sizeof(StoredItem<Take, V>) && !std::same_as<Take, TakeNothing> &&
@@ -71,13 +74,16 @@ consteval bool shuffles_values() {
 template <class In, class A, class P, class Where>
 auto aggregate_values(In& records, A aggregate, P partitioner, const Where& place) {
   using V = ValueOf<In>;
-  using Finish = decltype(A::finish);
+  using Given = decltype(A::finish);
+  using Finish = std::conditional_t<std::same_as<Given, Identity> || is_instance<A, ReadyMade>,
+                                    Given, OwningFinish<Given>>;
   using State = typename decltype(detail::combiner_type<Deduce, V, decltype(A::create)>())::type;
   using Answer = std::remove_cvref_t<std::invoke_result_t<const Finish&, State>>;
   return detail::combine<KeyOf<In>, V, State, In>(
       records, std::move(aggregate.create), std::move(aggregate.merge_value),
-      std::move(aggregate.merge_combiners), OneRow<Answer, Finish>{std::move(aggregate.finish)},
-      std::move(partitioner), true, place);
+      std::move(aggregate.merge_combiners),
+      OneRow<Answer, Finish>{Finish{std::move(aggregate.finish)}}, std::move(partitioner), true,
+      place);
 }
 
 template <class Item, class In, class Fold, class P, class Where>
@@ -131,7 +137,7 @@ auto run_aggregate(In& records, A& aggregate, P partitioner, const Where& place)
   if constexpr (!is_instance<A, ReadyMade>) {
     return detail::aggregate_values<In>(records, std::move(aggregate), std::move(partitioner),
                                         place);
-  } else if constexpr (detail::shuffles_values<TakeOf<A>, ValueOf<In>, Where>()) {
+  } else if constexpr (detail::shuffles_values<TakeOf<A>, In, Where>()) {
     return detail::aggregate_values<In>(records, std::move(aggregate), std::move(partitioner),
                                         place);
   } else {

@@ -136,6 +136,13 @@ struct InputTraits<Self, Taken<In, Take>> {
   using Key = typename InputTraits<In>::Key;
   using Value = StoredItem<Take, ValueOf<In>>;
   static constexpr bool transient = true;
+  static constexpr bool values_end =
+      InputTraits<In>::transient || requires { requires !InputTraits<In>::lends_values; };
+  template <class T>
+  static constexpr bool key_dangles = KeyDangles<In, T>;
+  template <class T>
+  static constexpr bool value_dangles =
+      (ValueDangles<In, ValueOf<In>> && HoldsView<T>) || (values_end && ViewInto<T, ValueOf<In>>);
 
   template <class K>
   static auto source(Self& taken) {
