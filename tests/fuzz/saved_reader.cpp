@@ -1,4 +1,4 @@
-// libFuzzer target for load(). See docs/saved.md for the command.
+// libFuzzer target for load(). See docs/development.md for the command.
 //
 // The first byte chooses how the rest is used: as rows, an index or a manifest with good checksums,
 // which must load or throw, or as damage to a real save, which must be noticed.
