@@ -1,6 +1,7 @@
 // The ways to name one file or several.
 #pragma once
 
+#include <concepts>
 #include <ranges>
 #include <string>
 #include <string_view>
@@ -17,10 +18,6 @@ concept PathLike = std::is_convertible_v<const T&, std::string_view> || requires
   path.u8string();
 } || requires(const T& entry) { entry.path().u8string(); };
 
-template <class T>
-concept PathRange = !PathLike<std::remove_cvref_t<T>> && std::ranges::input_range<T> &&
-                    PathLike<std::ranges::range_value_t<T>>;
-
 struct PathName {
   template <PathLike Path>
   PathName(const Path& path) {
@@ -35,6 +32,11 @@ struct PathName {
 
   std::string text;
 };
+
+template <class T>
+concept PathRange = !PathLike<std::remove_cvref_t<T>> && std::ranges::input_range<T> &&
+                    (PathLike<std::ranges::range_value_t<T>> ||
+                     std::same_as<std::ranges::range_value_t<T>, PathName>);
 
 template <class Paths>
 std::vector<std::string> path_names(Paths&& paths) {

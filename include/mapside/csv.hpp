@@ -1,0 +1,110 @@
+// from_csv and to_csv: delimited text in and out. This header is not part of mapside.hpp.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <initializer_list>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "csv_format.hpp"
+#include "decimal.hpp"
+#include "detail/csv/rows.hpp"
+#include "detail/input/path_names.hpp"
+
+namespace mapside {
+
+// What from_csv returns: an input range of Row, which an operation reads with all its workers. A
+// std::string_view in a row lasts until the next row.
+//
+// It holds only the paths. Each operation, and each begin(), reads the files as they then are.
+template <class Row>
+class CsvRows {
+ public:
+  explicit CsvRows(detail::csv::Request request) noexcept : request_(std::move(request)) {}
+
+  [[nodiscard]] auto begin() const { return detail::csv::Iterator<Row>(request_); }
+  [[nodiscard]] detail::csv::Iterator<Row> end() const noexcept { return {}; }
+
+  [[nodiscard]] auto mapside_elements() const { return detail::csv::Elements<Row>(request_); }
+
+  // The rows that start in one part of these rows' bytes.
+  [[nodiscard]] CsvRows mapside_portion(detail::Portion part) const {
+    CsvRows result = *this;
+    result.request_.portion = request_.portion.divided(part);
+    return result;
+  }
+
+ private:
+  detail::csv::Request request_;
+};
+
+namespace detail::csv {
+
+template <class T>
+concept Paths = PathLike<std::remove_cvref_t<T>> || PathRange<T>;
+template <class T>
+concept ColumnName = std::convertible_to<const T&, std::string_view>;
+template <class T>
+concept NameOrPosition = ColumnName<T> || Integer<T>;
+
+template <class... Columns, class... Cells>
+consteval bool check_columns(TypeList<Cells...> /*cells*/) {
+  constexpr bool readable = (Cell<Cells> && ...);
+  static_assert(
+      readable,
+      "from_csv reads a column as bool, a number, Decimal, std::string_view, std::string, "
+      "std::chrono::sys_days, year_month_day or sys_time, or a std::optional of one of "
+      "these; or a row as one plain struct of them");
+  constexpr bool counted = sizeof...(Cells) != 0 && sizeof...(Cells) == sizeof...(Columns);
+  static_assert(
+      counted || !readable,
+      "from_csv needs one name or position for each type, or for each member of its struct");
+  constexpr bool alike = (ColumnName<Columns> && ...) || (Integer<Columns> && ...);
+  static_assert(alike, "from_csv takes its columns all by name or all by position");
+  return readable && counted && alike;
+}
+
+template <class Column>
+void add_column(Request& request, const Column& column) {
+  if constexpr (ColumnName<Column>) {
+    if (!request.format.header)
+      fail<std::invalid_argument>("mapside: with no header, from_csv takes columns by position");
+    request.names.push_back(detail::own<std::string>(column));
+  } else {
+    if (!std::in_range<std::size_t>(column))
+      fail<std::invalid_argument>("mapside: from_csv counts positions from 0");
+    request.positions.push_back(static_cast<std::size_t>(column));
+  }
+}
+
+}  // namespace detail::csv
+
+// Some columns of a file or pipe, or of a range of them, as rows of std::tuple<Ts...>. If Ts is one
+// plain struct, the rows are of that, with a column for each member.
+//
+// Reading throws CsvError for a missing column or for the first bad row, and otherwise as lines
+// does. The default Paths is for a braced list.
+template <class... Ts, detail::csv::Paths Paths = std::initializer_list<detail::PathName>,
+          detail::csv::NameOrPosition... Columns>
+[[nodiscard]] auto from_csv(Paths&& paths, CsvFormat format, const Columns&... columns) {
+  using Row = detail::csv::RowOf<Ts...>;
+  if constexpr (detail::csv::check_columns<Columns...>(typename Row::Cells{})) {
+    detail::check_csv_format(format);
+    detail::csv::Request request{detail::path_names(paths), std::move(format), {}, {}};
+    (detail::csv::add_column(request, columns), ...);
+    return CsvRows<typename Row::type>(std::move(request));
+  }
+}
+
+template <class... Ts, detail::csv::Paths Paths = std::initializer_list<detail::PathName>,
+          detail::csv::NameOrPosition... Columns>
+[[nodiscard]] auto from_csv(Paths&& paths, const Columns&... columns) {
+  return mapside::from_csv<Ts...>(paths, CsvFormat{}, columns...);
+}
+
+}  // namespace mapside

@@ -1,0 +1,235 @@
+// Finding where fields and rows end, 64 bytes at a time. Bit i of a mask stands for byte i.
+//
+// Every function here may read up to `padding` bytes past the end of its text.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+#include "../base/attributes.hpp"
+#include "../base/sizes.hpp"
+#include "../keys/hash.hpp"
+
+#if defined(__SSE2__) || defined(_M_X64)
+#include <emmintrin.h>
+#endif
+
+namespace mapside::detail::csv {
+
+inline constexpr std::size_t padding = 64;
+
+// Each of these gives the mask of the bytes that equal `wanted`.
+struct WordSearch {
+  static std::uint64_t find(const char* block, char wanted) noexcept {
+    constexpr std::uint64_t ones = 0x0101'0101'0101'0101;
+    constexpr std::uint64_t lows = 0x7f * ones;
+    std::uint64_t found = 0;
+    for (unsigned at = 0; at < 64; at += 8) {
+      const std::uint64_t differs =
+          load_little_endian<std::uint64_t>(block + at) ^ ones * static_cast<unsigned char>(wanted);
+      const std::uint64_t equal = ~(((differs & lows) + lows) | differs | lows);
+      found |= ((equal >> 7) * 0x0102'0408'1020'4080 >> 56) << at;
+    }
+    return found;
+  }
+};
+
+#if defined(__SSE2__) || defined(_M_X64)
+struct BaseSearch {
+  static std::uint64_t find(const char* block, char wanted) noexcept {
+    const auto part = [&](unsigned at) {
+      const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(block + at));
+      const int found = _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted)));
+      return std::uint64_t{static_cast<unsigned>(found)} << at;
+    };
+    return part(0) | part(16) | part(32) | part(48);
+  }
+};
+#else
+using BaseSearch = WordSearch;
+#endif
+
+// Chosen at run time. MinGW does not align the stack for these registers.
+#if defined(__GNUC__) && defined(__x86_64__) && !defined(_WIN32)
+#define MAPSIDE_AVX2 gnu::target("avx2,bmi,bmi2,popcnt")
+struct Avx2Search {
+  // Spelled with builtins, because <immintrin.h> is slow to compile.
+  [[MAPSIDE_AVX2]] static std::uint64_t find(const char* block, char wanted) noexcept {
+    using Bytes [[gnu::vector_size(32)]] = char;
+    Bytes low;
+    Bytes high;
+    std::memcpy(&low, block, 32);
+    std::memcpy(&high, block + 32, 32);
+    const auto first = static_cast<unsigned>(__builtin_ia32_pmovmskb256(Bytes(low == wanted)));
+    const auto second = static_cast<unsigned>(__builtin_ia32_pmovmskb256(Bytes(high == wanted)));
+    return std::uint64_t{second} << 32 | first;
+  }
+
+  static bool available() noexcept {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+           __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
+  }
+};
+#endif
+
+constexpr std::uint64_t first_bits(std::size_t count) noexcept {
+  return ~std::uint64_t{0} >> (64 - count);
+}
+
+// Follows the syntax through consecutive blocks, from the start of a row.
+struct Marker {
+  struct Marks {
+    std::uint64_t field_ends;
+    std::uint64_t row_ends;  // Of a run of line breaks, only the first ends a row or a field.
+  };
+
+  // `count` is from 1 to 64.
+  template <class Search = BaseSearch>
+  MAPSIDE_ALWAYS_INLINE Marks next(const char* block, std::size_t count) noexcept {
+    const std::uint64_t valid = first_bits(count);
+    const auto last_of = [&](std::uint64_t mask) { return mask >> (count - 1) & 1; };
+    std::uint64_t quotes = Search::find(block, '"') & valid;
+    std::uint64_t newlines = (Search::find(block, '\n') | Search::find(block, '\r')) & valid;
+    std::uint64_t breaks = (Search::find(block, separator) & valid) | newlines;
+
+    if ((quotes | inside | after_close) != 0) {
+      std::uint64_t within = 0;
+      std::uint64_t follows_close = 0;
+      // Quotes open and close by turns, up to one that would open in the middle of a field.
+      for (;;) {
+        within = parities(quotes) ^ (0 - inside);
+        follows_close = (quotes & ~within) << 1 | after_close;
+        const std::uint64_t stray = quotes & within & ~(breaks << 1 | after_break | follows_close);
+        if (stray == 0) break;
+        quotes ^= stray & (0 - stray);
+      }
+      doubled |= follows_close & quotes;
+      flawed |= follows_close & ~(quotes | breaks) & valid;
+      inside = last_of(within);
+      after_close = last_of(quotes & ~within);
+      breaks &= ~within;
+      newlines &= ~within;
+    }
+    const std::uint64_t repeats = newlines & (newlines << 1 | after_newline);
+    after_break = last_of(breaks);
+    after_newline = last_of(newlines);
+    return {breaks ^ repeats, newlines ^ repeats};
+  }
+
+  // Bit i of the result is the parity of bits 0 to i.
+  static constexpr std::uint64_t parities(std::uint64_t bits) noexcept {
+    bits ^= bits << 1;
+    bits ^= bits << 2;
+    bits ^= bits << 4;
+    bits ^= bits << 8;
+    bits ^= bits << 16;
+    return bits ^ bits << 32;
+  }
+
+  char separator;
+  // Each of these four is 0 or 1, and describes the last byte.
+  std::uint64_t inside = 0;
+  std::uint64_t after_close = 0;
+  std::uint64_t after_break = 1;
+  std::uint64_t after_newline = 1;
+  std::uint64_t doubled = 0;  // Not 0 once a field has had a pair of quotes,
+  std::uint64_t flawed = 0;   // or anything after its closing quote.
+};
+
+// The offset of the last row end in `text`, or npos.
+inline std::size_t last_row_end(std::string_view text, Marker& marker) noexcept {
+  std::size_t last = std::string_view::npos;
+  for (std::size_t at = 0; at < text.size(); at += 64) {
+    const std::uint64_t ends =
+        marker.next(text.data() + at, smaller(text.size() - at, 64)).row_ends;
+    if (ends != 0) last = at + 63 - static_cast<std::size_t>(std::countl_zero(ends));
+  }
+  return last;
+}
+
+// Counts LF, CRLF and CR through consecutive texts.
+struct LineCounter {
+  void add(std::string_view text) noexcept {
+    for (std::size_t at = 0; at < text.size(); at += 64) {
+      const std::size_t count = smaller(text.size() - at, 64);
+      const std::uint64_t returns = BaseSearch::find(text.data() + at, '\r');
+      const std::uint64_t feeds = BaseSearch::find(text.data() + at, '\n');
+      const std::uint64_t ends = returns | (feeds & ~(returns << 1 | after_return));
+      line += static_cast<unsigned>(std::popcount(ends & first_bits(count)));
+      after_return = returns >> (count - 1) & 1;
+    }
+  }
+
+  std::uint64_t line = 1;
+  std::uint64_t after_return = 0;
+};
+
+// The ends of the fields in a stretch of text that starts with a row.
+struct FieldIndex {
+  // How far `fields` and `rows` may pass their limits, with what is written beyond them.
+  static constexpr std::size_t spare_fields = 80;
+  static constexpr std::size_t spare_rows = 32;
+
+  // Stops at `end`, or when either limit is reached. Offsets count from `text`.
+  void build(const char* text, std::uint32_t begin, std::uint32_t end) noexcept {
+#ifdef MAPSIDE_AVX2
+    if (Avx2Search::available()) return build_with_avx2(text, begin, end);
+#endif
+    build_with<BaseSearch>(text, begin, end);
+  }
+
+  template <class Search>
+  void build_with(const char* text, std::uint32_t at, std::uint32_t end) noexcept {
+    Marker marker{separator};
+    std::uint32_t* out = ends;
+    std::size_t row_count = 0;
+    const auto collect = [&](Marker::Marks marks) {
+      row_count += static_cast<unsigned>(std::popcount(marks.row_ends));
+      // Writing a fixed number, needed or not, keeps branches from depending on the text.
+      std::uint64_t left = marks.field_ends;
+      std::uint32_t* burst = out;
+      out += std::popcount(left);
+      const auto write = [&](auto... slot) {
+        ((burst[slot] = at + static_cast<unsigned>(std::countr_zero(left)), left &= left - 1), ...);
+        burst += sizeof...(slot);
+      };
+      write(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11);
+      while (left != 0) write(0, 1, 2, 3, 4, 5);
+    };
+    const std::uint32_t* const full = ends + most_fields;
+    const auto has_room = [&, most = most_rows] { return out < full && row_count < most; };
+    for (; end - at >= 64 && has_room(); at += 64) collect(marker.next<Search>(text + at, 64));
+    if (at != end && has_room()) {
+      collect(marker.next<Search>(text + at, end - at));
+      at = end;
+    }
+    fields = static_cast<std::size_t>(out - ends);
+    rows = row_count;
+    reached = at;
+    doubled = marker.doubled != 0;
+    flawed = marker.flawed != 0;
+  }
+
+#ifdef MAPSIDE_AVX2
+  [[MAPSIDE_AVX2, gnu::flatten]] void build_with_avx2(const char* text, std::uint32_t begin,
+                                                      std::uint32_t end) noexcept {
+    build_with<Avx2Search>(text, begin, end);
+  }
+#endif
+
+  char separator;
+  std::uint32_t* ends;
+  std::size_t most_fields;
+  std::size_t most_rows;
+
+  std::size_t fields = 0;
+  std::size_t rows = 0;
+  std::uint32_t reached = 0;
+  bool doubled = false;
+  bool flawed = false;
+};
+
+}  // namespace mapside::detail::csv

@@ -1,0 +1,310 @@
+// Numbers from text: quickly if they are short and plain, and otherwise in every accepted spelling.
+#pragma once
+
+#include <bit>
+#include <cfloat>
+#include <charconv>
+#include <cmath>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+#include "../../decimal.hpp"
+#include "../base/attributes.hpp"
+#include "syntax.hpp"
+
+#if defined(__SSE2__) || defined(_M_X64)
+#include <emmintrin.h>
+#endif
+
+namespace mapside::detail::csv {
+
+// What is wrong with a field, as it follows the field in a message. Null if nothing is.
+using Problem = const char*;
+
+template <class T>
+concept Integer =
+    std::integral<T> && sizeof(T) <= 8 && !std::same_as<T, bool> && !std::same_as<T, char> &&
+    !std::same_as<T, wchar_t> && !std::same_as<T, char8_t> && !std::same_as<T, char16_t> &&
+    !std::same_as<T, char32_t>;
+template <class T>
+concept Number = Integer<T> || std::floating_point<T> || is_decimal<T>;
+
+struct NumberStyle {
+  NumberStyle(char decimal_mark, char separator) noexcept
+      : decimal(decimal_mark), semicolons(separator == ';') {}
+
+  // Whether `mark` before three digits may as well group thousands.
+  [[nodiscard]] bool doubts(char mark) const noexcept {
+    return decimal == 0 && (mark == ',' || semicolons);
+  }
+
+  char decimal;
+  bool semicolons;
+};
+
+inline constexpr std::size_t short_chars = 16;
+
+struct ShortNumber {
+  std::uint64_t digits = 0;
+  unsigned scale = 0;
+};
+
+// Reads from 1 to short_chars bytes that are digits, with at most one `point` if it is Pointed.
+template <bool Pointed>
+bool read_digits_singly(std::string_view text, char point, ShortNumber& out) noexcept {
+  out = {};
+  bool pointed = false;
+  for (const char byte : text) {
+    if (is_digit(byte)) {
+      out.digits = 10 * out.digits + static_cast<unsigned>(byte - '0');
+      out.scale += pointed ? 1U : 0U;
+    } else if (Pointed && byte == point && !pointed && text.size() != 1) {
+      pointed = true;
+    } else {
+      return false;
+    }
+  }
+  return true;
+}
+
+// The same without a branch on the text. The short_chars bytes before its end must be readable.
+template <bool Pointed>
+MAPSIDE_ALWAYS_INLINE inline bool read_digits(std::string_view text, char point,
+                                              ShortNumber& out) noexcept {
+#if defined(__SSE2__) || defined(_M_X64)
+  alignas(32) static constexpr std::int64_t ramp[] = {0, 0, -1, -1};
+  const auto load = [](const char* bytes) {
+    return _mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes));
+  };
+  const auto last = [&](std::size_t count) {
+    return load(reinterpret_cast<const char*>(ramp) + count);
+  };
+  const __m128i bytes = load(text.data() + text.size() - short_chars);
+  __m128i digits = _mm_and_si128(_mm_sub_epi8(bytes, _mm_set1_epi8('0')), last(text.size()));
+  bool lone_point = false;
+  if constexpr (Pointed) {
+    const auto points = static_cast<unsigned>(
+        _mm_movemask_epi8(_mm_cmpeq_epi8(digits, _mm_set1_epi8(static_cast<char>(point - '0')))));
+    // The digits before the point move up into its place. With no point, all 16 are after it.
+    const auto after = static_cast<unsigned>(std::countl_zero(points << 16 | 0x8000));
+    digits = _mm_or_si128(_mm_and_si128(last(after), digits),
+                          _mm_andnot_si128(last(after), _mm_slli_si128(digits, 1)));
+    out.scale = after % 16;
+    lone_point = after + text.size() == 1;
+  }
+  const __m128i pairs = _mm_srli_epi16(_mm_mullo_epi16(digits, _mm_set1_epi16(10 << 8 | 1)), 8);
+  const __m128i fours = _mm_madd_epi16(pairs, _mm_set1_epi32(1 << 16 | 100));
+  const __m128i eights =
+      _mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10000));
+  std::uint64_t halves = 0;
+  _mm_storel_epi64(reinterpret_cast<__m128i*>(&halves), eights);
+  out.digits = (halves & 0xffff'ffff) * 100'000'000 + (halves >> 32);
+  return _mm_movemask_epi8(_mm_adds_epu8(digits, _mm_set1_epi8(127 - 9))) == 0 && !lone_point;
+#else
+  return csv::read_digits_singly<Pointed>(text, point, out);
+#endif
+}
+
+template <class T>
+struct PowersOfTen {
+  constexpr PowersOfTen() {
+    for (int i = 0; i <= max_decimal_scale; ++i) of[i] = static_cast<T>(power_of_ten(i));
+  }
+  T of[max_decimal_scale + 1]{};
+};
+template <class T>
+inline constexpr PowersOfTen<T> powers_of_ten;
+
+// Stores a whole number, or a Decimal's units, if it fits.
+template <class T>
+MAPSIDE_ALWAYS_INLINE inline bool store_whole(std::uint64_t magnitude, bool negative,
+                                              T& out) noexcept {
+  if constexpr (is_decimal<T>) {
+    return csv::store_whole(magnitude, negative, out.units);
+  } else {
+    constexpr auto most = static_cast<std::uint64_t>((std::numeric_limits<T>::max)());
+    const std::uint64_t sign = negative ? 1 : 0;
+    out = static_cast<T>((magnitude ^ (0 - sign)) + sign);
+    return magnitude <= (std::is_signed_v<T> ? most + sign : negative ? 0 : most);
+  }
+}
+
+// False for whatever is not a short, plain and unambiguous T. The byte at `text` is readable even
+// if it is empty.
+template <Number T>
+MAPSIDE_ALWAYS_INLINE inline bool read_short_number(std::string_view text, char point,
+                                                    bool doubtful, T& out) noexcept {
+  const bool negative = *text.data() == '-';
+  const std::size_t size = text.size() - (negative ? 1 : 0);
+  ShortNumber number;
+  if (size - 1 >= short_chars ||
+      !csv::read_digits<!Integer<T>>({text.data() + (negative ? 1 : 0), size}, point, number) ||
+      (doubtful && number.scale == 3))
+    return false;
+
+  if constexpr (Integer<T>) {
+    return csv::store_whole(number.digits, negative, out);
+  } else if constexpr (is_decimal<T>) {
+    constexpr unsigned scale = decimal_scale<T>;
+    if (number.scale > scale || size + scale - number.scale > 18) return false;
+    return csv::store_whole(number.digits * powers_of_ten<std::uint64_t>.of[scale - number.scale],
+                            negative, out);
+  } else {
+    // The quotient of two exact numbers is correctly rounded, unless it is computed more widely.
+    constexpr bool single = std::same_as<T, float>;
+    if (FLT_EVAL_METHOD != 0 || number.digits >> (single ? 24 : 53) != 0 ||
+        (single && number.scale > 10))
+      return false;
+    static constexpr T signs[] = {1, -1};
+    out = static_cast<T>(static_cast<std::int64_t>(number.digits)) * signs[negative ? 1 : 0] /
+          powers_of_ten<T>.of[number.scale];
+    return true;
+  }
+}
+
+// A number as digits, with no zero at either end, times a power of ten.
+class Spelling {
+ public:
+  Problem read(std::string_view text, NumberStyle style) {
+    negative_ = take_sign(text);
+    const std::size_t letter = text.find_first_of("eE");
+    if (letter != none && !read_exponent(text.substr(letter + 1))) return not_a_number;
+    text = text.substr(0, letter);
+
+    char point = style.decimal;
+    if (const std::size_t last = text.find_last_of(".,"); point == 0 && last != none) {
+      const bool repeated = text.find(text[last]) != last;
+      point = (text[last] == '.') != repeated ? '.' : ',';
+      if (!repeated && letter == none && style.doubts(point) && is_grouped(text))
+        return "has two readings, since its mark may be a decimal one or group thousands: set "
+               "CsvFormat::decimal to '.' or ','";
+    }
+    const std::string_view whole = text.substr(0, text.find(point == 0 ? '.' : point));
+    const std::string_view fraction = text.substr(smaller(whole.size() + 1, text.size()));
+    if (!(all_digits(whole) || is_grouped(whole)) || !all_digits(fraction) ||
+        whole.size() + fraction.size() == 0)
+      return not_a_number;
+
+    for (const char byte : text) {
+      if (is_digit(byte) && (byte != '0' || !digits_.empty())) digits_ += byte;
+    }
+    exponent_ -= static_cast<std::int64_t>(fraction.size());
+    for (; digits_.ends_with('0'); ++exponent_) digits_.pop_back();
+    return nullptr;
+  }
+
+  template <class T>
+  Problem store(T& out) const {
+    if constexpr (std::floating_point<T>) {
+      // With no decimal mark, the locale has no say.
+      const std::string text = (negative_ ? "-0" : "0") + digits_ + 'e' + std::to_string(exponent_);
+      if constexpr (std::same_as<T, float>) out = std::strtof(text.c_str(), nullptr);
+      if constexpr (std::same_as<T, double>) out = std::strtod(text.c_str(), nullptr);
+      if constexpr (std::same_as<T, long double>) out = std::strtold(text.c_str(), nullptr);
+      return std::isinf(out) || (out == 0 && !digits_.empty()) ? out_of_range : nullptr;
+    } else {
+      const std::int64_t zeros = digits_.empty() ? 0 : exponent_ + decimal_scale<T>;
+      if (zeros < 0)
+        return is_decimal<T> ? "has more digits after the point than its Decimal holds"
+                             : "is not a whole number";
+      if (zeros > 20) return out_of_range;
+      const std::string text = '0' + digits_ + std::string(static_cast<std::size_t>(zeros), '0');
+      std::uint64_t magnitude = 0;
+      const auto result = std::from_chars(text.data(), text.data() + text.size(), magnitude);
+      return result.ec == std::errc() && csv::store_whole(magnitude, negative_, out) ? nullptr
+                                                                                     : out_of_range;
+    }
+  }
+
+  static bool take_sign(std::string_view& text) noexcept {
+    const bool negative = text.starts_with('-');
+    if (negative || text.starts_with('+')) text.remove_prefix(1);
+    return negative;
+  }
+
+ private:
+  static constexpr std::size_t none = std::string_view::npos;
+  static constexpr Problem not_a_number = "is not a number";
+  static constexpr Problem out_of_range = "is out of the range of its type";
+
+  static std::size_t leading_digits(std::string_view text) noexcept {
+    std::size_t count = 0;
+    while (count < text.size() && is_digit(text[count])) ++count;
+    return count;
+  }
+  static bool all_digits(std::string_view text) noexcept {
+    return leading_digits(text) == text.size();
+  }
+
+  // One to three digits, and then groups of three, each after the same mark.
+  static bool is_grouped(std::string_view text) noexcept {
+    const std::size_t lead = leading_digits(text);
+    if (lead == 0 || lead > 3 || text[0] == '0' || lead == text.size()) return false;
+    // The last two are the no-break spaces of UTF-8.
+    for (const std::string_view mark : {",", ".", " ", "'", "\xc2\xa0", "\xe2\x80\xaf"}) {
+      std::string_view rest = text.substr(lead);
+      while (rest.starts_with(mark) && leading_digits(rest.substr(mark.size())) == 3)
+        rest.remove_prefix(mark.size() + 3);
+      if (rest.empty()) return true;
+    }
+    return false;
+  }
+
+  bool read_exponent(std::string_view text) noexcept {
+    const bool negative = take_sign(text);
+    if (text.empty() || !all_digits(text)) return false;
+    // It stops growing far beyond what any number of digits could offset.
+    for (const char digit : text) {
+      if (exponent_ < 1'000'000'000) exponent_ = 10 * exponent_ + (digit - '0');
+    }
+    if (negative) exponent_ = -exponent_;
+    return true;
+  }
+
+  bool negative_ = false;
+  std::string digits_;
+  std::int64_t exponent_ = 0;
+};
+
+// A plain number that is too long to be ambiguous. Not every library reads floats this way.
+template <class T>
+bool read_long_number([[maybe_unused]] std::string_view text, [[maybe_unused]] T& out) noexcept {
+  if constexpr (requires { std::from_chars(text.data(), text.data(), out); }) {
+    if (text.size() <= 8 || !is_digit(text.back())) return false;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), out);
+    return error == std::errc() && end == text.data() + text.size();
+  } else {
+    return false;
+  }
+}
+
+// `text` is trimmed, and not empty.
+template <Number T>
+Problem read_number(std::string_view text, NumberStyle style, T& out) {
+  for (const char point : {'.', ','}) {
+    if (style.decimal != 0 && style.decimal != point) continue;
+    if (csv::read_short_number(text, point, style.doubts(point), out)) return nullptr;
+    if ((point == '.' || Integer<T>) && csv::read_long_number(text, out)) return nullptr;
+  }
+  if constexpr (std::floating_point<T>) {
+    std::string_view word = text;
+    const T sign = Spelling::take_sign(word) ? -1 : 1;
+    const bool nan = equal_ignoring_case(word, "nan");
+    if (nan || equal_ignoring_case(word, "inf") || equal_ignoring_case(word, "infinity")) {
+      using Limits = std::numeric_limits<T>;
+      out = std::copysign(nan ? Limits::quiet_NaN() : Limits::infinity(), sign);
+      return nullptr;
+    }
+  }
+  Spelling spelling;
+  const Problem problem = spelling.read(text, style);
+  return problem != nullptr ? problem : spelling.store(out);
+}
+
+}  // namespace mapside::detail::csv

@@ -1,0 +1,146 @@
+// Pass: one reading of the files, cut into slices for any number of workers.
+//
+// The error that it throws is the first bad row's: a worker that meets one first goes through the
+// earlier slices that are still unfinished.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "../../csv_format.hpp"
+#include "../base/function_ref.hpp"
+#include "../input/file_slices.hpp"
+#include "layout.hpp"
+#include "row_reader.hpp"
+#include "stream_rows.hpp"
+#include "table.hpp"
+
+namespace mapside::detail::csv {
+
+class Pass {
+ public:
+  struct Slice {
+    std::size_t items = 0;
+    std::size_t number = 0;
+    std::vector<TablePart> parts = {};
+  };
+
+  // Reads the header of every file but a stream.
+  Pass(Request request, bool steady)
+      : request_(std::move(request)),
+        slicer_(request_.paths, request_.portion, request_.sizes.block),
+        steady_(steady) {
+    for (const FileStretch& file : slicer_.stretches())
+      tables_.push_back(file.facts.stream ? nullptr
+                                          : std::make_shared<Table>(file, layout_of(file)));
+  }
+
+  [[nodiscard]] const Request& request() const noexcept { return request_; }
+  [[nodiscard]] std::size_t size() const noexcept { return slicer_.size(); }
+
+  Slice take(std::size_t items) {
+    std::optional<Layout> layout;
+    std::uint64_t first_line = 1;
+    FileSlice cut = slicer_.take(items, [&](const FileStretch& file) {
+      if (!stream_) stream_ = std::make_unique<StreamRows>(file, request_, steady_);
+      const std::string_view text = stream_->next_rows();
+      if (text.empty()) {
+        stream_.reset();
+      } else if (!layout) {
+        layout = stream_->layout();
+        first_line = stream_->line();
+      }
+      return text;
+    });
+
+    Slice slice{cut.items, taken_++};
+    if (const std::size_t size = cut.text.size(); layout) {
+      slice.parts.push_back(
+          {std::make_shared<Table>(slicer_.stretches()[cut.stretch], std::move(*layout),
+                                   std::move(cut.text), first_line),
+           0, size});
+    }
+    slicer_.for_each_part(cut, [&](std::size_t index, std::uint64_t begin, std::uint64_t end) {
+      slice.parts.push_back({tables_[index], begin, end});
+    });
+    const std::lock_guard lock(mutex_);
+    unfinished_.emplace(slice.number, slice.parts);
+    return slice;
+  }
+
+  // Calls deliver(count) for each batch.
+  void read(const Slice& slice, const Batch& batch, FunctionRef<void(std::size_t)> deliver) {
+    for (const TablePart& part : slice.parts) {
+      RowReader reader(part, request_);
+      const auto next_batch = [&] {
+        try {
+          return next(reader, batch);
+        } catch (const CsvError&) {
+          throw_earlier_error(slice.number, batch);
+          throw;
+        }
+      };
+      while (const std::size_t count = next_batch()) deliver(count);
+    }
+    finish(slice);
+  }
+
+  std::size_t next(RowReader& reader, const Batch& batch) {
+    return reader.next(batch, [&](const CsvError& error) {
+      if (!request_.format.on_bad_row) throw error;
+      const std::lock_guard lock(telling_);
+      request_.format.on_bad_row(error);
+    });
+  }
+
+  void finish(const Slice& slice) {
+    const std::lock_guard lock(mutex_);
+    unfinished_.erase(slice.number);
+  }
+
+  // Returns if the slices before this number have none.
+  void throw_earlier_error(std::size_t number, const Batch& batch) {
+    std::unique_lock lock(mutex_);
+    const std::map earlier(unfinished_.begin(), unfinished_.lower_bound(number));
+    lock.unlock();
+    const auto on_bad_row = [&](const CsvError& error) {
+      if (!request_.format.on_bad_row) throw error;
+    };
+    for (const auto& [its_number, parts] : earlier) {
+      for (const TablePart& part : parts) {
+        for (RowReader reader(part, request_); reader.next(batch, on_bad_row) != 0;) continue;
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] Layout layout_of(const FileStretch& file) const {
+    const InputFile input(file.path, file.facts);
+    std::string head;
+    return read_layout(file.path, request_, head, [&](std::size_t most) {
+      const std::size_t size = head.size();
+      const std::uint64_t left = file.facts.size - size;
+      head.resize(size + (left < most ? static_cast<std::size_t>(left) : most));
+      input.read_at(size, &head[size], head.size() - size);
+      return left != 0;
+    });
+  }
+
+  Request request_;
+  FileSlicer<InputFile> slicer_;
+  bool steady_;
+  std::vector<std::shared_ptr<Table>> tables_;
+  std::unique_ptr<StreamRows> stream_;
+  std::size_t taken_ = 0;
+  std::mutex mutex_;
+  std::map<std::size_t, std::vector<TablePart>> unfinished_;
+  std::mutex telling_;
+};
+
+}  // namespace mapside::detail::csv

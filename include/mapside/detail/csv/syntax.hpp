@@ -1,0 +1,94 @@
+// The syntax of a row, one byte at a time. marks.hpp has the same for 64 bytes at once.
+//
+// CR and LF each end a row, so CRLF ends a row and an empty one. A quote opens a field only as its
+// first byte, and is text elsewhere. In a quoted field, two quotes are one and a lone one closes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "../base/sizes.hpp"
+
+namespace mapside::detail::csv {
+
+constexpr bool is_newline(char byte) noexcept { return byte == '\n' || byte == '\r'; }
+constexpr bool is_space(char byte) noexcept { return byte == ' ' || byte == '\t'; }
+constexpr bool is_digit(char byte) noexcept { return byte >= '0' && byte <= '9'; }
+
+constexpr std::string_view trimmed(std::string_view text) noexcept {
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+constexpr bool equal_ignoring_case(std::string_view a, std::string_view b) noexcept {
+  const auto lower = [](char byte) { return byte >= 'A' && byte <= 'Z' ? byte + 32 : byte; };
+  if (a.size() != b.size()) return false;
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    if (lower(a[i]) != lower(b[i])) return false;
+  }
+  return true;
+}
+
+// Copies what was between a field's quotes, with each pair of quotes as one. Returns the length.
+inline std::size_t undouble(std::string_view inner, char* out) noexcept {
+  std::size_t length = 0;
+  for (std::size_t at = 0; at < inner.size(); at += inner[at] == '"' ? 2U : 1U)
+    out[length++] = inner[at];
+  return length;
+}
+
+// The start of a field in quotes, fit for a message.
+inline std::string shown(std::string_view field) {
+  std::size_t length = smaller(field.size(), 80);
+  while (length > 76 && length < field.size() && (field[length] & 0xc0) == 0x80) --length;
+  std::string text = "'";
+  for (const char byte : field.substr(0, length))
+    text += static_cast<unsigned char>(byte) < ' ' && byte != '\t' ? '?' : byte;
+  return text + (length < field.size() ? "...'" : "'");
+}
+
+// One row, taken apart.
+struct SplitRow {
+  static constexpr std::size_t none = std::string_view::npos;
+
+  // Splits the row at the start of `rest`, and keeps at most `most` fields. Returns false if `rest`
+  // ends first, in which case the unfinished field is the last.
+  bool split(std::string_view rest, char separator, std::size_t most = unbounded) {
+    fields.clear();
+    width = 0;
+    flawed = none;
+    for (std::size_t begin = 0, at = 0;; begin = ++at) {
+      const bool quoted = rest.substr(at).starts_with('"');
+      while (at < rest.size() && rest[at] == '"')
+        at = smaller(rest.find('"', at + 1), rest.size() - 1) + 1;
+      const std::size_t closed = at;
+      while (at < rest.size() && rest[at] != separator && !is_newline(rest[at])) ++at;
+
+      const bool sound = quoted && trimmed(rest.substr(closed, at - closed)).empty();
+      if (quoted && !sound && flawed == none) flawed = width;
+      last = rest.substr(begin, (sound ? closed : at) - begin);
+      if (++width <= most) fields.push_back(last);
+      if (at == rest.size() || rest[at] != separator) {
+        text = rest.substr(0, at);
+        return at != rest.size();
+      }
+    }
+  }
+
+  // Spaces alone are a field only where rows have just one.
+  [[nodiscard]] bool is_blank(bool single_column = false) const noexcept {
+    return text.size() + 1 == width || (!single_column && text.find_first_not_of(' ') == none);
+  }
+
+  std::string_view text;                 // Without the line break.
+  std::vector<std::string_view> fields;  // With their quotes, but not the spaces after those.
+  std::string_view last;
+  std::size_t width = 0;
+  std::size_t flawed = none;  // The first field that has text after its closing quote.
+};
+
+}  // namespace mapside::detail::csv

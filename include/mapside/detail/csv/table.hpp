@@ -1,0 +1,179 @@
+// Table: the bytes of one file, or of whole rows from a stream, and where a row starts among them.
+//
+// A line break may be inside quotes, so the bytes at a cut do not tell where a row starts. That is
+// proved and never guessed: the syntax is followed from further back, both as inside quotes and as
+// outside, until the two agree, or one has a row too long to be accepted, or the start of a row
+// that is already known has been reached. No worker waits for another.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <iterator>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "../base/sizes.hpp"
+#include "../input/input_file.hpp"
+#include "layout.hpp"
+#include "marks.hpp"
+
+namespace mapside::detail::csv {
+
+// Offsets at which readers have learnt a number. Each reader keeps only its latest.
+class Landmarks {
+ public:
+  using Mark = std::pair<std::uint64_t, std::uint64_t>;
+
+  void add(Mark mark, std::optional<std::uint64_t> replaced = std::nullopt) {
+    const std::lock_guard lock(mutex_);
+    if (replaced && *replaced != marks_.begin()->first) marks_.erase(*replaced);
+    marks_.insert(mark);
+  }
+
+  // There must be one.
+  [[nodiscard]] Mark at_or_before(std::uint64_t offset) const {
+    const std::lock_guard lock(mutex_);
+    return *std::prev(marks_.upper_bound(offset));
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<std::uint64_t, std::uint64_t> marks_;
+};
+
+struct Table {
+  Table(const FileStretch& its_file, Layout its_layout, std::string its_text = {},
+        std::uint64_t first_line = 1)
+      : file(its_file), layout(std::move(its_layout)), text(std::move(its_text)) {
+    row_starts.add({layout.first_row, 0});
+    lines.add({0, first_line});
+  }
+
+  const FileStretch& file;
+  const Layout layout;
+  const std::string text;  // If the file is a stream.
+  Landmarks row_starts;
+  Landmarks lines;
+};
+
+// One reader's access to a Table.
+class OpenTable {
+ public:
+  OpenTable(Table& table, const Sizes& sizes) : table_(table), sizes_(sizes) {
+    if (!table.file.facts.stream) file_.emplace(table.file.path, table.file.facts);
+  }
+
+  [[nodiscard]] std::uint64_t size() const noexcept {
+    return file_ ? table_.file.facts.size : table_.text.size();
+  }
+
+  void read(std::uint64_t offset, char* bytes, std::size_t count) const {
+    if (file_) return file_->read_at(offset, bytes, count);
+    std::memcpy(bytes, table_.text.data() + offset, count);
+  }
+
+  // The first row that starts in [begin, end), but for empty ones, or else `end`.
+  std::uint64_t first_row_in(std::uint64_t begin, std::uint64_t end) {
+    if (begin <= table_.layout.first_row) return table_.layout.first_row;
+    Marker marker = marker_at(begin - 1);
+    marker.after_newline = 0;
+    std::size_t step = sizes_.first_look;
+    for (std::uint64_t at = begin - 1; at < end; step = sizes_.read) {
+      const std::string_view text = chunk(at, end, step);
+      for (std::size_t i = 0; i < text.size(); i += 64) {
+        const std::uint64_t ends = marker.next(&text[i], smaller(text.size() - i, 64)).row_ends;
+        if (ends != 0) return at + i + static_cast<unsigned>(std::countr_zero(ends)) + 1;
+      }
+      at += text.size();
+    }
+    return end;
+  }
+
+  // Spares later readers from looking further back than this.
+  void publish_row_start(std::uint64_t offset) {
+    table_.row_starts.add({offset, 0}, std::exchange(published_row_, offset));
+  }
+
+  // Lines are counted only for errors. `offset` starts a row that is not empty.
+  std::uint64_t line_at(std::uint64_t offset) {
+    const auto [from, line] = table_.lines.at_or_before(offset);
+    LineCounter counter{line};
+    for (std::uint64_t at = from; at < offset;) {
+      const std::string_view text = chunk(at, offset, sizes_.read);
+      counter.add(text);
+      at += text.size();
+    }
+    table_.lines.add({offset, counter.line}, std::exchange(published_line_, offset));
+    return counter.line;
+  }
+
+ private:
+  struct Reading {
+    Marker marker;
+    std::uint64_t row_start;  // The present row started here or earlier.
+    bool possible = true;
+  };
+
+  // Has `padding` after it, and lasts until the next call.
+  std::string_view chunk(std::uint64_t begin, std::uint64_t end, std::size_t most) {
+    const auto count = static_cast<std::size_t>(end - begin < most ? end - begin : most);
+    if (chunk_.size() < count + padding) chunk_.resize(count + padding);
+    read(begin, chunk_.data(), count);
+    return {chunk_.data(), count};
+  }
+
+  // The state in which a serial reader would meet the byte at `offset`.
+  Marker marker_at(std::uint64_t offset) {
+    // Where there are quotes, the readings soon agree. Where there are none, it takes a whole row.
+    const std::uint64_t whole_row = std::uint64_t{sizes_.row} + 2 * sizes_.read;
+    for (std::uint64_t back = sizes_.first_look;; back = back < whole_row ? whole_row : 4 * back) {
+      const std::uint64_t known = table_.row_starts.at_or_before(offset).first;
+      const bool exact = offset - known <= back;
+      std::uint64_t at = exact ? known : offset - back;
+      Reading outside{{table_.layout.separator}, at};
+      Reading inside{{.separator = table_.layout.separator, .inside = 1}, at, !exact};
+      // After a byte that is not a quote, these are the only two states.
+      if (!exact && chunk(at, offset, 1) == "\"") {
+        const std::size_t other = chunk(at, offset, sizes_.read).find_first_not_of('"');
+        if (other == std::string_view::npos) continue;
+        at += other;
+      }
+      while (at < offset) {
+        const std::string_view text = chunk(at, offset, sizes_.read);
+        const bool has_quotes = text.find('"') != std::string_view::npos;
+        follow(outside, text, at, has_quotes);
+        follow(inside, text, at, has_quotes);
+        at += text.size();
+      }
+      // If neither is possible, an earlier reader is about to fail.
+      if (!inside.possible) return outside.marker;
+      if (!outside.possible || (inside.marker.inside == outside.marker.inside &&
+                                inside.marker.after_close == outside.marker.after_close))
+        return inside.marker;
+    }
+  }
+
+  void follow(Reading& reading, std::string_view text, std::uint64_t at, bool has_quotes) const {
+    if (!reading.possible) return;
+    // Without quotes, only the last byte matters.
+    const std::size_t skipped = has_quotes ? 0 : text.size() - 1;
+    const bool ends_row = last_row_end(text.substr(skipped), reading.marker) != std::string::npos;
+    if (ends_row || reading.marker.inside == 0) reading.row_start = at + text.size();
+    reading.possible = at + text.size() - reading.row_start <= sizes_.row;
+  }
+
+  Table& table_;
+  const Sizes& sizes_;
+  std::optional<InputFile> file_;
+  std::string chunk_;
+  std::optional<std::uint64_t> published_row_;
+  std::optional<std::uint64_t> published_line_;
+};
+
+}  // namespace mapside::detail::csv

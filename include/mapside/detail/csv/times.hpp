@@ -1,0 +1,188 @@
+// Dates and times from text.
+#pragma once
+
+#include <chrono>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+#include <utility>
+
+#include "../../csv_format.hpp"
+#include "../base/attributes.hpp"
+#include "../keys/hash.hpp"
+#include "numbers.hpp"
+#include "syntax.hpp"
+
+namespace mapside::detail::csv {
+
+// A whole number of seconds or of nanoseconds, counted by an integer.
+template <class D>
+concept Tick =
+    std::integral<typename D::rep> &&
+    (D::period::den == 1 || (D::period::num == 1 && 1'000'000'000 % D::period::den == 0));
+
+template <class T>
+concept UtcTime =
+    std::same_as<T, std::chrono::sys_time<typename T::duration>> && Tick<typename T::duration>;
+template <class T>
+concept Date =
+    std::same_as<T, std::chrono::year_month_day> || std::same_as<T, std::chrono::sys_days>;
+
+inline std::chrono::year_month_day date_of(unsigned year, unsigned month, unsigned day) noexcept {
+  return {std::chrono::year(static_cast<int>(year)), std::chrono::month(month),
+          std::chrono::day(day)};
+}
+
+// False for whatever is not a date that exists, written as 2024-03-04.
+template <Date T>
+MAPSIDE_ALWAYS_INLINE inline bool read_plain_date(std::string_view text, T& out) noexcept {
+  if (text.size() != 10) return false;
+  // Digits become their values, and hyphens 0.
+  const std::uint64_t front =
+      load_little_endian<std::uint64_t>(text.data()) ^ 0x2d30'302d'3030'3030;
+  const std::uint64_t back = load_little_endian<std::uint64_t>(text.data() + 2) >> 48 ^ 0x3030;
+  if (((front | (front + 0x7f76'767f'7676'7676) | back | (back + 0x7676)) &
+       0x8080'8080'8080'8080) != 0)
+    return false;
+  const auto pair = [](std::uint64_t digits) {
+    return static_cast<unsigned>((digits * (10 << 8 | 1)) >> 8 & 0xff);
+  };
+  const auto date = date_of(100 * pair(front) + pair(front >> 16), pair(front >> 40), pair(back));
+  if (!date.ok()) return false;
+  out = date;
+  return true;
+}
+
+// A date, perhaps with a time of day and an offset from UTC.
+class Moment {
+ public:
+  Problem read(std::string_view text, DateOrder order) noexcept {
+    rest_ = text;
+    std::chrono::year_month_day date{};
+    if (csv::read_plain_date(text.substr(0, 10), date)) {
+      rest_.remove_prefix(10);
+    } else if (const Problem problem = read_date(order, date)) {
+      return problem;
+    }
+    seconds_ = std::int64_t{86400} * std::chrono::sys_days(date).time_since_epoch().count();
+    if (!rest_.empty() && !(read_time() && read_offset() && rest_.empty())) return malformed;
+    return too_precise_ ? too_precise : nullptr;
+  }
+
+  template <class T>
+  Problem store(T& out) const noexcept {
+    if constexpr (std::same_as<T, std::chrono::year_month_day>) {
+      std::chrono::sys_days day;
+      const Problem problem = store(day);
+      out = day;
+      return problem;
+    } else {
+      constexpr std::int64_t span = T::period::num;
+      constexpr std::int64_t rate = T::period::den;
+      constexpr std::int64_t tick_nanoseconds = 1'000'000'000 / rate;
+      if (seconds_ % span != 0 || nanoseconds_ % tick_nanoseconds != 0) return too_precise;
+      const auto part = static_cast<std::uint64_t>(nanoseconds_ / tick_nanoseconds);
+      const std::uint64_t whole = detail::magnitude_of(seconds_ / span);
+      constexpr auto ticks = static_cast<std::uint64_t>(rate);
+      typename T::rep count{};
+      if (whole >= UINT64_MAX / ticks ||
+          !csv::store_whole(seconds_ < 0 ? whole * ticks - part : whole * ticks + part,
+                            seconds_ < 0, count))
+        return "is out of the range of its type";
+      out = T(typename T::duration(count));
+      return nullptr;
+    }
+  }
+
+ private:
+  static constexpr Problem malformed =
+      "is not a date or time such as 2024-03-04 or 2024-03-04T17:30:00.5+01:00";
+  static constexpr Problem too_precise = "is more precise than its type, and would be rounded";
+
+  struct Digits {
+    unsigned value = 0;
+    std::size_t count = 0;
+  };
+
+  Digits take_digits(std::size_t most) noexcept {
+    Digits digits;
+    for (; digits.count < smaller(most, rest_.size()) && is_digit(rest_[digits.count]);
+         ++digits.count)
+      digits.value = 10 * digits.value + static_cast<unsigned>(rest_[digits.count] - '0');
+    rest_.remove_prefix(digits.count);
+    return digits;
+  }
+
+  bool take(char wanted) noexcept {
+    const bool found = rest_.starts_with(wanted);
+    if (found) rest_.remove_prefix(1);
+    return found;
+  }
+
+  // Adds `unit` seconds for each of a two-digit number below `limit`.
+  bool take_part(unsigned limit, std::int64_t unit, std::size_t fewest = 2) noexcept {
+    const Digits digits = take_digits(2);
+    seconds_ += unit * digits.value;
+    return digits.count >= fewest && digits.value < limit;
+  }
+
+  Problem read_date(DateOrder order, std::chrono::year_month_day& date) noexcept {
+    const Digits first = take_digits(8);
+    if (first.count == 8) {
+      date = date_of(first.value / 10000, first.value / 100 % 100, first.value % 100);
+    } else {
+      const char mark = take('-') ? '-' : take('/') ? '/' : take('.') ? '.' : '\0';
+      const Digits second = take_digits(2);
+      if (mark == '\0' || first.count == 0 || second.count == 0 || !take(mark)) return malformed;
+      const Digits third = take_digits(first.count == 4 ? 2 : 4);
+      if (first.count == 4 && third.count != 0) {
+        date = date_of(first.value, second.value, third.value);
+      } else if (first.count <= 2 && third.count == 4) {
+        const auto day_first = date_of(third.value, second.value, first.value);
+        const auto month_first = date_of(third.value, first.value, second.value);
+        if (order == DateOrder::unstated) {
+          if (day_first.ok() && month_first.ok() && day_first != month_first)
+            return "has two readings: set CsvFormat::dates to DateOrder::day_first or month_first";
+          order = day_first.ok() ? DateOrder::day_first : DateOrder::month_first;
+        }
+        date = order == DateOrder::day_first ? day_first : month_first;
+      } else {
+        return first.count <= 2 && third.count == 2 ? "needs a year of four digits" : malformed;
+      }
+    }
+    return date.ok() ? nullptr : "is a date that does not exist";
+  }
+
+  bool read_time() noexcept {
+    if (!(take('T') || take('t') || take(' ')) || !take_part(24, 3600, 1) || !take(':') ||
+        !take_part(60, 60))
+      return false;
+    if (!take(':')) return true;
+    if (!take_part(60, 1)) return false;
+    if (!take('.') && !take(',')) return true;
+    const Digits fraction = take_digits(9);
+    nanoseconds_ = fraction.value * powers_of_ten<std::int64_t>.of[9 - fraction.count];
+    for (Digits more; (more = take_digits(1)).count != 0;) too_precise_ |= more.value != 0;
+    return fraction.count != 0;
+  }
+
+  bool read_offset() noexcept {
+    take(' ');
+    if (rest_ == "Z" || rest_ == "z" || rest_ == "UTC") rest_ = {};
+    if (rest_.empty()) return true;
+    const std::int64_t sign = take('+') ? -1 : take('-') ? 1 : 0;
+    if (sign == 0 || !take_part(24, sign * 3600)) return false;
+    if (rest_.empty()) return true;
+    take(':');
+    return take_part(60, sign * 60);
+  }
+
+  std::string_view rest_;
+  std::int64_t seconds_ = 0;  // Since 1970, in UTC.
+  std::int64_t nanoseconds_ = 0;
+  bool too_precise_ = false;
+};
+
+}  // namespace mapside::detail::csv

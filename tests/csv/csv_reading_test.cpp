@@ -1,0 +1,327 @@
+#include <atomic>
+#include <bit>
+#include <chrono>
+#include <cstdio>
+#include <fstream>
+#include <map>
+#include <mapside/csv.hpp>
+#include <mapside/mapside.hpp>
+#include <random>
+#include <thread>
+
+#include "support/catch.hpp"
+#include "support/scratch_directory.hpp"
+
+#ifndef _WIN32
+#include <sys/stat.h>
+#endif
+
+namespace csv_reading_test {
+
+using mapside::CsvError;
+using mapside::CsvFormat;
+using mapside::Decimal;
+using mapside::from_csv;
+using namespace std::chrono;
+using Pairs = std::vector<std::tuple<std::string, double>>;
+
+class Files {
+ public:
+  std::string add(std::string_view text) {
+    const std::string path = (scratch_.path() / ("file" + std::to_string(count_++))).string();
+    std::ofstream(path, std::ios::binary) << text;
+    return path;
+  }
+
+ private:
+  ScratchDirectory scratch_;
+  int count_ = 0;
+};
+
+template <class... Arguments>
+Pairs pairs_in(std::string_view text, const Arguments&... arguments) {
+  Files files;
+  const auto rows = from_csv<std::string, double>(files.add(text), arguments...);
+  return {rows.begin(), rows.end()};
+}
+
+Pairs sales_in(std::string_view text) { return pairs_in(text, "city", "amount"); }
+std::string refusal_of(std::string_view text) {
+  return error_of<CsvError>([&] { return sales_in(text); });
+}
+
+// The one cell of a file that has `field` in quotes.
+template <class T>
+T cell(const std::string& field, CsvFormat format = {}) {
+  Files files;
+  const std::string between(1, format.separator == 0 ? ',' : format.separator);
+  const std::string path = files.add("k" + between + "v\nx" + between + '"' + field + "\"\n");
+  return std::get<0>(*from_csv<T>(path, format, "v").begin());
+}
+
+template <class T>
+std::string fault(const std::string& field, const CsvFormat& format = {}) {
+  return error_of<CsvError>([&] { return cell<T>(field, format); });
+}
+
+TEST_CASE("a file as people save it gives the clean file's rows", "[csv]") {
+  const Pairs clean{{"Oslo", 1.5}, {"Rome", 20}};
+  for (const char* const text : {
+           "city,amount\nOslo,1.5\nRome,20\n",
+           "\xef\xbb\xbf"
+           "city,amount\r\nOslo,1.5\r\nRome,20",
+           "city,amount\rOslo,1.5\rRome,20\r",
+           "\n\ncity,amount\n\nOslo,1.5\n,\n  \n,,,\nRome,20\n\n,\n",
+           "city,amount,\nOslo,1.5,\nRome,20,\n",
+           "city,amount\nOslo,1.5,\nRome,20,\n",
+           "city,amount,\nOslo,1.5\nRome,20\n",
+           "sep=;\ncity;amount\nOslo;1,5\nRome;20\n",
+           "\"sep=:\"\r\ncity:amount\r\nOslo:1.5\r\nRome:20\r\n",
+           "Sales by city, \"final\"\n\"Made on;\nMonday\",,\n\ncity,amount\nOslo,1.5\nRome,20\n",
+           "amount\tnote\tcity\n1.5\ta, b; c\tOslo\n20\t5\" nail\tRome\n",
+           " City | AMOUNT \nOslo| +1.50 \nRome|2e1\n",
+           "\"city\";\"amount\"\n\"Oslo\";\"1.5\"\n\"Rome\" ;\"020\"\n",
+           "City,city,amount\nx,Oslo,1.5\ny,Rome,20\n",
+       }) {
+    CAPTURE(text);
+    CHECK(sales_in(text) == clean);
+  }
+  CHECK(sales_in("city,amount\n\"a,\"\"b\"\"\r\nc\",1\n5\" nail,2\n NA,3\n,4\n") ==
+        Pairs{{"a,\"b\"\r\nc", 1}, {"5\" nail", 2}, {" NA", 3}, {"", 4}});
+  for (const char* const text : {"", "\xef\xbb\xbf\r\n", "city,amount", "city,amount\n,\n"})
+    CHECK(sales_in(text).empty());
+}
+
+TEST_CASE("columns go by position, with or without a header", "[csv]") {
+  const CsvFormat bare{.header = false};
+  const Pairs clean{{"a, b", 1}, {"c", 2}};
+  CHECK(pairs_in("1|x|a, b|\n2|y|c|\n", bare, 2, 0) == clean);
+  CHECK(pairs_in("\"a, b\";1\nc;2\n", bare, 0, 1) == clean);
+  CHECK(pairs_in("name\tn\na, b\t1\nc\t2\n", 0, 1) == clean);
+  CHECK(pairs_in("1\n2\n", bare, 0, 0) == Pairs{{"1", 1}, {"2", 2}});
+  CHECK(pairs_in("a;1,5\n", CsvFormat{.separator = ';', .header = false}, 0, 1) ==
+        Pairs{{"a", 1.5}});
+  CHECK(error_of<CsvError>([&] { return pairs_in("a;1,5\nb;2,5\n", bare, 0, 1); }) ==
+        Mentioning{"set CsvFormat::separator"});
+  CHECK(error_of<CsvError>([&] { return pairs_in("a,1\n", bare, 0, 2); }) ==
+        Mentioning{"column '2': there is no such column"});
+  CHECK(error_of<CsvError>([&] { return pairs_in("a,1\nb,x\n", bare, 0, 1); }) ==
+        Mentioning{"line 2, column '1': 'x' is not a number"});
+  CHECK_THROWS_AS(pairs_in("a,1\n", bare, "a", "b"), std::invalid_argument);
+  CHECK_THROWS_AS(pairs_in("a,1\n", bare, -1, 0), std::invalid_argument);
+  CHECK_THROWS_AS(pairs_in("a,1\n", CsvFormat{.separator = '"'}, 0, 1), std::invalid_argument);
+}
+
+TEST_CASE("a bad row or header is named with its cause", "[csv]") {
+  const std::string start = "city,amount\r\n\"two\nlines\",1\r\n\r\nRome,2\r\n";
+  CHECK(refusal_of(start + "Oslo,warm") == Mentioning{"line 6, column 'amount': 'warm' is not a"});
+  CHECK(refusal_of(start + "Oslo,") == Mentioning{"line 6, column 'amount': '' is null"});
+  CHECK(refusal_of(start + "Oslo\nx,1,2") ==
+        Mentioning{"column 'amount': the row 'Oslo' has too few"});
+  CHECK(refusal_of(start + "Oslo,1,5") == Mentioning{"too many fields: 3, where the file has 2"});
+  CHECK(refusal_of(start + "Oslo,1,") == Mentioning{"too many fields"});
+  CHECK(refusal_of("city,amount\na,1,\nb,2,\nc,3,4\n") == Mentioning{"extra one is '4'"});
+  CHECK(refusal_of(start + "\"Oslo,1\nx,2\n") ==
+        Mentioning{"line 6, column 'city': '\"Oslo,1?x,2"});
+  CHECK(refusal_of(start + "\"Oslo,1\n\"x,2\n") == Mentioning{"text after its closing quote"});
+  CHECK(refusal_of("Report\ncity;total\nOslo;1,5\n") ==
+        Mentioning{"line 2, column 'amount': no header in the first 100 rows and 1 MiB has this "
+                   "name; the columns are 'city', 'total'"});
+  CHECK(refusal_of("city,amount,amount\n") == Mentioning{"more than once"});
+  CHECK(refusal_of(std::string("\xff\xfe"
+                               "c\0i\0",
+                               6)) == Mentioning{"UTF-16"});
+  CHECK(refusal_of(std::string("c\0i\0", 4)) == Mentioning{"UTF-16"});
+  CHECK(refusal_of("\x1f\x8b\x08") == Mentioning{"gzip"});
+
+  std::string titles;
+  for (int i = 0; i < 99; ++i) titles += "title\n";
+  CHECK(sales_in(titles + start).size() == 2);
+  CHECK(refusal_of(titles + "title\n" + start) == Mentioning{"first 100 rows"});
+}
+
+TEST_CASE("numbers are read in every spelling that has one reading", "[csv]") {
+  const CsvFormat semicolons{.separator = ';'};
+  CHECK(cell<int>(" +007 ") == 7);
+  CHECK(cell<int>("3.0") == 3);
+  CHECK(cell<int>("-1.5e3") == -1500);
+  CHECK(cell<int>("66,040,229") == 66040229);
+  CHECK(cell<int>("1 234") == 1234);
+  CHECK(cell<int>("1,234", {.decimal = '.'}) == 1234);
+  CHECK(cell<int>("1.234", {.decimal = ','}) == 1234);
+  CHECK(cell<std::int8_t>("-128") == -128);
+  CHECK(cell<std::int64_t>("-9223372036854775808") == INT64_MIN);
+  CHECK(cell<std::uint64_t>("18446744073709551615.0") == UINT64_MAX);
+  CHECK(cell<double>("1.234,56") == 1234.56);
+  CHECK(cell<double>("1,234.56") == 1234.56);
+  CHECK(cell<double>("1.234.567") == 1234567);
+  CHECK(cell<double>("1.234") == 1.234);
+  CHECK(cell<double>("0,234") == 0.234);
+  CHECK(cell<double>("1234,567", semicolons) == 1234.567);
+  CHECK(cell<double>("1,234E+03") == 1234);
+  CHECK(cell<double>("1,234", {.decimal = ','}) == 1.234);
+  CHECK(cell<double>("-.5") == -0.5);
+  CHECK(cell<double>("4.9406564584124654e-324") == 0x1p-1074);
+  CHECK(cell<double>("9007199254740993.0000000000000000000001") == 0x1p53 + 2);
+  CHECK(cell<double>("-Inf") == -std::numeric_limits<double>::infinity());
+  CHECK(std::isnan(cell<double>("NaN")));
+  CHECK(std::signbit(cell<double>("-0")));
+  CHECK(cell<Decimal<2>>("-19.9").units == -1990);
+  CHECK(cell<Decimal<2>>("1.234,500").units == 123450);
+  CHECK(cell<Decimal<2>>("92233720368547758.07").units == INT64_MAX);
+  CHECK((cell<bool>("TRUE") && cell<bool>("1") && !cell<bool>("false")));
+
+  for (const char* const null : {"", " ", "NA", "N/A", "NULL", "\\N", "-999"})
+    CHECK(cell<std::optional<int>>(null, {.nulls = {"-999"}}) == std::nullopt);
+
+  const Mentioning two_readings{
+      "two readings, since its mark may be a decimal one or group "
+      "thousands: set CsvFormat::decimal"};
+  CHECK(fault<double>("1,234") == two_readings);
+  CHECK(fault<int>("-1,000") == two_readings);
+  CHECK(fault<double>("1.234", semicolons) == two_readings);
+  for (const char* const text :
+       {"-", ".", "1.2.3", "12,34,567", "1e", "0x10", "1 2", "--1", "1,23.4"})
+    CHECK(fault<double>(text) == Mentioning{"is not a number"});
+  CHECK(fault<double>("1,5", {.decimal = '.'}) == Mentioning{"is not a number"});
+  CHECK(fault<double>("1.50000000", {.decimal = ','}) == Mentioning{"is not a number"});
+  const Mentioning out_of_range{"out of the range"};
+  CHECK(fault<std::int8_t>("128") == out_of_range);
+  CHECK(fault<std::uint64_t>("-1") == out_of_range);
+  CHECK(fault<std::uint64_t>("18446744073709551616") == out_of_range);
+  CHECK(fault<int>("1e99999999999999999999") == out_of_range);
+  CHECK(fault<double>("1.00000000e999") == out_of_range);
+  CHECK(fault<double>("1e-999") == out_of_range);
+  CHECK(fault<Decimal<2>>("92233720368547758.08") == out_of_range);
+  CHECK(fault<Decimal<18>>("19") == out_of_range);
+  CHECK(fault<int>("3.5") == Mentioning{"not a whole number"});
+  CHECK(fault<Decimal<2>>("0.125") == Mentioning{"more digits after the point"});
+  CHECK(fault<bool>("2") == Mentioning{"not true or false"});
+}
+
+TEST_CASE("floats are rounded as strtod rounds them", "[csv]") {
+  std::mt19937_64 random(3);
+  std::vector<std::string> numbers(4000);
+  std::string text = "x\n";
+  for (std::string& number : numbers) {
+    number = std::to_string(random() >> random() % 64);
+    number.insert(random() % (number.size() + 1), ".");
+    if (random() % 2 == 0) number.insert(0, "-");
+    if (random() % 8 == 0) number += 'e' + std::to_string(static_cast<int>(random() % 30) - 15);
+    text += number + '\n';
+  }
+  Files files;
+  std::size_t at = 0;
+  for (const auto& [wide, narrow] : from_csv<double, float>(files.add(text), "x", "x")) {
+    const char* const number = numbers[at++].c_str();
+    if (wide != std::strtod(number, nullptr) || narrow != std::strtof(number, nullptr))
+      FAIL(number);
+  }
+  CHECK(at == numbers.size());
+}
+
+TEST_CASE("dates and times are read exactly, or refused", "[csv]") {
+  using mapside::DateOrder;
+  constexpr sys_days day = 2024y / March / 4;
+  for (const char* const text : {"2024-03-04", "2024/3/4", "20240304", "2024-03-04 00:00:00"})
+    CHECK(cell<sys_days>(text) == day);
+  CHECK(cell<sys_days>("04.03.2024", {.dates = DateOrder::day_first}) == day);
+  CHECK(cell<sys_days>("3/4/2024", {.dates = DateOrder::month_first}) == day);
+  CHECK(cell<year_month_day>("25/12/1969") == 1969y / December / 25);
+  CHECK(cell<year_month_day>("12/25/1969") == 1969y / December / 25);
+  CHECK(cell<year_month_day>("03/03/2024") == 2024y / March / 3);
+  CHECK(cell<sys_seconds>("2024-03-04") == day);
+  CHECK(cell<sys_seconds>("2024-03-04 17:30") == day + 17h + 30min);
+  CHECK(cell<sys_seconds>("2024-03-04T17:30:05.000-0130") == day + 19h + 5s);
+  CHECK(cell<sys_seconds>("2024-03-04T00:30:00+01:00") == day - 30min);
+  CHECK(cell<sys_time<nanoseconds>>("1969-12-31T23:59:59.25Z").time_since_epoch() == -750ms);
+  CHECK(cell<sys_time<nanoseconds>>("1677-09-21T00:12:43.145224192") ==
+        sys_time<nanoseconds>::min());
+
+  CHECK(fault<sys_days>("03/04/2024") == Mentioning{"two readings: set CsvFormat::dates"});
+  CHECK(fault<sys_days>("03/04/24") == Mentioning{"year of four digits"});
+  CHECK(fault<sys_days>("2023-02-29") == Mentioning{"does not exist"});
+  CHECK(fault<sys_days>("25/12/2024", {.dates = DateOrder::month_first}) ==
+        Mentioning{"not exist"});
+  CHECK(fault<sys_days>("2024-03-04 10:00") == Mentioning{"more precise"});
+  CHECK(fault<sys_seconds>("2024-03-04T10:00:00.5") == Mentioning{"more precise"});
+  CHECK(fault<sys_time<nanoseconds>>("2024-03-04T10:00:00.0000000001") ==
+        Mentioning{"more precise"});
+  CHECK(fault<sys_time<nanoseconds>>("2263-01-01") == Mentioning{"out of the range"});
+  CHECK(fault<sys_time<nanoseconds>>("9999-01-01") == Mentioning{"out of the range"});
+  for (const char* const text : {"2024-03-x4", "2024-03-04T24:00", "2024-03-04T10", "2024-03-045",
+                                 "2024-03-04 10:00 PM", "2024,03,04", "today"})
+    CHECK(fault<sys_seconds>(text) == Mentioning{"is not a date or time"});
+}
+
+struct Sale {
+  std::string_view city;
+  Decimal<2> amount;
+  sys_days day;
+};
+
+TEST_CASE("workers read files whose columns differ, and throw the first error", "[csv]") {
+  std::string first = "city,amount,day\n";
+  std::string second = "day;note;amount;city\n";
+  std::map<std::string, std::int64_t> expected;
+  for (int i = 0; i < 20000; ++i) {
+    const std::string city = "a city with a long name " + std::to_string(i % 50);
+    first += city + ',' + std::to_string(i) + ",2024-03-04\n";
+    second += "2024-03-05;\"x\n2024-03-05;;9;fake\n\";0,07;" + city + '\n';
+    expected[city] += 100 * i + 7;
+  }
+  Files files;
+  const auto totals_of = [](const auto& paths, std::size_t threads, const CsvFormat& format = {}) {
+    const auto sales = from_csv<Sale>(paths, format, "city", "amount", "day");
+    namespace agg = mapside::agg;
+    const auto cents = [](const Sale& sale) { return sale.amount.units; };
+    const auto totals = mapside::aggregate_by_key(mapside::keyed(sales, &Sale::city),
+                                                  agg::sum(cents), {.threads = threads});
+    return std::map<std::string, std::int64_t>(totals.begin(), totals.end());
+  };
+  CHECK((totals_of(std::vector{files.add(first), files.add(second)}, 3) == expected));
+
+  std::string faults;
+  for (int i = 0; i < 9000; ++i) faults += "Oslo,much,2024-03-04\n";
+  const std::vector paths{files.add(first + faults), files.add(second + "\"open\n")};
+  for (const std::size_t threads : {1U, 2U, 7U}) {
+    try {
+      totals_of(paths, threads);
+      FAIL("nothing was thrown");
+    } catch (const CsvError& error) {
+      CHECK(std::tuple(error.path(), error.line(), error.column()) ==
+            std::tuple(paths[0], 20002U, "amount"));
+    }
+  }
+  std::uint64_t lines = 0;
+  CHECK((totals_of(paths, 3, {.on_bad_row = [&](const CsvError& e) { lines += e.line(); }}) ==
+         expected));
+  CHECK(lines == 9000 * (20002 + 29001) / 2 + 60002);
+  CHECK(std::get<0>(*from_csv<int>({files.add("n\n"), files.add("n\n7\n")}, "n").begin()) == 7);
+}
+
+#ifndef _WIN32
+TEST_CASE("a loop gets a pipe's rows as they come", "[csv]") {
+  const ScratchDirectory scratch;
+  const auto pipe = scratch.path() / "pipe";
+  REQUIRE(::mkfifo(pipe.c_str(), 0600) == 0);
+  std::atomic<std::size_t> seen = 0;
+  std::thread writer([&] {
+    std::ofstream out(pipe);
+    out << "city,amount\n";
+    for (std::size_t row = 0; row < 3; ++row) {
+      out << "Oslo," << row << std::endl;
+      while (seen == row) std::this_thread::yield();
+    }
+  });
+  double sum = 0;
+  for (const auto& [city, amount] : from_csv<std::string, double>(pipe, "city", "amount")) {
+    sum += amount;
+    ++seen;
+  }
+  writer.join();
+  CHECK(sum == 3);
+}
+#endif
+
+}  // namespace csv_reading_test
