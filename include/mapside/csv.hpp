@@ -4,6 +4,8 @@
 #include <concepts>
 #include <cstddef>
 #include <initializer_list>
+#include <ostream>
+#include <ranges>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -13,7 +15,9 @@
 
 #include "csv_format.hpp"
 #include "decimal.hpp"
+#include "detail/csv/output_file.hpp"
 #include "detail/csv/rows.hpp"
+#include "detail/csv/writer.hpp"
 #include "detail/input/path_names.hpp"
 
 namespace mapside {
@@ -82,6 +86,23 @@ void add_column(Request& request, const Column& column) {
   }
 }
 
+template <class Row>
+consteval bool check_printable() {
+  constexpr Shape shape = csv::shape_of<Row>();
+  static_assert(
+      shape.printable && shape.columns != 0,
+      "to_csv writes the types that from_csv reads, enums, durations, and optionals, pairs, "
+      "tuples and plain structs of these: convert lists and others with map_values");
+  return shape.printable && shape.columns != 0;
+}
+
+inline void check_writing(std::size_t names, std::size_t columns, const CsvFormat& format) {
+  check_csv_format(format);
+  if (names != columns && (format.header || names != 0))
+    fail<std::invalid_argument>("mapside: to_csv got {} names, but the rows have {} columns",
+                                {names, columns});
+}
+
 }  // namespace detail::csv
 
 // Some columns of a file or pipe, or of a range of them, as rows of std::tuple<Ts...>. If Ts is one
@@ -105,6 +126,36 @@ template <class... Ts, detail::csv::Paths Paths = std::initializer_list<detail::
           detail::csv::NameOrPosition... Columns>
 [[nodiscard]] auto from_csv(Paths&& paths, const Columns&... columns) {
   return mapside::from_csv<Ts...>(paths, CsvFormat{}, columns...);
+}
+
+// Writes the rows of a result, or of any other range, in their order. Pairs, tuples and plain
+// structs become a column for each element, at any depth, and each column needs a name.
+//
+// The file is replaced all at once, or is left as it was. Throws std::system_error if it cannot be.
+template <std::ranges::input_range Rows, detail::PathLike Path>
+void to_csv(Rows&& rows, const std::vector<std::string>& names, const Path& path,
+            const CsvFormat& format = {}) {
+  using Row = std::ranges::range_value_t<Rows>;
+  if constexpr (detail::csv::check_printable<Row>()) {
+    detail::csv::check_writing(names.size(), detail::csv::shape_of<Row>().columns, format);
+    detail::csv::OutputFile file(detail::PathName(path).text);
+    detail::csv::write_rows(rows, names, format, [&](std::string_view text) { file.write(text); });
+    file.commit();
+  }
+}
+
+// The same to a stream, which is then flushed. Throws std::ios_base::failure if that fails.
+template <std::ranges::input_range Rows>
+void to_csv(Rows&& rows, const std::vector<std::string>& names, std::ostream& out,
+            const CsvFormat& format = {}) {
+  using Row = std::ranges::range_value_t<Rows>;
+  if constexpr (detail::csv::check_printable<Row>()) {
+    detail::csv::check_writing(names.size(), detail::csv::shape_of<Row>().columns, format);
+    detail::csv::write_rows(rows, names, format, [&](std::string_view text) {
+      if (!out.write(text.data(), static_cast<std::streamsize>(text.size())).flush())
+        throw std::ios_base::failure("mapside: to_csv cannot write to its stream");
+    });
+  }
 }
 
 }  // namespace mapside

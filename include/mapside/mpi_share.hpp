@@ -37,8 +37,8 @@ inline Portion portion_of_rank(MPI_Comm comm) {
 
 namespace mpi {
 
-// This rank's consecutive part of lines(...) or of a sized random-access range. In rank order the
-// parts make up the whole, so every rank must have the same input. It sends no message.
+// This rank's consecutive part of lines(...), from_csv(...) or a sized random-access range. In rank
+// order the parts make up the whole, so every rank must have the same input. It sends no message.
 //
 // The part of a range is a view, which refers to an lvalue and owns an rvalue.
 template <std::ranges::input_range Range>
@@ -65,7 +65,8 @@ template <std::ranges::input_range Range>
     }
   } else {
     static_assert(detail::always_false<Range>,
-                  "mpi::share_of divides lines(...) or a sized random-access range: copy other "
+                  "mpi::share_of divides lines(...), from_csv(...) or a sized random-access range: "
+                  "copy other "
                   "ranges into a std::vector");
   }
 }

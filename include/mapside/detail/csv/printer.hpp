@@ -1,0 +1,274 @@
+// Printer: rows to text that from_csv reads back to the same values.
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <chrono>
+#include <cmath>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <ranges>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <vector>
+
+#include "../../csv_format.hpp"
+#include "../../decimal.hpp"
+#include "../base/attributes.hpp"
+#include "../base/errors.hpp"
+#include "../base/members.hpp"
+#include "../base/shapes.hpp"
+#include "cells.hpp"
+
+namespace mapside::detail::csv {
+
+template <class T>
+concept PrintedText =
+    std::same_as<T, std::string_view> || std::same_as<T, std::vector<std::byte>> ||
+    (is_string<T> && std::same_as<typename T::value_type, char>);
+template <class T>
+concept LocalTime =
+    std::same_as<T, std::chrono::local_time<typename T::duration>> && Tick<typename T::duration>;
+template <class T>
+concept PrintedValue =
+    (std::is_arithmetic_v<T> && sizeof(T) <= 8) || std::is_enum_v<T> || is_decimal<T> || Date<T> ||
+    UtcTime<T> || LocalTime<T> || (is_instance<T, std::chrono::duration> && Tick<T>);
+
+// The columns that a type is printed as.
+struct Shape {
+  friend constexpr Shape operator+(Shape a, Shape b) noexcept {
+    return {a.printable && b.printable, a.columns + b.columns,
+            a.leading_texts + (a.leading_texts == a.columns ? b.leading_texts : 0)};
+  }
+
+  bool printable = true;
+  std::size_t columns = 0;
+  std::size_t leading_texts = 0;
+};
+
+template <class Qualified, class T = std::remove_cvref_t<Qualified>>
+consteval Shape shape_of() {
+  if constexpr (PrintedText<T> || PrintedValue<T>) {
+    return {true, 1, PrintedText<T> ? 1 : 0};
+  } else if constexpr (Optional<T>) {
+    return csv::shape_of<typename T::value_type>();
+  } else if constexpr (Product<T>) {
+    return []<std::size_t... I>(std::index_sequence<I...>) {
+      return (Shape{} + ... + csv::shape_of<std::tuple_element_t<I, T>>());
+    }(indices_of<T>);
+  } else if constexpr (!std::ranges::range<T> && TieableStruct<T>) {
+    return csv::shape_of<decltype(detail::tie_members(std::declval<const T&>()))>();
+  } else {
+    return {.printable = false};
+  }
+}
+
+class Printer {
+ public:
+  explicit Printer(const CsvFormat& format)
+      : format_(format),
+        separator_(format.separator == 0 ? ',' : format.separator),
+        point_(format.decimal == 0 ? '.' : format.decimal),
+        doubtful_(NumberStyle(format.decimal, separator_).doubts(point_)),
+        reviews_values_(doubtful_ || !format.nulls.empty() || separator_ == point_ ||
+                        std::string_view(",;\t|").find(separator_) == std::string_view::npos),
+        null_(format.nulls.empty() ? std::string_view() : format.nulls[0]) {
+    for (const char byte : {separator_, '"', '\n', '\r'})
+      special_[static_cast<unsigned char>(byte)] = true;
+    if (has_special(null_))
+      fail<std::invalid_argument>("mapside: to_csv cannot write a null that would need quotes");
+  }
+
+  [[nodiscard]] std::string_view text() const noexcept { return {buffer_.data(), size_}; }
+  void clear() noexcept { size_ = 0; }
+
+  void add_header(const std::vector<std::string>& names) {
+    for (const std::string& name : names) add_text(name);
+    buffer_[size_ - 1] = '\n';
+  }
+
+  template <class Row>
+  MAPSIDE_ALWAYS_INLINE void add_row(const Row& row) {
+    constexpr Shape shape = csv::shape_of<Row>();
+    const std::size_t start = size_;
+    add(row);
+    // A row of separators alone is not read as one. Outside text, "" is null too.
+    if (shape.leading_texts != shape.columns && size_ - start == shape.columns) [[unlikely]] {
+      buffer_.insert(start + shape.leading_texts, "\"\"");
+      size_ += 2;
+    }
+    buffer_[size_ - 1] = '\n';
+  }
+
+ private:
+  static constexpr std::size_t value_chars = 48;
+
+  // Each cell is followed by a separator.
+  template <class T>
+  MAPSIDE_ALWAYS_INLINE void add(const T& value) {
+    if constexpr (PrintedText<T>) {
+      add_text({reinterpret_cast<const char*>(value.data()), value.size()});
+    } else if constexpr (PrintedValue<T>) {
+      char* const first = room(value_chars);
+      char* const end = print(first, value);
+      end_cell(reviews_values_ ? review(first, end) : end);
+    } else if constexpr (Optional<T>) {
+      if (value) return add(*value);
+      for (std::size_t i = 0; i < csv::shape_of<T>().columns; ++i)
+        end_cell(copy(null_, room(null_.size())));
+    } else if constexpr (Product<T>) {
+      std::apply([&](const auto&... parts) { (add(parts), ...); }, value);
+    } else {
+      add(detail::tie_members(value));
+    }
+  }
+
+  MAPSIDE_ALWAYS_INLINE char* room(std::size_t count) {
+    if (buffer_.size() - size_ <= count) [[unlikely]]
+      buffer_.resize(2 * size_ + count + 1);
+    return buffer_.data() + size_;
+  }
+
+  MAPSIDE_ALWAYS_INLINE void end_cell(char* end) noexcept {
+    size_ = static_cast<std::size_t>(end + 1 - buffer_.data());
+    *end = separator_;
+  }
+
+  static char* copy(std::string_view text, char* out) noexcept {
+    return out + text.copy(out, text.size());
+  }
+
+  [[nodiscard]] bool has_special(std::string_view text) const noexcept {
+    bool found = false;
+    for (const char byte : text) found |= special_[static_cast<unsigned char>(byte)];
+    return found;
+  }
+
+  void add_text(std::string_view text) {
+    char* out = room(2 * text.size() + 3);
+    const char lead = text.empty() ? '\0' : text.front();
+    const bool guarded = !format_.verbatim && (lead == '=' || lead == '+' || lead == '-' ||
+                                               lead == '@' || lead == '\t' || lead == '\r');
+    if (!guarded && !text.empty() && !has_special(text) && !is_listed_null(text, format_))
+      return end_cell(copy(text, out));
+
+    const bool quoted = !guarded || has_special(text) || separator_ == '\'';
+    if (quoted) *out++ = '"';
+    if (guarded) *out++ = '\'';
+    for (const char byte : text) {
+      if (byte == '"') *out++ = '"';
+      *out++ = byte;
+    }
+    if (quoted) *out++ = '"';
+    end_cell(out);
+  }
+
+  // Under some formats, a value could be read as something else.
+  char* review(char* first, char* end) const {
+    const std::string_view text(first, static_cast<std::size_t>(end - first));
+    if (is_listed_null(text, format_))
+      throw std::range_error("mapside: to_csv met " + shown(text) +
+                             ", which is a spelling of null");
+    // Among semicolons, 1.234 has two readings and 1.2340 has one.
+    if (doubtful_ && text.size() > 4 && text.size() <= 8 && end[-4] == '.') *end++ = '0';
+    if (!has_special(text)) return end;
+    std::memmove(first + 1, first, static_cast<std::size_t>(end - first));
+    *first = end[1] = '"';
+    return end + 2;
+  }
+
+  template <class T>
+  MAPSIDE_ALWAYS_INLINE char* print(char* out, T value) const {
+    if constexpr (std::same_as<T, bool>) {
+      return copy(value ? "true" : "false", out);
+    } else if constexpr (std::is_enum_v<T>) {
+      return print(out, static_cast<std::underlying_type_t<T>>(value));
+    } else if constexpr (std::integral<T>) {
+      return std::to_chars(out, out + value_chars, +value).ptr;
+    } else if constexpr (std::floating_point<T>) {
+      return print_float(out, value);
+    } else if constexpr (is_decimal<T>) {
+      char digits[max_decimal_chars];
+      char* const end = digits + max_decimal_chars;
+      const char* const first = detail::print_decimal(end, value.units, decimal_scale<T>, point_);
+      return copy({first, static_cast<std::size_t>(end - first)}, out);
+    } else if constexpr (std::same_as<T, std::chrono::year_month_day>) {
+      if (!value.ok()) fail<std::range_error>("mapside: to_csv met a date that does not exist");
+      return print(out, std::chrono::sys_days(value));
+    } else if constexpr (is_instance<T, std::chrono::duration>) {
+      return print(out, value.count());
+    } else {
+      out = print_time(out, static_cast<std::int64_t>(value.time_since_epoch().count()),
+                       T::period::num, T::period::den);
+      if (UtcTime<T> && T::period::num % 86400 != 0) *out++ = 'Z';
+      return out;
+    }
+  }
+
+  // The fewest digits that read back to the same bits, with an exponent only at the extremes.
+  template <class T>
+  char* print_float(char* out, T value) const {
+    const auto size = static_cast<double>(std::abs(value));
+    const bool plain = size == 0 || (size >= 1e-5 && size < 1e16);
+    char* const end =
+        std::to_chars(out, out + value_chars, value,
+                      plain ? std::chars_format::fixed : std::chars_format::scientific)
+            .ptr;
+    if (point_ != '.') std::replace(out, end, '.', point_);
+    return end;
+  }
+
+  MAPSIDE_ALWAYS_INLINE static char* print_digits(char* out, std::uint64_t number,
+                                                  std::size_t count) noexcept {
+    for (std::size_t i = count; i-- != 0; number /= 10)
+      out[i] = static_cast<char>('0' + number % 10);
+    return out + count;
+  }
+
+  // A tick is span / rate seconds.
+  MAPSIDE_ALWAYS_INLINE static char* print_time(char* out, std::int64_t ticks, std::int64_t span,
+                                                std::int64_t rate) {
+    constexpr std::int64_t days_before_1970 = 719'528;
+    constexpr std::int64_t days_after = 2'932'897;
+    const std::int64_t whole = ticks / rate - (ticks % rate < 0 ? 1 : 0);
+    if (whole < -days_before_1970 * 86400 / span || whole > (days_after * 86400 - 1) / span)
+      fail<std::range_error>("mapside: to_csv met a date outside the years 0000 to 9999");
+    const auto seconds = static_cast<std::uint64_t>(whole * span + days_before_1970 * 86400);
+    const std::chrono::year_month_day date(std::chrono::sys_days(
+        std::chrono::days(static_cast<int>(seconds / 86400) - days_before_1970)));
+    const auto part = [&](char mark, std::uint64_t number, std::size_t count = 2) {
+      *out = mark;
+      out = print_digits(out + 1, number, count);
+    };
+    out = print_digits(out, static_cast<unsigned>(static_cast<int>(date.year())), 4);
+    part('-', static_cast<unsigned>(date.month()));
+    part('-', static_cast<unsigned>(date.day()));
+    if (span % 86400 == 0) return out;
+    part('T', seconds % 86400 / 3600);
+    part(':', seconds % 3600 / 60);
+    part(':', seconds % 60);
+    if (rate == 1) return out;
+    const int places = 1000 % rate == 0 ? 3 : 1'000'000 % rate == 0 ? 6 : 9;
+    part('.',
+         static_cast<std::uint64_t>((ticks % rate + rate) % rate * (power_of_ten(places) / rate)),
+         static_cast<std::size_t>(places));
+    return out;
+  }
+
+  const CsvFormat& format_;
+  char separator_;
+  char point_;
+  bool doubtful_;
+  bool reviews_values_;
+  std::string_view null_;
+  bool special_[256] = {};  // The bytes that need quotes.
+  std::string buffer_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace mapside::detail::csv

@@ -1,0 +1,162 @@
+#include <bit>
+#include <chrono>
+#include <fstream>
+#include <mapside/csv.hpp>
+#include <random>
+#include <sstream>
+
+#include "support/catch.hpp"
+#include "support/scratch_directory.hpp"
+
+#ifdef __linux__
+#include <sys/resource.h>
+
+#include <csignal>
+#endif
+
+namespace csv_writing_test {
+
+namespace fs = std::filesystem;
+using mapside::CsvFormat;
+using mapside::Decimal;
+using mapside::to_csv;
+using namespace std::chrono;
+
+template <class Row>
+std::string written(const std::vector<Row>& rows, CsvFormat format = {}) {
+  std::ostringstream out;
+  format.header = false;
+  to_csv(rows, {}, out, format);
+  return out.str();
+}
+
+std::string text_of(const fs::path& path) {
+  return (std::ostringstream() << std::ifstream(path, std::ios::binary).rdbuf()).str();
+}
+
+struct Detail {
+  enum class Kind : std::uint8_t { seven = 7 } kind;
+  bool open;
+  milliseconds stay;
+};
+
+TEST_CASE("nested rows become flat columns", "[csv]") {
+  constexpr sys_days day = 2024y / March / 4;
+  const std::vector<std::pair<std::tuple<Decimal<2>, year_month_day>, std::optional<Detail>>> rows{
+      {{{-5}, day}, Detail{Detail::Kind::seven, true, 20ms}}, {{{100}, 1y / 1 / 1}, {}}};
+  std::ostringstream out;
+  to_csv(rows, {"a", "b,c", "d", "=e", "f"}, out);
+  CHECK(out.str() == "a,\"b,c\",d,'=e,f\n-0.05,2024-03-04,7,true,20\n1.00,0001-01-01,,,\n");
+  CHECK(error_of<std::invalid_argument>([&] { to_csv(rows, {"a"}, out); }) ==
+        Mentioning{"1 names, but the rows have 5 columns"});
+
+  CHECK(written(std::vector{
+            std::tuple(day + 5min, sys_days() - 1ms, local_days(1970y / 1 / 2) + 1s)}) ==
+        "2024-03-04T00:05:00Z,1969-12-31T23:59:59.999Z,1970-01-02T00:00:01\n");
+  CHECK(written(std::vector{day, sys_days(9999y / 12 / 31)}) == "2024-03-04\n9999-12-31\n");
+  CHECK_THROWS_AS(written(std::vector{sys_days(10000y / 1 / 1)}), std::range_error);
+  CHECK(written(std::vector{true, false}) == "true\nfalse\n");
+}
+
+TEST_CASE("numbers are written so that they have one reading", "[csv]") {
+  CHECK(written<double>({1e5, -0.1, 1e-7, 2e300, -0.0, 123456.75, 0.1 + 0.2}) ==
+        "100000\n-0.1\n1e-07\n2e+300\n-0\n123456.75\n0.30000000000000004\n");
+  CHECK(written<double>({1.234}, {.separator = ';'}) == "1.2340\n");
+  CHECK(written<double>({1.234}, {.separator = ';', .decimal = ','}) == "1,234\n");
+  CHECK(written<double>({1.5, 2}, {.decimal = ','}) == "\"1,5\"\n2\n");
+  CHECK_THROWS_AS(written<double>({-999}, {.nulls = {"-999"}}), std::range_error);
+}
+
+TEST_CASE("text is quoted where it must be, and guarded against spreadsheets", "[csv]") {
+  using Texts = std::vector<std::optional<std::string>>;
+  const Texts formulas{"=1+1", "+1", "-x", "@a", "\tb", "\rc", "=\"a\",b", "a=b"};
+  CHECK(written(formulas) == "'=1+1\n'+1\n'-x\n'@a\n'\tb\n\"'\rc\"\n\"'=\"\"a\"\",b\"\na=b\n");
+  CHECK(written(formulas, {.verbatim = true}) ==
+        "=1+1\n+1\n-x\n@a\n\tb\n\"\rc\"\n\"=\"\"a\"\",b\"\na=b\n");
+  CHECK(written(Texts{"", std::nullopt, "NULL", "a;b"}, {.nulls = {"NULL"}}) ==
+        "\"\"\nNULL\n\"NULL\"\na;b\n");
+}
+
+TEST_CASE("what is written reads back to the same bits, in order", "[csv]") {
+  using Time = sys_time<nanoseconds>;
+  using Row = std::tuple<std::optional<std::string>, std::optional<double>, std::optional<float>,
+                         std::optional<Decimal<3>>, std::optional<Time>>;
+  std::mt19937_64 random(9);
+  const auto whole = [&] { return static_cast<std::int64_t>(random()) >> random() % 64; };
+  std::vector<Row> rows(20000);
+  for (auto& [text, wide, narrow, money, time] : rows) {
+    if (random() % 5 == 0) continue;
+    if (random() % 5 != 0) text.emplace();
+    while (text && random() % 4 != 0) *text += "a,;\"\n\r =N"[random() % 9];
+    const auto bits = std::bit_cast<double>(random() & ~(std::uint64_t{1} << (52 + random() % 11)));
+    wide = random() % 2 == 0 ? bits : static_cast<double>(whole()) / 1000;
+    narrow = static_cast<float>(whole()) / 1000;
+    money = Decimal<3>{whole()};
+    time = Time(nanoseconds(whole()));
+  }
+  const ScratchDirectory scratch;
+  const fs::path path = scratch.path() / "rows.csv";
+  for (CsvFormat format :
+       {CsvFormat{}, CsvFormat{.separator = ';'}, CsvFormat{.decimal = ',', .nulls = {"N"}}}) {
+    format.verbatim = true;
+    to_csv(rows, {"a", "b", "c", "d", "e"}, path, format);
+    const auto back =
+        mapside::from_csv<std::optional<std::string>, std::optional<double>, std::optional<float>,
+                          std::optional<Decimal<3>>, std::optional<Time>>(path, format, "a", "b",
+                                                                          "c", "d", "e");
+    CHECK(std::ranges::equal(back, rows));
+    // A file may be rewritten from itself.
+    const std::string before = text_of(path);
+    to_csv(back, {"a", "b", "c", "d", "e"}, path, format);
+    CHECK((text_of(path) == before));
+  }
+}
+
+TEST_CASE("a file is replaced whole, or left as it was", "[csv]") {
+  const ScratchDirectory scratch;
+  const fs::path path = scratch.path() / "days.csv";
+  const auto files = [&] { return std::distance(fs::directory_iterator(scratch.path()), {}); };
+  std::vector<sys_days> days(50000);
+  to_csv(std::vector<sys_days>(), {"old"}, path);
+
+  days[30000] = sys_days::max();
+  CHECK_THROWS_AS(to_csv(days, {"day"}, path), std::range_error);
+  days[30000] = {};
+  CHECK(error_of<std::system_error>([&] { to_csv(days, {"day"}, path / "below"); }) ==
+        Mentioning{"below'"});
+  std::ostream closed(nullptr);
+  CHECK_THROWS_AS(to_csv(days, {"day"}, closed), std::ios_base::failure);
+#ifdef __linux__
+  CHECK(error_of([] { to_csv(std::vector<sys_days>(1), {"day"}, "/dev/full"); }) ==
+        Mentioning{"No space left"});
+  ::rlimit limit{};
+  ::getrlimit(RLIMIT_FSIZE, &limit);
+  const ::rlimit small{200000, limit.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  ::setrlimit(RLIMIT_FSIZE, &small);
+  const std::string full = error_of<std::system_error>([&] { to_csv(days, {"day"}, path); });
+  ::setrlimit(RLIMIT_FSIZE, &limit);
+  static_cast<void>(std::signal(SIGXFSZ, handler));
+  CHECK(full == Mentioning{"days.csv'"});
+#endif
+  CHECK(text_of(path) == "old\n");
+  CHECK(files() == 1);
+
+#ifndef _WIN32
+  fs::permissions(path, fs::perms::owner_read | fs::perms::owner_write);
+  fs::create_symlink("days.csv", scratch.path() / "link");
+  to_csv(days, {"day"}, scratch.path() / "link");
+  CHECK(fs::file_size(path) == 4 + 11 * days.size());
+  CHECK(fs::status(path).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
+  CHECK(files() == 2);
+#endif
+}
+
+TEST_CASE("a single-pass range is written too", "[csv]") {
+  std::istringstream numbers("1 -2 3");
+  std::ostringstream out;
+  to_csv(std::ranges::istream_view<int>(numbers), {"n"}, out);
+  CHECK(out.str() == "n\n1\n-2\n3\n");
+}
+
+}  // namespace csv_writing_test
