@@ -37,6 +37,9 @@ struct alignas(unshared_bytes) Seat {
   std::atomic<bool> taken{true};
 };
 
+// Never idle. It saves each add a test for null.
+inline constinit Seat no_seat{.inside = {&no_seat}};
+
 // Marks the thread as inside an object, and throws if it already is. The destructors of other
 // thread-local objects may call a Live, so the thread's state has no destructor of its own.
 class Call : Pinned {
@@ -49,12 +52,12 @@ class Call : Pinned {
     if (again) [[unlikely]]
       fail<std::logic_error>("mapside: a callback called the Live that was calling it");
     here.innermost = this;
-    here.idle_seat = nullptr;
+    here.idle_seat = &no_seat;
   }
 
   ~Call() {
     here.innermost = outer_;
-    if (outer_ == nullptr) here.idle_seat = here.seat;
+    if (outer_ == nullptr && here.seat != nullptr) here.idle_seat = here.seat;
   }
 
   // The same for all of a thread's life. The first use takes a seat.
@@ -65,7 +68,8 @@ class Call : Pinned {
       here.numbered = true;
       thread_local const OnExit leave([] {
         here.seat->taken.store(false);
-        here.seat = here.idle_seat = nullptr;
+        here.seat = nullptr;
+        here.idle_seat = &no_seat;
       });
     }
     return here.number;
@@ -74,23 +78,22 @@ class Call : Pinned {
   // Null before thread_number(), and while the thread ends.
   static const Seat* seat() noexcept { return here.seat; }
 
-  // The seat, if the thread is inside no object.
+  // The seat if the thread is inside no object, and otherwise null.
   MAPSIDE_ALWAYS_INLINE static Seat* idle_seat() noexcept {
     Seat* const seat = here.idle_seat;
-    return seat != nullptr && seat->inside.load(std::memory_order_relaxed) == nullptr ? seat
-                                                                                      : nullptr;
+    return seat->inside.load(std::memory_order_relaxed) == nullptr ? seat : nullptr;
   }
 
  private:
   struct Thread {
-    Seat* idle_seat;  // The seat, while there is no Call.
+    Seat* idle_seat;  // The seat while there is no Call, and otherwise no_seat.
     Seat* seat;
     const Call* innermost;
     std::size_t number;
     bool numbered;
   };
 
-  static inline thread_local Thread here{};
+  static inline thread_local constinit Thread here{&no_seat, nullptr, nullptr, 0, false};
 
   const void* object_;
   const Call* outer_;
