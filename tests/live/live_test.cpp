@@ -71,9 +71,26 @@ TEST_CASE("a Live takes views, null keys and null values, and its results can be
   CHECK(stats.lookup(std::nullopt) == Answer(1, std::nullopt));
   CHECK(stats.lookup(buffer) == std::nullopt);
   const std::vector<std::pair<Route, int>> owners{{route, 7}, {"other", 8}};
-  const auto joined = mapside::join(stats.take(), owners);
+  const auto joined = mapside::join(stats.take(), mapside::broadcast(owners));
   REQUIRE(joined.size() == 1);
   CHECK(joined.begin()->second == std::pair(Answer(2, 1.5), 7));
+}
+
+TEST_CASE("a Live merges the states of ready-made aggregates across snapshots and threads") {
+  const auto negated = [](int value) { return -value; };
+  auto stats = mapside::live<int, int>(
+      agg::all(agg::exact_sum(), (agg::min)(), agg::last(), agg::max_by(negated), agg::top_k(2),
+               agg::sorted_by(negated), agg::median(), agg::variance(), agg::mode(),
+               agg::distinct_count(), agg::approx_distinct_count(), agg::approx_quantile(0.0)));
+  for (const int value : {4, 0}) stats.add(1, value);
+  static_cast<void>(stats.snapshot());
+  on_threads(1, [&](int) { stats.add(1, 8), stats.add(1, 4); });
+  static_cast<void>(stats.snapshot());
+  stats.add(1, 4);
+  const auto expected =
+      std::tuple(20.0, 0, 4, 0, List{8, 4}, List{8, 4, 4, 4, 0}, 4.0, 8.0, 4, 3U, 3U, 0.0);
+  CHECK(stats.lookup(1).value() == expected);
+  CHECK(as_map(stats.take()).at(1) == expected);
 }
 
 TEST_CASE("a Live moves from a move-only value") {
