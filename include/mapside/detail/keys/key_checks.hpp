@@ -51,7 +51,9 @@ consteval KeyFaults faults_of_key() {
     }
   } else {
     KeyFaults faults;
-    if constexpr (Optional<K> || Sequence<K>) {
+    if constexpr (OverloadsEqual<K>) {
+      faults.no_hash = !StdHashable<K>;
+    } else if constexpr (Optional<K> || Sequence<K>) {
       faults = detail::faults_of_key<std::remove_cv_t<typename K::value_type>, Enclosing...>();
     } else if constexpr (Product<K>) {
       faults = []<std::size_t... I>(std::index_sequence<I...>) {

@@ -27,6 +27,8 @@ MAPSIDE_ALWAYS_INLINE inline bool keys_equal(const A& a, const B& b) {
     return KeyTraits<K>::equal(a, b);
   } else if constexpr (CustomEqual<K>) {
     return KeyTraits<K>::equal(detail::as_stored<K>(a), detail::as_stored<K>(b));
+  } else if constexpr (OverloadsEqual<K>) {
+    return static_cast<bool>(detail::as_stored<K>(a) == detail::as_stored<K>(b));
   } else if constexpr (HashedByContent<K> && !(SameShape<A, K> && SameShape<B, K>)) {
     return detail::keys_equal<K, InStruct>(detail::as_stored<K>(a), detail::as_stored<K>(b));
   } else if constexpr (std::is_floating_point_v<K>) {

@@ -11,6 +11,7 @@
 #include "../base/attributes.hpp"
 #include "../base/members.hpp"
 #include "../base/shapes.hpp"
+#include "overloads.hpp"
 #include "owned.hpp"
 
 namespace mapside::detail {
@@ -21,8 +22,11 @@ template <class K>
 concept CustomEqual = requires(const K& key) { KeyTraits<K>::equal(key, key); };
 template <class K>
 concept CustomNull = requires(const K& key) { KeyTraits<K>::is_null(key); };
+
+// The one test for a shortcut that takes a number, an enum or a string as its bits. A shortcut that
+// looks into a pair or the like must ask it of the whole, and of each part.
 template <class K>
-concept Customised = CustomHash<K> || CustomEqual<K> || CustomNull<K>;
+concept Customised = CustomHash<K> || CustomEqual<K> || CustomNull<K> || OverloadsEqual<K>;
 
 template <class K>
 concept SmartPointer = requires(const K& key) {
@@ -44,7 +48,7 @@ concept WideInteger = false;
 
 template <class K>
 concept HashedByContent =
-    std::is_arithmetic_v<K> || is_string<K> || Optional<K> || Product<K> || Sequence<K>;
+    std::is_arithmetic_v<K> || is_string<K> || (StandardShape<K> && !OverloadsEqual<K>);
 template <class K>
 concept StdHashable = requires(const K& key) { std::hash<K>{}(key); };
 
@@ -101,6 +105,17 @@ MAPSIDE_ALWAYS_INLINE inline bool is_null_key([[maybe_unused]] const Q& key) {
     return !key.has_value();
   } else {
     return key == nullptr;
+  }
+}
+
+// What an aggregate skips: a null, also inside an optional.
+template <class Q>
+MAPSIDE_ALWAYS_INLINE inline bool is_null_value(const Q& value) {
+  if (detail::is_null_key<Owned<const Q&>>(value)) return true;
+  if constexpr (Optional<Q>) {
+    return !value || detail::is_null_value(*value);
+  } else {
+    return false;
   }
 }
 

@@ -8,14 +8,20 @@
 #include "../../key_traits.hpp"
 #include "../base/shapes.hpp"
 #include "../base/traits.hpp"
+#include "key_forms.hpp"
 #include "time_types.hpp"
 
 namespace mapside::detail {
 
-// operator<, made a strict weak order for keys that hold NaN.
+// operator<, made a strict weak order for keys that hold NaN. Either may be a view of the other's
+// type.
 template <class A, class B>
 constexpr bool natural_less(const A& a, const B& b) {
-  if constexpr (std::is_floating_point_v<A>) {
+  if constexpr (OverloadsLess<Owned<A>>) {
+    return detail::as_stored<Owned<A>>(a) < detail::as_stored<Owned<A>>(b);
+  } else if constexpr (!std::same_as<A, B> && (UserView<A> || UserView<B>)) {
+    return detail::natural_less(detail::as_stored<Owned<A>>(a), detail::as_stored<Owned<A>>(b));
+  } else if constexpr (std::is_floating_point_v<A>) {
     return a < b || (b != b && a == a);
   } else if constexpr (Ticks<A> && std::same_as<A, B>) {
     return detail::natural_less(detail::ticks_of(a), detail::ticks_of(b));
@@ -47,32 +53,37 @@ constexpr bool natural_less(const A& a, const B& b) {
 
 // What natural_less meets at the bottom of a key.
 struct Leaves {
+  friend constexpr Leaves operator|(Leaves a, Leaves b) noexcept {
+    return {a.floating || b.floating, a.foreign || b.foreign, a.unordered || b.unordered};
+  }
+
   bool floating = false;
   bool foreign = false;  // A type for which users may define an order, or specialise std::less.
   bool unordered = false;
 };
 
 template <class K>
+concept LessThanComparable = requires(const K& key) { key < key; };
+
+template <class K>
 consteval Leaves leaves_of() {
-  if constexpr (Ticks<K>) {
+  if constexpr (OverloadsLess<K>) {
+    return {.foreign = true};
+  } else if constexpr (Ticks<K>) {
     return detail::leaves_of<typename K::rep>();
   } else if constexpr (Optional<K> || Sequence<K>) {
     return detail::leaves_of<std::remove_cv_t<typename K::value_type>>();
   } else if constexpr (Product<K>) {
     return []<std::size_t... I>(std::index_sequence<I...>) {
-      return Leaves{
-          (detail::leaves_of<std::remove_cvref_t<std::tuple_element_t<I, K>>>().floating || ...),
-          (detail::leaves_of<std::remove_cvref_t<std::tuple_element_t<I, K>>>().foreign || ...),
-          (detail::leaves_of<std::remove_cvref_t<std::tuple_element_t<I, K>>>().unordered || ...)};
+      return (Leaves{} | ... |
+              detail::leaves_of<std::remove_cvref_t<std::tuple_element_t<I, K>>>());
     }(indices_of<K>);
   } else {
-    return {std::is_floating_point_v<K>,
-            !std::is_arithmetic_v<K> && !WideInteger<K> && !is_string<K> &&
-                !std::same_as<K, std::string_view>,
-            !requires(const K& key){key < key;
+    return {.floating = std::is_floating_point_v<K>,
+            .foreign = !std::is_arithmetic_v<K> && !WideInteger<K> && !is_string<K> &&
+                       !std::same_as<K, std::string_view>,
+            .unordered = !LessThanComparable<K>};
   }
-};
-}  // namespace mapside::detail
 }
 
 // For the standard orders: their direction, and the type that they compare, or void for any.

@@ -33,7 +33,9 @@ template <class T>
 concept IsOwned = std::same_as<Owned<T>, std::remove_cvref_t<T>>;
 
 template <class T>
-  requires requires { typename KeyTraits<T>::Owned; }
+concept UserView = requires { typename KeyTraits<T>::Owned; };
+
+template <UserView T>
 struct OwnedType<T> : std::type_identity<typename KeyTraits<T>::Owned> {
   static_assert(
       !requires(const T& view) { KeyTraits<T>::hash(view); } &&

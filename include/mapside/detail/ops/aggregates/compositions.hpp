@@ -36,7 +36,7 @@ struct NullItem {
 
   template <class Item>
   MAPSIDE_ALWAYS_INLINE static bool keeps(const Item& item) {
-    return !detail::is_null_key<Owned<Item>>(item);
+    return !detail::is_null_value(item);
   }
 
   template <class Item>

@@ -22,23 +22,9 @@
 
 namespace mapside::detail {
 
-// Whether natural_less can order two Ts.
-template <class T>
-consteval bool has_natural_order() {
-  if constexpr (Optional<T> || Sequence<T>) {
-    return detail::has_natural_order<typename T::value_type>();
-  } else if constexpr (Product<T>) {
-    return []<std::size_t... I>(std::index_sequence<I...>) {
-      return (detail::has_natural_order<std::remove_cvref_t<std::tuple_element_t<I, T>>>() && ...);
-    }(indices_of<T>);
-  } else {
-    return requires(const T& value) { value < value; };
-  }
-}
-
 template <class T>
 inline constexpr Fault order_fault =
-    detail::has_natural_order<Owned<T>>() ? Fault::none : Fault::not_ordered;
+    detail::leaves_of<Owned<T>>().unordered ? Fault::not_ordered : Fault::none;
 
 // min, max, first and last. The state is one of the values.
 template <Kind Made>
@@ -62,7 +48,8 @@ struct SelectFold : BasicFold<Made> {
       const State kept = state;
       const State offered = item;
       state = SelectFold::replaces(kept, offered) ? offered : kept;
-    } else if constexpr (compares && Optional<State> && !CustomNull<State>) {
+    } else if constexpr (compares && Optional<State> && !CustomNull<State> &&
+                         !OverloadsLess<State>) {
       if (!item) return;
       if (state) [[likely]] {
         SelectFold::add(*state, *std::forward<Item>(item));
@@ -95,8 +82,8 @@ struct SelectFold : BasicFold<Made> {
     if constexpr (!compares) {
       return Made == Kind::last;
     } else {
-      if (detail::is_null_key<State>(offered)) return false;
-      if (detail::is_null_key<State>(kept)) return true;
+      if (detail::is_null_value(offered)) return false;
+      if (detail::is_null_value(kept)) return true;
       if constexpr (Made == Kind::min) {
         return detail::natural_less(offered, kept);
       } else {
@@ -128,7 +115,8 @@ struct SelectByFold : BasicFold<Made> {
   MAPSIDE_ALWAYS_INLINE static void add(State& state, Item&& item) {
     using Order = SelectFold<Made == Kind::min_by ? Kind::min : Kind::max>;
     // One comparison settles it unless there is a NaN.
-    if constexpr (std::is_floating_point_v<decltype(state.first)>) {
+    if constexpr (std::is_floating_point_v<decltype(state.first)> &&
+                  !Customised<decltype(state.first)>) {
       if (Made == Kind::min_by ? std::get<0>(item) >= state.first
                                : std::get<0>(item) <= state.first) [[likely]]
         return;

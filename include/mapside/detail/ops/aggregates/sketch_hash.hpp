@@ -34,6 +34,8 @@ class SketchHash {
       absorb_word(static_cast<std::uint64_t>(KeyTraits<K>::hash(detail::as_stored<K>(key))));
     } else if constexpr (!SameShape<Q, K>) {
       absorb<K, InStruct>(detail::own<K>(key));
+    } else if constexpr (OverloadsEqual<K> || CustomEqual<K>) {
+      absorb_word(std::hash<K>{}(detail::as_stored<K>(key)));
     } else if constexpr (Number<K>) {
       absorb_number(key);
     } else if constexpr (is_string<K>) {

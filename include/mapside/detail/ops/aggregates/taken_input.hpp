@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "../../base/attributes.hpp"
+#include "../../base/parts.hpp"
 #include "../../base/traits.hpp"
 #include "../../input/input_traits.hpp"
 #include "../../keys/owned.hpp"
@@ -22,6 +23,15 @@ namespace mapside::detail {
 template <class Take, class V>
 using StoredItem = Owned<TakenItem<Take, const V&>>;
 
+struct AnyUncopyable {
+  template <class T>
+  static constexpr bool holds = !std::is_array_v<T> && !std::is_copy_constructible_v<T>;
+};
+
+// A container claims to be copyable whatever it holds.
+template <class T>
+concept DeeplyCopyable = !detail::any_part<AnyUncopyable, T>();
+
 // The item of a value of the declared type V, which may arrive as a view or a proxy. It refers
 // into the value only if that `Lasts` as long as the item is used.
 template <class V, bool Lasts, class Take, class Value>
@@ -30,7 +40,9 @@ MAPSIDE_ALWAYS_INLINE inline decltype(auto) take_from(const Take& take, Value&& 
   constexpr bool is_view = is_instance<Plain, std::basic_string_view>;
   if constexpr (!std::same_as<Plain, V> && !std::same_as<Take, TakeNothing> &&
                 !requires { requires is_view && Take::template sees_views<Plain>; }) {
-    return detail::own<StoredItem<Take, V>>(take(detail::own<V>(std::forward<Value>(value))));
+    // The record's key has yet to be read, and may lie within the value.
+    using Given = std::conditional_t<DeeplyCopyable<V>, const Plain&, Value&&>;
+    return detail::own<StoredItem<Take, V>>(take(detail::own<V>(static_cast<Given>(value))));
   } else if constexpr (Lasts || is_view) {
     return take(std::forward<Value>(value));
   } else {
@@ -150,6 +162,15 @@ struct InputTraits<Self, Taken<In, Take>> {
     return TakenSource<ValueOf<In>, Take, Source>(InputTraits<In>::template source<K>(taken.input),
                                                   taken.take);
   }
+
+  static_assert(
+      !requires {
+        requires InputTraits<In>::moves && !std::is_scalar_v<Key>;
+        requires !std::same_as<typename InputTraits<In>::Projected, ValueOf<In>>;
+        requires !DeeplyCopyable<ValueOf<In>>;
+      },
+      "this move-only row would be moved before its key is read: give keyed a third argument that "
+      "picks what the aggregate needs");
 };
 
 // What mapside::pushed<K, Declared> gives, around a pusher of items.
@@ -165,7 +186,14 @@ class TakenPusher {
 
   template <EmittedAsIs<K> Q = K>
   void push(Q&& key, Declared&& value) {
-    pusher_.push(std::forward<Q>(key), item_of(std::move(value)));
+    if constexpr (std::is_trivially_copyable_v<Declared> || std::is_arithmetic_v<K> ||
+                  !LookupFor<Q, Owned<K>>) {
+      pusher_.push(std::forward<Q>(key), item_of(std::move(value)));
+    } else {
+      // The key may lie within the value.
+      auto stored = detail::own<Owned<K>>(detail::lookup_form<Owned<K>>(std::forward<Q>(key)));
+      pusher_.push(std::move(stored), item_of(std::move(value)));
+    }
   }
 
   void push(const K& key, const Declared& value)

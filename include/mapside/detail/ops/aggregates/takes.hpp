@@ -105,7 +105,9 @@ struct TakePresence : TakeProjected<Project> {
   template <class Value>
   MAPSIDE_ALWAYS_INLINE bool operator()(const Value& value) const {
     const auto& projected = detail::invoke(this->project, value);
-    return !detail::is_null_key<std::remove_cvref_t<decltype(projected)>>(projected);
+    // A const char* can be null, though the string that would own it cannot.
+    return !detail::is_null_key<std::remove_cvref_t<decltype(projected)>>(projected) &&
+           !detail::is_null_value(projected);
   }
 };
 
