@@ -26,6 +26,7 @@
 #include "detail/ops/aggregates/distinct.hpp"
 #include "detail/ops/aggregates/exact_sum.hpp"
 #include "detail/ops/aggregates/hyperloglog.hpp"
+#include "detail/ops/aggregates/in_units.hpp"
 #include "detail/ops/aggregates/moments.hpp"
 #include "detail/ops/aggregates/quantiles.hpp"
 #include "detail/ops/aggregates/ready_made.hpp"
@@ -40,6 +41,12 @@ namespace detail {
 // A number in a projection's place is the argument after it.
 template <class F>
 concept SketchProjection = std::copy_constructible<F> && !std::is_arithmetic_v<F>;
+
+template <class Fold, int Power = 1>
+using OverNumbers = Skipping<InUnits<Fold, Power>>;
+
+template <class Fold, int Power>
+using OverTwoNumbers = Skipping<InUnits<Fold, Power>, NullElement<true>>;
 
 inline double checked_fraction(double fraction) {
   if (fraction >= 0 && fraction <= 1) return fraction;
@@ -67,8 +74,9 @@ auto count(Project project) {
                             detail::CountFold{});
 }
 
-// Integers widen to 64 bits and float to double; a duration keeps its type. An integer total that
-// does not fit throws std::overflow_error. Rounding errors are carried along, and mostly cancel.
+// Integers widen to 64 bits and float to double; a duration or a Decimal keeps its type. An exact
+// total that does not fit throws std::overflow_error. Rounding errors are carried along, and mostly
+// cancel.
 template <std::copy_constructible Project = detail::Identity>
 auto sum(Project project = {}) {
   return detail::projected(std::move(project), detail::Skipping<detail::SumFold>{});
@@ -77,7 +85,7 @@ auto sum(Project project = {}) {
 // The double nearest the true sum: the same bits for any order, threads, place or ranks.
 template <std::copy_constructible Project = detail::Identity>
 auto exact_sum(Project project = {}) {
-  return detail::projected(std::move(project), detail::Skipping<detail::ExactSumFold>{});
+  return detail::projected(std::move(project), detail::OverNumbers<detail::ExactSumFold>{});
 }
 
 // The parentheses keep the min and max macros of <windows.h> away. Of equal values the first wins.
@@ -118,44 +126,46 @@ auto max_by(RankOf rank_of, Project project = {}) {
 
 template <std::copy_constructible Project = detail::Identity>
 auto mean(Project project = {}) {
-  return detail::projected(std::move(project), detail::Skipping<detail::MeanFold>{});
+  return detail::projected(std::move(project), detail::OverNumbers<detail::MeanFold>{});
 }
 
 // Of a sample, as in SQL: divided by n - 1, and NaN for a single value.
 template <std::copy_constructible Project = detail::Identity>
 auto variance(Project project = {}) {
-  return detail::projected(std::move(project), detail::Skipping<detail::VarianceFold<1, false>>{});
+  return detail::projected(std::move(project),
+                           detail::OverNumbers<detail::VarianceFold<1, false>, 2>{});
 }
 
 template <std::copy_constructible Project = detail::Identity>
 auto stddev(Project project = {}) {
-  return detail::projected(std::move(project), detail::Skipping<detail::VarianceFold<1, true>>{});
+  return detail::projected(std::move(project),
+                           detail::OverNumbers<detail::VarianceFold<1, true>>{});
 }
 
 template <std::copy_constructible Project = detail::Identity>
 auto population_variance(Project project = {}) {
-  return detail::projected(std::move(project), detail::Skipping<detail::VarianceFold<0, false>>{});
+  return detail::projected(std::move(project),
+                           detail::OverNumbers<detail::VarianceFold<0, false>, 2>{});
 }
 
 template <std::copy_constructible Project = detail::Identity>
 auto population_stddev(Project project = {}) {
-  return detail::projected(std::move(project), detail::Skipping<detail::VarianceFold<0, true>>{});
+  return detail::projected(std::move(project),
+                           detail::OverNumbers<detail::VarianceFold<0, true>>{});
 }
 
 // Of a sample, so NaN for a single pair. A pair with a null on either side is skipped.
 template <std::copy_constructible XOf, std::copy_constructible YOf>
 auto covariance(XOf x_of, YOf y_of) {
-  return detail::projected(
-      std::move(x_of), std::move(y_of),
-      detail::Skipping<detail::CovarianceFold<false>, detail::NullElement<true>>{});
+  return detail::projected(std::move(x_of), std::move(y_of),
+                           detail::OverTwoNumbers<detail::CovarianceFold<false>, 1>{});
 }
 
 // Pearson's, from -1 to 1. NaN if either side is constant.
 template <std::copy_constructible XOf, std::copy_constructible YOf>
 auto correlation(XOf x_of, YOf y_of) {
-  return detail::projected(
-      std::move(x_of), std::move(y_of),
-      detail::Skipping<detail::CovarianceFold<true>, detail::NullElement<true>>{});
+  return detail::projected(std::move(x_of), std::move(y_of),
+                           detail::OverTwoNumbers<detail::CovarianceFold<true>, 0>{});
 }
 
 // A vector of the k greatest values under `less`, greatest first; earlier ones win ties.
@@ -181,8 +191,8 @@ auto sorted_by(RankOf rank_of, Project project = {}) {
 template <std::copy_constructible Project = detail::Identity>
 auto quantile(double fraction, Project project = {}) {
   return detail::projected(std::move(project),
-                           detail::Skipping<detail::QuantileFold>{
-                               detail::QuantileFold(detail::checked_fraction(fraction))});
+                           detail::OverNumbers<detail::QuantileFold>{
+                               {detail::QuantileFold(detail::checked_fraction(fraction))}});
 }
 
 template <std::copy_constructible Project = detail::Identity>
@@ -196,9 +206,9 @@ template <detail::SketchProjection Project = detail::Identity>
 auto approx_quantile(double fraction, Project project = {}, double relative_error = 0.01) {
   using Fold = detail::ApproxQuantileFold;
   return detail::projected(std::move(project),
-                           detail::Skipping<Fold>{Fold(
+                           detail::OverNumbers<Fold>{{Fold(
                                detail::checked_fraction(fraction),
-                               detail::checked_error(relative_error, Fold::least_error, "1e-9"))});
+                               detail::checked_error(relative_error, Fold::least_error, "1e-9"))}});
 }
 
 template <std::floating_point Error>

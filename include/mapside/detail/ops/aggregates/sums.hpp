@@ -11,6 +11,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "../../../decimal.hpp"
 #include "../../base/attributes.hpp"
 #include "../../base/errors.hpp"
 #include "../../base/traits.hpp"
@@ -201,6 +202,20 @@ struct DurationTotal {
   TotalOf<Rep> ticks;
 };
 
+template <int Scale>
+struct DecimalTotal {
+  using mapside_state = DecimalTotal;
+
+  MAPSIDE_ALWAYS_INLINE void add(Decimal<Scale> value) noexcept { units.add(value.units); }
+  void merge(const DecimalTotal& later) noexcept { units.merge(later.units); }
+
+  void write(Writer& out) const { out.write(units); }
+  static DecimalTotal read(Reader& in) { return {in.read<IntegerTotal<std::int64_t>>()}; }
+  static std::string format_name() { return "decimal_total<" + std::to_string(Scale) + ">"; }
+
+  IntegerTotal<std::int64_t> units;
+};
+
 // Unsigned sums only grow, so they overflow exactly when a partial sum does, and need one word.
 template <class T>
 concept UnsignedInteger = Integer<T> && !has_sign<T>;
@@ -221,6 +236,8 @@ struct SumFold : BasicFold<Kind::sum> {
       TotalOf<T> total;
       total.add(item);
       return total;
+    } else if constexpr (is_decimal<T>) {
+      return DecimalTotal<decimal_scale<T>>{{item.units}};
     } else if constexpr (SummableDuration<T>) {
       DurationTotal<T> total;
       total.add(item);
@@ -262,6 +279,10 @@ struct SumFold : BasicFold<Kind::sum> {
   template <class T>
   static T finish(DurationTotal<T> total) {
     return total;
+  }
+  template <int Scale>
+  static Decimal<Scale> finish(DecimalTotal<Scale> total) {
+    return {.units = SumFold::finish(total.units)};
   }
   template <class T>
   static T finish(T total) {
