@@ -40,6 +40,10 @@ void misuse() {
   (void)aggregate_by_key(orders, agg::where(&Order::note, agg::count()));
 #elif defined(into_narrows)                // give T a member of each answer's type
   (void)aggregate_by_key(orders, agg::into<Other>(agg::mean(total)));
+#elif defined(into_names_member)           // cannot put this Answer in this Member
+  (void)aggregate_by_key(orders, agg::into<Order>(agg::max(total), agg::count()));
+#elif defined(into_too_few_members)        // needs T.answers.... to compile
+  (void)aggregate_by_key(orders, agg::into<Other>(agg::max(total), agg::count()));
 #elif defined(merged_without_states)       // make them with agg::partial
   (void)aggregate_by_key(orders, agg::merged(agg::sum(total)));
 #elif defined(all_of_a_projection)         // takes aggregates

@@ -15,6 +15,7 @@
 #include "../../input/callbacks.hpp"
 #include "../../keys/key_forms.hpp"
 #include "fold.hpp"
+#include "into.hpp"
 #include "takes.hpp"
 
 namespace mapside::detail {
@@ -236,9 +237,7 @@ struct AllFolds {
     if constexpr (fault != Fault::none || std::is_void_v<Answer>) {
       return fault;
     } else {
-      return requires {
-        Answer{std::declval<FoldAnswer<Folds, FoldState<Folds, Items>>>()...};
-      } ? Fault::none : Fault::members;
+      return detail::into_fault<Answer, FoldAnswer<Folds, FoldState<Folds, Items>>...>();
     }
   }
 
