@@ -2,11 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -14,6 +16,7 @@
 #include "../../../append_only_map.hpp"
 #include "../../base/attributes.hpp"
 #include "../../base/traits.hpp"
+#include "../../input/access.hpp"
 #include "../../keys/key_equality.hpp"
 #include "boxed.hpp"
 #include "fold.hpp"
@@ -48,7 +51,45 @@ class InlineValues {
   std::optional<T> first_;
 };
 
-// For integers, it is null and any of the 64 consecutive ones among which the first lies.
+// For strings, it is as many as fit, each after a byte with its length.
+template <std::same_as<std::string> T>
+  requires(!Customised<T>)
+class InlineValues<T> {
+ public:
+  MAPSIDE_ALWAYS_INLINE bool insert(std::string_view text) noexcept {
+    for (std::size_t at = 0; at != used_; at += 1 + length_at(at)) {
+      if (length_at(at) == text.size() && equal_bytes(&bytes_[at] + 1, text.data(), text.size()))
+        return true;
+    }
+    if (text.size() >= bytes_.size() - used_) return false;
+    bytes_[used_] = static_cast<char>(text.size());
+    text.copy(&bytes_[used_] + 1, text.size());
+    used_ = static_cast<std::uint8_t>(used_ + 1 + text.size());
+    ++size_;
+    return true;
+  }
+
+  template <class Visit>
+  static void for_each(const InlineValues& self, const Visit& visit) {
+    for (std::size_t at = 0; at != self.used_; at += 1 + self.length_at(at))
+      visit(std::string_view(&self.bytes_[at] + 1, self.length_at(at)));
+  }
+
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  static std::size_t heap_bytes() noexcept { return 0; }
+
+ private:
+  [[nodiscard]] std::size_t length_at(std::size_t at) const noexcept {
+    return static_cast<unsigned char>(bytes_[at]);
+  }
+
+  std::array<char, 54> bytes_{};
+  std::uint8_t used_ = 0;
+  std::uint8_t size_ = 0;
+};
+
+// For integers, it is null, any of the 64 consecutive ones among which the first lies, and six more
+// whose distance from those fits in 32 bits.
 template <class T>
   requires SmallInteger<T> ||
            (Optional<T> && !Customised<T> && SmallInteger<typename T::value_type>)
@@ -70,6 +111,10 @@ class InlineValues<T> {
       const auto offset = static_cast<std::uint64_t>(std::countr_zero(left));
       visit(T(static_cast<Inner>(self.block_ << 6 | offset)));
     }
+    for (const std::int32_t distance : self.others_) {
+      if (distance != 0)
+        visit(T(static_cast<Inner>((self.block_ << 6) + static_cast<std::uint64_t>(distance))));
+    }
     if constexpr (Optional<T>) {
       if (self.null_) visit(T());
     }
@@ -77,6 +122,7 @@ class InlineValues<T> {
 
   [[nodiscard]] std::size_t size() const noexcept {
     auto size = static_cast<std::size_t>(std::popcount(seen_));
+    for (const std::int32_t distance : others_) size += distance != 0 ? 1 : 0;
     if constexpr (Optional<T>) size += null_ ? 1 : 0;
     return size;
   }
@@ -86,19 +132,78 @@ class InlineValues<T> {
  private:
   MAPSIDE_ALWAYS_INLINE bool insert_word(std::uint64_t word) noexcept {
     if (word >> 6 != block_) {
-      if (seen_ != 0) return false;
+      if (seen_ != 0) return insert_other(word - (block_ << 6));
       block_ = word >> 6;
     }
     seen_ |= std::uint64_t{1} << (word & 63);
     return true;
   }
 
+  MAPSIDE_ALWAYS_INLINE bool insert_other(std::uint64_t wide) noexcept {
+    const auto distance = static_cast<std::int32_t>(wide);
+    if (static_cast<std::uint64_t>(distance) != wide) return false;
+    // No branch depends on how many there are, which differs from key to key.
+    unsigned matches = 0;
+    for (const std::int32_t other : others_) matches += other == distance ? 1U : 0U;
+    if (others_.back() != 0) return matches != 0;
+    std::size_t used = 0;
+    for (const std::int32_t other : others_) used += other != 0 ? 1U : 0U;
+    others_[used] = matches != 0 ? 0 : distance;
+    return true;
+  }
+
   std::uint64_t block_ = 0;
   std::uint64_t seen_ = 0;
+  std::array<std::int32_t, 6> others_{};  // 0 is within the block, and so marks a free place.
   MAPSIDE_NO_UNIQUE_ADDRESS std::conditional_t<Optional<T>, bool, Ignored> null_{};
 };
 
-// Each value is in exactly one place: inline if it fits there, and otherwise in the table.
+// A few values cost no allocation but this object's own. They move to the table when more arrive.
+template <class T>
+class HeapValues {
+ public:
+  template <class Item>
+  MAPSIDE_ALWAYS_INLINE void insert(Item&& item) {
+    if (table_.empty()) return insert_among_few(std::forward<Item>(item));
+    table_.try_emplace(std::forward<Item>(item));
+  }
+
+  // The values come as rvalues, so a visitor may take them.
+  template <class Visit>
+  void for_each(const Visit& visit) {
+    for (std::optional<T>& value : few_) {
+      if (value) visit(std::move(*value));
+    }
+    for (auto& entry : table_) visit(detail::take_key(entry));
+  }
+
+  [[nodiscard]] std::size_t size() const noexcept { return table_.size() + few_size_; }
+  [[nodiscard]] std::size_t heap_bytes() const {
+    return Codec::heap_bytes(few_) + Codec::heap_bytes(table_);
+  }
+
+ private:
+  template <class Item>
+  void insert_among_few(Item&& item) {
+    for (std::size_t i = 0; i < few_size_; ++i) {
+      if (detail::keys_equal<T>(*few_[i], item)) return;
+    }
+    if (few_size_ < few_.size()) {
+      few_[few_size_].emplace(detail::own<T>(std::forward<Item>(item)));
+      ++few_size_;
+      return;
+    }
+    for (; few_size_ != 0; few_[--few_size_].reset())
+      table_.try_emplace(std::move(*few_[few_size_ - 1]));
+    table_.try_emplace(std::forward<Item>(item));
+  }
+
+  AppendOnlyMap<T, Ignored> table_;
+  std::size_t few_size_ = 0;
+  std::array<std::optional<T>, sizeof(T) <= 32 ? 7 : 2> few_;
+};
+
+// The values are all inline until one does not fit there, and from then on all on the heap.
 template <class T>
 class ValueSet {
  public:
@@ -108,31 +213,30 @@ class ValueSet {
   MAPSIDE_ALWAYS_INLINE void add(Item&& item) {
     auto&& value = detail::lookup_form<T>(std::forward<Item>(item));
     using Value = decltype(value);
-    if (inline_.insert(std::forward<Value>(value))) return;
+    if (!boxed_) {
+      if (inline_.insert(std::forward<Value>(value))) return;
+      move_to_heap();
+    }
     // NOLINTNEXTLINE(bugprone-use-after-move): insert moves only when it succeeds.
-    table_.get_or_create().try_emplace(std::forward<Value>(value));
+    boxed_->insert(std::forward<Value>(value));
   }
 
   void merge(ValueSet&& later) {
-    InlineValues<T>::for_each(later.inline_, [&](auto&& value) { add(static_cast<T&&>(value)); });
-    if (!later.table_) return;
-    for (auto& entry : *later.table_) add(detail::take_key(entry));
+    for_each(later, [&](auto&& value) { add(detail::move_if<true>(value)); });
   }
 
   [[nodiscard]] std::size_t size() const noexcept {
-    return inline_.size() + (table_ ? table_->size() : 0);
+    return boxed_ ? boxed_->size() : inline_.size();
   }
 
   [[nodiscard]] std::size_t heap_bytes() const {
-    return inline_.heap_bytes() +
-           (table_ ? sizeof *table_ + allocation_overhead + Codec::heap_bytes(*table_) : 0);
+    return boxed_ ? sizeof *boxed_ + allocation_overhead + boxed_->heap_bytes()
+                  : inline_.heap_bytes();
   }
 
   void write(Writer& out) const {
     out.write(std::uint64_t{size()});
-    InlineValues<T>::for_each(inline_, [&](const T& value) { out.write(value); });
-    if (!table_) return;
-    for (const auto& entry : *table_) out.write(entry.first);
+    for_each(*this, [&](const auto& value) { out.write(detail::as_stored<T>(value)); });
   }
 
   static ValueSet read(Reader& in) {
@@ -148,8 +252,20 @@ class ValueSet {
   static std::string format_name() { return "value_set<" + detail::format_name<T>() + ">"; }
 
  private:
+  template <class Self, class Visit>
+  static void for_each(Self& self, const Visit& visit) {
+    if (self.boxed_) return self.boxed_->for_each(visit);
+    InlineValues<T>::for_each(self.inline_, visit);
+  }
+
+  MAPSIDE_NOINLINE void move_to_heap() {
+    HeapValues<T>& values = boxed_.get_or_create();
+    InlineValues<T>::for_each(inline_,
+                              [&](auto&& value) { values.insert(detail::move_if<true>(value)); });
+  }
+
   InlineValues<T> inline_;
-  Boxed<AppendOnlyMap<T, Ignored>> table_;
+  Boxed<HeapValues<T>> boxed_;
 };
 
 // How often each value was seen, and in which order they first were.
