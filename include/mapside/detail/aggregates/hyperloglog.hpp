@@ -17,9 +17,9 @@
 #include <utility>
 #include <vector>
 
-#include "../../../compact_buffer.hpp"
-#include "../../base/attributes.hpp"
-#include "../../base/sizes.hpp"
+#include "../../compact_buffer.hpp"
+#include "../base/attributes.hpp"
+#include "../base/sizes.hpp"
 #include "fold.hpp"
 #include "sketch_hash.hpp"
 

@@ -6,9 +6,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "../../../aggregate.hpp"
-#include "../../base/attributes.hpp"
-#include "../../base/traits.hpp"
+#include "../../aggregate.hpp"
+#include "../base/attributes.hpp"
+#include "../base/traits.hpp"
 #include "compositions.hpp"
 #include "fold.hpp"
 #include "sums.hpp"

@@ -6,8 +6,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "../../base/attributes.hpp"
-#include "../../base/traits.hpp"
+#include "../base/attributes.hpp"
+#include "../base/traits.hpp"
 #include "takes.hpp"
 
 namespace mapside::detail {

@@ -21,10 +21,10 @@
 #include <type_traits>
 #include <utility>
 
-#include "../../../serializer.hpp"
-#include "../../base/attributes.hpp"
-#include "../../codec/format_name.hpp"
-#include "../../keys/key_checks.hpp"
+#include "../../serializer.hpp"
+#include "../base/attributes.hpp"
+#include "../codec/format_name.hpp"
+#include "../keys/key_checks.hpp"
 
 namespace mapside {
 namespace detail {

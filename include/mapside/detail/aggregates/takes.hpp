@@ -14,11 +14,11 @@
 #include <type_traits>
 #include <utility>
 
-#include "../../base/attributes.hpp"
-#include "../../base/invoke.hpp"
-#include "../../base/traits.hpp"
-#include "../../input/access.hpp"
-#include "../../keys/key_forms.hpp"
+#include "../base/attributes.hpp"
+#include "../base/invoke.hpp"
+#include "../base/traits.hpp"
+#include "../input/access.hpp"
+#include "../keys/key_forms.hpp"
 #include "fold.hpp"
 
 namespace mapside::detail {

@@ -17,8 +17,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "../../base/attributes.hpp"
-#include "../../base/traits.hpp"
+#include "../base/attributes.hpp"
+#include "../base/traits.hpp"
 #include "fold.hpp"
 #include "numbers.hpp"
 #include "sums.hpp"

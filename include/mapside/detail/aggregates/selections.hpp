@@ -12,12 +12,12 @@
 #include <utility>
 #include <vector>
 
-#include "../../../compact_buffer.hpp"
-#include "../../base/attributes.hpp"
-#include "../../base/merge_sort.hpp"
-#include "../../base/shapes.hpp"
-#include "../../keys/key_forms.hpp"
-#include "../../keys/key_order.hpp"
+#include "../../compact_buffer.hpp"
+#include "../base/attributes.hpp"
+#include "../base/merge_sort.hpp"
+#include "../base/shapes.hpp"
+#include "../keys/key_forms.hpp"
+#include "../keys/key_order.hpp"
 #include "fold.hpp"
 
 namespace mapside::detail {

@@ -11,12 +11,12 @@
 #include <type_traits>
 #include <utility>
 
-#include "../../../decimal.hpp"
-#include "../../base/attributes.hpp"
-#include "../../base/errors.hpp"
-#include "../../base/traits.hpp"
-#include "../../keys/key_forms.hpp"
-#include "../../keys/time_types.hpp"
+#include "../../decimal.hpp"
+#include "../base/attributes.hpp"
+#include "../base/errors.hpp"
+#include "../base/traits.hpp"
+#include "../keys/key_forms.hpp"
+#include "../keys/time_types.hpp"
 #include "fold.hpp"
 #include "numbers.hpp"
 

@@ -8,9 +8,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "../../../decimal.hpp"
-#include "../../base/attributes.hpp"
-#include "../../base/traits.hpp"
+#include "../../decimal.hpp"
+#include "../base/attributes.hpp"
+#include "../base/traits.hpp"
 #include "fold.hpp"
 
 namespace mapside::detail {

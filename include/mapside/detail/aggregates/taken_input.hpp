@@ -10,11 +10,11 @@
 #include <type_traits>
 #include <utility>
 
-#include "../../base/attributes.hpp"
-#include "../../base/parts.hpp"
-#include "../../base/traits.hpp"
-#include "../../input/input_traits.hpp"
-#include "../../keys/owned.hpp"
+#include "../base/attributes.hpp"
+#include "../base/parts.hpp"
+#include "../base/traits.hpp"
+#include "../input/input_traits.hpp"
+#include "../keys/owned.hpp"
 #include "takes.hpp"
 
 namespace mapside::detail {

@@ -17,9 +17,9 @@
 #include <utility>
 #include <vector>
 
-#include "../../../append_only_map.hpp"
-#include "../../../compact_buffer.hpp"
-#include "../../base/attributes.hpp"
+#include "../../append_only_map.hpp"
+#include "../../compact_buffer.hpp"
+#include "../base/attributes.hpp"
 #include "boxed.hpp"
 #include "fold.hpp"
 #include "numbers.hpp"

@@ -8,12 +8,12 @@
 #include <type_traits>
 #include <utility>
 
-#include "../../../combine_by_key.hpp"
-#include "../../base/attributes.hpp"
-#include "../../base/shapes.hpp"
-#include "../../base/traits.hpp"
-#include "../../input/callbacks.hpp"
-#include "../../keys/key_forms.hpp"
+#include "../../combine_by_key.hpp"
+#include "../base/attributes.hpp"
+#include "../base/shapes.hpp"
+#include "../base/traits.hpp"
+#include "../input/callbacks.hpp"
+#include "../keys/key_forms.hpp"
 #include "fold.hpp"
 #include "into.hpp"
 #include "takes.hpp"

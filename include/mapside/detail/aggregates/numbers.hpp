@@ -10,8 +10,8 @@
 #include <limits>
 #include <type_traits>
 
-#include "../../base/attributes.hpp"
-#include "../../keys/key_hash.hpp"
+#include "../base/attributes.hpp"
+#include "../keys/key_hash.hpp"
 
 namespace mapside::detail {
 

@@ -13,11 +13,11 @@
 #include <utility>
 #include <vector>
 
-#include "../../../append_only_map.hpp"
-#include "../../base/attributes.hpp"
-#include "../../base/traits.hpp"
-#include "../../input/access.hpp"
-#include "../../keys/key_equality.hpp"
+#include "../../append_only_map.hpp"
+#include "../base/attributes.hpp"
+#include "../base/traits.hpp"
+#include "../input/access.hpp"
+#include "../keys/key_equality.hpp"
 #include "boxed.hpp"
 #include "fold.hpp"
 

@@ -7,11 +7,11 @@
 #include <type_traits>
 #include <utility>
 
-#include "../../../combine_by_key.hpp"
-#include "../../../inputs.hpp"
-#include "../../base/attributes.hpp"
-#include "../../base/shapes.hpp"
-#include "../../base/traits.hpp"
+#include "../../combine_by_key.hpp"
+#include "../../inputs.hpp"
+#include "../base/attributes.hpp"
+#include "../base/shapes.hpp"
+#include "../base/traits.hpp"
 #include "compositions.hpp"
 #include "ready_made.hpp"
 #include "shared_projection.hpp"

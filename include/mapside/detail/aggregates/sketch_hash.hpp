@@ -10,11 +10,11 @@
 #include <tuple>
 #include <type_traits>
 
-#include "../../../key_traits.hpp"
-#include "../../base/attributes.hpp"
-#include "../../base/members.hpp"
-#include "../../base/shapes.hpp"
-#include "../../keys/time_types.hpp"
+#include "../../key_traits.hpp"
+#include "../base/attributes.hpp"
+#include "../base/members.hpp"
+#include "../base/shapes.hpp"
+#include "../keys/time_types.hpp"
 #include "numbers.hpp"
 
 namespace mapside::detail {

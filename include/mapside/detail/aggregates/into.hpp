@@ -6,8 +6,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "../../base/members.hpp"
-#include "../../base/sizes.hpp"
+#include "../base/members.hpp"
+#include "../base/sizes.hpp"
 #include "fold.hpp"
 
 namespace mapside::detail {

@@ -14,7 +14,7 @@
 #include <limits>
 #include <string>
 
-#include "../../base/attributes.hpp"
+#include "../base/attributes.hpp"
 #include "boxed.hpp"
 #include "fold.hpp"
 #include "numbers.hpp"

@@ -11,9 +11,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "../../../compact_buffer.hpp"
-#include "../../base/attributes.hpp"
-#include "../../keys/hash.hpp"
+#include "../../compact_buffer.hpp"
+#include "../base/attributes.hpp"
+#include "../keys/hash.hpp"
 #include "fold.hpp"
 #include "numbers.hpp"
 #include "sums.hpp"
