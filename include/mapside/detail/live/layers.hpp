@@ -4,6 +4,7 @@
 // then takes their place, so a member that throws changes nothing.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <iterator>
 #include <list>
@@ -61,10 +62,15 @@ class Layers {
   void merge_from(typename std::list<Table>::iterator first, const Steps& steps) {
     if (std::next(first) == tables_.end()) return;
     // Entries arrive in the order of their hashes, and would crowd one end of a table that had to
-    // grow on the way.
-    std::size_t entries = 0;
-    for (auto table = first; table != tables_.end(); ++table) entries += table->size();
-    Table merged(entries);
+    // grow on the way. Most keys that repeat are in the largest table.
+    const Table& largest = *std::max_element(
+        first, tables_.end(), [](const Table& a, const Table& b) { return a.size() < b.size(); });
+    std::size_t most_keys = largest.size();
+    for (auto table = first; table != tables_.end(); ++table) {
+      if (&*table == &largest) continue;
+      for (const auto& entry : *table) most_keys += 1 - largest.count(entry.first);
+    }
+    Table merged(most_keys);
     for (auto table = first; table != tables_.end(); ++table) {
       for (const auto& [key, state] : *table) {
         const auto [entry, is_new] = merged.try_emplace(key, state);
