@@ -93,6 +93,18 @@ TEST_CASE("a Live merges the states of ready-made aggregates across snapshots an
   CHECK(as_map(stats.take()).at(1) == expected);
 }
 
+TEST_CASE("a Live's answer owns what finish returned a view of") {
+  auto texts = mapside::live<int, std::string_view>(
+      agg::Aggregate{[](std::string text) { return text; }, std::plus<>{}, std::plus<>{},
+                     [](const std::string& text) { return std::string_view(text).substr(1); }});
+  texts.add(1, "a text too long to be ");
+  texts.add(1, "stored inline");
+  const std::optional<std::string> expected = " text too long to be stored inline";
+  STATIC_REQUIRE(std::same_as<decltype(texts.lookup(1)), std::optional<std::string>>);
+  CHECK(texts.lookup(1) == expected);
+  CHECK(as_map(texts.take()).at(1) == *expected);
+}
+
 TEST_CASE("a Live moves from a move-only value") {
   auto sums = mapside::live<std::string, std::unique_ptr<int>>(
       agg::sum([](const std::unique_ptr<int>& value) { return *value; }));

@@ -2,6 +2,7 @@
 #include <mapside/live.hpp>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -20,6 +21,10 @@ void misuse() {
   using Box = std::unique_ptr<int>;
   (void)live<int, int>(
       agg::Aggregate{[](int) { return Box(); }, [](Box&, int) {}, [](Box&, Box) {}});
+#elif defined(live_state_of_views)           // would hold views
+  (void)live<int, std::string>(agg::Aggregate{
+      [](const std::string& text) { return std::string_view(text); },
+      [](std::string_view&, const std::string&) {}, [](std::string_view&, std::string_view) {}});
 #elif defined(live_fraction_as_key)          // would be truncated
   live<int, int>(agg::count()).add(1.5, 1);
 #elif defined(live_records_of_other_keys)    // keys do not convert

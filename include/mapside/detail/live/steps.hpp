@@ -90,9 +90,12 @@ using LiveFunctions = Functions<V, LiveState<A, V>, decltype(A::create), decltyp
 
 template <class A, class V>
 class Steps {
+  using Finish = std::conditional_t<is_instance<A, ReadyMade>, const decltype(A::finish)&,
+                                    OwningFinish<const decltype(A::finish)&>>;
+
  public:
   using State = LiveState<A, V>;
-  using Answer = std::remove_cvref_t<std::invoke_result_t<const decltype(A::finish)&, State>>;
+  using Answer = std::invoke_result_t<Finish, State>;
 
   explicit Steps(A aggregate) : aggregate_(std::move(aggregate)) {}
 
@@ -131,7 +134,8 @@ class Steps {
   }
 
   [[nodiscard]] Answer finish(State state) const {
-    return detail::invoke(aggregate_.finish, std::move(state));
+    const Finish finish_state{aggregate_.finish};
+    return finish_state(std::move(state));
   }
 
  private:
