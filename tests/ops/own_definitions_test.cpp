@@ -100,6 +100,7 @@ Ints numbers(const auto& codes) {
 
 TEST_CASE("every operation follows a key's own equality, order and null", "[own]") {
   std::vector<std::pair<Code, int>> records;
+  records.reserve(1000);
   for (int i = 0; i < 1000; ++i) records.emplace_back(Code{999 - i}, 1);
   const std::vector<std::pair<Code, int>> table{{Code{7}, 70}, {Code{1099}, 990}};
 
@@ -126,6 +127,7 @@ TEST_CASE("every operation follows a key's own equality, order and null", "[own]
 TEST_CASE("awkward keys and values are the same after a spill", "[own]") {
   const ScratchDirectory scratch;
   std::vector<std::pair<Code, Code>> records;
+  records.reserve(200000);
   for (int i = 0; i < 200000; ++i) records.emplace_back(Code{i}, Code{i});
   const auto groups =
       group_by_key(records, OnDisk{.memory_limit = 1 << 20, .directory = scratch.path()});
@@ -201,7 +203,8 @@ TEST_CASE("a key is read before its row is moved", "[own]") {
   const auto sum = agg::sum([](const auto& row) { return row.first; });
 
   auto spilled = partition_by(towns, OnDisk{.directory = scratch.path()});
-  CHECK(aggregate_by_key(keyed(std::move(spilled), &Row::second), sum).to<Totals>() == expected);
+  const auto from_disk = aggregate_by_key(keyed(std::move(spilled), &Row::second), sum);
+  CHECK(from_disk.to<Totals>() == expected);
 
   const auto copies = std::views::transform(towns, [](const Row& row) { return row; });
   CHECK(aggregate_by_key(keyed(copies, &Row::second), sum).to<Totals>() == expected);
