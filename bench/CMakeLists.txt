@@ -13,6 +13,9 @@ foreach(suite workloads sweep map aggregates disk threads saved)
 endforeach()
 target_link_libraries(bench_workloads PRIVATE absl::flat_hash_map OpenMP::OpenMP_CXX)
 
+add_executable(bench_csv csv.cpp)
+target_link_libraries(bench_csv PRIVATE mapside::mapside benchmark::benchmark)
+
 # One program for each kind of column.
 foreach(suffix "" _strings _nulls)
   add_executable(bench_db_benchmark${suffix} db_benchmark.cpp)
