@@ -1,7 +1,8 @@
-// Prints name, minimum, mean and maximum for each station in a file of name;temperature lines,
-// the format of the One Billion Row Challenge. make_stations writes such a file.
+// Prints name, minimum, mean and maximum for each station in files of name;temperature rows, the
+// format of the One Billion Row Challenge. make_stations writes such a file.
 #include <cmath>
 #include <map>
+#include <mapside/csv.hpp>
 #include <mapside/mapside.hpp>
 
 #include "support/program.hpp"
@@ -10,74 +11,33 @@
 
 namespace {
 
+using Degrees = mapside::Decimal<1>;  // These add up exactly, in any order.
+
 struct Reading {
   std::string_view station;
-  int tenths;  // Whole numbers add up exactly, in any order.
+  Degrees temperature;
 };
 
-// Removes a temperature from the end of `text`, reading backwards.
-std::optional<int> take_tenths(std::string_view& text) {
-  const auto take = [&](char wanted) {
-    const bool found = text.ends_with(wanted);
-    text.remove_suffix(found ? 1 : 0);
-    return found;
-  };
-  const auto at_digit = [&] { return !text.empty() && text.back() >= '0' && text.back() <= '9'; };
-  const auto take_digit = [&] {
-    const int digit = text.back() - '0';
-    text.remove_suffix(1);
-    return digit;
-  };
-  if (!at_digit()) return std::nullopt;
-  int tenths = take_digit();
-  const bool has_point = take('.');
-  if (has_point && !at_digit()) return std::nullopt;
-  tenths = has_point ? tenths + 10 * take_digit() : 10 * tenths;
-  for (int scale = 100; scale <= 1000000 && at_digit(); scale *= 10) tenths += scale * take_digit();
-  return take('-') ? -tenths : tenths;
-}
-
-// A blank line has no station.
-Reading parse(std::string_view line) {
-  std::string_view text = trimmed(without_mark(line));
-  if (text.empty()) return {};
-  const std::optional<int> tenths = take_tenths(text);
-  text = trimmed(text);
-  if (!tenths || text.size() < 2 || text.find(';') != text.size() - 1)
-    throw MalformedLine(line, "name;temperature with at most one decimal, such as Oslo;-3.5");
-  text.remove_suffix(1);
-  text = trimmed(text);
-  if (text.size() > 2 && text.front() == '"' && text.back() == '"')
-    text = {text.data() + 1, text.size() - 2};
-  return {text, *tenths};
-}
-
 // Halves round up, as in the challenge.
-std::string degrees(double tenths) {
-  const auto rounded = static_cast<long>(std::floor(tenths + 0.5));
-  std::string text(rounded < 0 ? "-" : "");
-  text += std::to_string(std::abs(rounded) / 10);
-  return text + '.' + static_cast<char>('0' + std::abs(rounded) % 10);
+Degrees mean_of(Degrees total, std::uint64_t count) {
+  const double tenths = static_cast<double>(total.units) / static_cast<double>(count);
+  return {static_cast<std::int64_t>(std::floor(tenths + 0.5))};
 }
 
 void stations(const Arguments& files) {
-  if (files.size() != 1) throw std::invalid_argument("usage: stations FILE");
-  const auto readings = mapside::emit_from<std::string_view, int>(
-      mapside::lines(files), [](std::string_view line, auto& emit) {
-        const auto [station, tenths] = parse(line);
-        if (!station.empty()) emit(station, tenths);
-      });
+  if (files.empty()) throw std::invalid_argument("usage: stations FILE...");
+  const auto readings = mapside::from_csv<Reading>(files, {.header = false}, 0, 1);
+  const auto name_of = [](const Reading& row) { return trimmed(without_mark(row.station)); };
 
   namespace agg = mapside::agg;
-  const auto summaries = naming_malformed_lines(files, parse, [&] {
-    const ProgressLine progress;
-    return mapside::aggregate_by_key(readings, agg::all(agg::min(), agg::mean(), agg::max()),
-                                     {.progress = std::cref(progress)});
-  });
+  const ProgressLine progress;
+  const auto summaries =
+      mapside::aggregate_by_key(mapside::keyed(readings, name_of, &Reading::temperature),
+                                agg::all(agg::min(), agg::sum(), agg::count(), agg::max()),
+                                {.progress = std::cref(progress)});
   for (const auto& [station, summary] : summaries.to<std::map>()) {
-    const auto [least, mean, most] = summary;
-    std::cout << station << '\t' << degrees(least) << '\t' << degrees(mean) << '\t' << degrees(most)
-              << '\n';
+    const auto [least, total, count, most] = summary;
+    std::cout << station << '\t' << least << '\t' << mean_of(total, count) << '\t' << most << '\n';
   }
 }
 

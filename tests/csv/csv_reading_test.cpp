@@ -98,10 +98,11 @@ TEST_CASE("columns go by position, with or without a header", "[csv]") {
   CHECK(pairs_in("1|x|a, b|\n2|y|c|\n", bare, 2, 0) == clean);
   CHECK(pairs_in("\"a, b\";1\nc;2\n", bare, 0, 1) == clean);
   CHECK(pairs_in("name\tn\na, b\t1\nc\t2\n", 0, 1) == clean);
+  CHECK(pairs_in("a;1,5\nb;2,5\n", bare, 0, 1) == Pairs{{"a", 1.5}, {"b", 2.5}});
   CHECK(pairs_in("1\n2\n", bare, 0, 0) == Pairs{{"1", 1}, {"2", 2}});
-  CHECK(pairs_in("a;1,5\n", CsvFormat{.separator = ';', .header = false}, 0, 1) ==
+  CHECK(pairs_in("a|1,5\n", CsvFormat{.separator = '|', .header = false}, 0, 1) ==
         Pairs{{"a", 1.5}});
-  CHECK(error_of<CsvError>([&] { return pairs_in("a;1,5\nb;2,5\n", bare, 0, 1); }) ==
+  CHECK(error_of<CsvError>([&] { return pairs_in("a|1,5\nb|2,5\n", bare, 0, 1); }) ==
         Mentioning{"set CsvFormat::separator"});
   CHECK(error_of<CsvError>([&] { return pairs_in("a,1\n", bare, 0, 2); }) ==
         Mentioning{"column '2': there is no such column"});

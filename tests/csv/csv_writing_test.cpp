@@ -67,6 +67,28 @@ TEST_CASE("numbers are written so that they have one reading", "[csv]") {
   CHECK_THROWS_AS(written<double>({-999}, {.nulls = {"-999"}}), std::range_error);
 }
 
+TEST_CASE("a double has the digits that std::to_chars gives it", "[csv]") {
+  std::mt19937_64 random(4);
+  const auto check = [](double number) {
+    if (number < 1e-5 || number >= 1e15) return;
+    char ours[mapside::detail::csv::float_chars];
+    char theirs[64];
+    const std::string_view text(ours, mapside::detail::csv::print_float(ours, -number, '.'));
+    const auto expected = std::to_chars(theirs, theirs + 64, -number, std::chars_format::fixed);
+    if (text != std::string_view(theirs, expected.ptr)) FAIL(text);
+  };
+  for (int round = 0; round < 30000; ++round) {
+    const auto whole = static_cast<double>(random() >> (11 + random() % 53));
+    for (const double number : {std::ldexp(whole, -static_cast<int>(random() % 70)),
+                                whole / std::pow(10.0, static_cast<double>(random() % 20))}) {
+      check(number);
+      check(std::nextafter(number, 0));
+      check(std::nextafter(number, 1e99));
+    }
+  }
+  CHECK(written<double>({1e-5, 999999999999999.9}) == "0.00001\n999999999999999.9\n");
+}
+
 TEST_CASE("text is quoted where it must be, and guarded against spreadsheets", "[csv]") {
   using Texts = std::vector<std::optional<std::string>>;
   const Texts formulas{"=1+1", "+1", "-x", "@a", "\tb", "\rc", "=\"a\",b", "a=b"};

@@ -1,4 +1,5 @@
 #include <fstream>
+#include <mapside/csv.hpp>
 #include <mapside/mpi.hpp>
 #include <numeric>
 
@@ -46,4 +47,23 @@ TEST_CASE("the ranks' shares make up the input, in order", "[mpi][share]") {
   if (numbers.size() > 2) CHECK(mine.size() > numbers.size() / 10);
 
   CHECK_THROWS_AS(mapside::mpi::share_of(numbers, MPI_COMM_NULL), std::invalid_argument);
+}
+
+TEST_CASE("the ranks' shares of a CSV file are cut between rows, not inside quotes",
+          "[mpi][share]") {
+  std::vector<int> numbers(40);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  std::string false_rows;
+  for (int i = 0; i < 3000; ++i) false_rows += "-1,x\n";
+  const ScratchDirectory scratch;
+  {
+    std::ofstream file(scratch.path() / "rows.csv");
+    file << "number,note\n";
+    for (const int number : numbers) file << number << ",\"" << false_rows << "\"\n";
+  }
+  const auto rows = mapside::from_csv<int>(scratch.path() / "rows.csv", "number");
+  std::vector<int> mine;
+  for (const auto& [number] : mapside::mpi::share_of(rows, MPI_COMM_WORLD)) mine.push_back(number);
+  CHECK(from_all_ranks(mine) == numbers);
+  CHECK(mine.size() >= numbers.size() / static_cast<std::size_t>(size_of()) - 1);
 }

@@ -33,7 +33,7 @@ struct Fields {
   std::size_t before_step;
   const std::uint32_t* ends;
   std::size_t ends_step;
-  std::size_t count;
+  std::size_t count;  // Not 0.
   const CsvFormat& format;
   NumberStyle style;
 };
@@ -83,45 +83,109 @@ MAPSIDE_NOINLINE Problem read_cell(std::string_view field, const Fields& fields,
   }
 }
 
+// Steps through the fields of a column, and through their cells.
+template <class T>
+class Cursor {
+ public:
+  Cursor(const Fields& fields, char* cells, std::size_t stride) noexcept
+      : text_(fields.text),
+        before_(fields.before),
+        ends_(fields.ends),
+        cells_(cells),
+        before_step_(fields.before_step),
+        ends_step_(fields.ends_step),
+        stride_(stride),
+        left_(fields.count) {}
+
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE bool is_quoted() const noexcept {
+    return text_[*before_ + std::size_t{1}] == '"';
+  }
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE T& cell() const noexcept {
+    return *reinterpret_cast<T*>(cells_);
+  }
+
+  // Without its quotes.
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE std::string_view field() const noexcept {
+    const char* const first = text_ + *before_ + 1;
+    const std::size_t size = *ends_ - *before_ - 1;
+    return is_quoted() ? std::string_view(first + 1, size - 2) : std::string_view(first, size);
+  }
+
+  // Returns false, and stays, at the last field.
+  MAPSIDE_ALWAYS_INLINE bool advance() noexcept {
+    if (--left_ == 0) return false;
+    before_ += before_step_;
+    ends_ += ends_step_;
+    cells_ += stride_;
+    return true;
+  }
+
+ private:
+  const char* text_;
+  const std::uint32_t* before_;
+  const std::uint32_t* ends_;
+  char* cells_;
+  std::size_t before_step_;
+  std::size_t ends_step_;
+  std::size_t stride_;
+  std::size_t left_;
+};
+
+template <class T>
+void read_texts(Cursor<T> at, const Fields& fields) {
+  char* const undoubled = fields.undoubled;
+  const bool has_nulls = !fields.format.nulls.empty();
+  do {
+    std::string_view field = at.field();
+    if (undoubled != nullptr && at.is_quoted() && field.find('"') != std::string_view::npos) {
+      char* const copy = undoubled + (field.data() - fields.text);
+      field = {copy, csv::undouble(field, copy)};
+    }
+    if (Optional<T> && !at.is_quoted() &&
+        (field.empty() || (has_nulls && csv::is_listed_null(field, fields.format)))) {
+      at.cell() = T();
+    } else {
+      at.cell() = field;
+    }
+  } while (at.advance());
+}
+
+// Stops at a field that is not plain, and returns false, or at the end. With no call in its loop,
+// everything stays in registers.
+template <class T>
+MAPSIDE_NOINLINE bool read_plain_cells(Cursor<T>& cursor,
+                                       [[maybe_unused]] NumberStyle style) noexcept {
+  Cursor<T> at = cursor;
+  [[maybe_unused]] const char point = style.decimal == 0 ? '.' : style.decimal;
+  [[maybe_unused]] const unsigned doubtful_scale = style.doubtful_scale(point);
+  const auto read = [&]<class V>([[maybe_unused]] std::string_view field,
+                                 [[maybe_unused]] V& value) {
+    if constexpr (Number<V>) return csv::read_short_number(field, point, doubtful_scale, value);
+    if constexpr (Date<V>) return csv::read_plain_date(field, value);
+    return false;
+  };
+  while (read(at.field(), csv::value_in(at.cell()))) {
+    if (!at.advance()) return true;
+  }
+  cursor = at;
+  return false;
+}
+
 // Stores a T for each field, `stride` bytes apart, and stops at the first problem.
 template <Cell T>
-Problem convert(const Fields& given, char* cells, std::size_t stride) {
-  using V = std::remove_reference_t<decltype(csv::value_in(std::declval<T&>()))>;
-  const Fields fields = given;  // Unlike the original, this cannot alias the cells.
-  [[maybe_unused]] const bool has_nulls = !fields.format.nulls.empty();
-  [[maybe_unused]] const char point = fields.style.decimal == 0 ? '.' : fields.style.decimal;
-  [[maybe_unused]] const bool doubtful = fields.style.doubts(point);
-
-  for (std::size_t i = 0; i < fields.count; ++i, cells += stride) {
-    T& cell = *reinterpret_cast<T*>(cells);
-    const char* first = fields.text + fields.before[i * fields.before_step] + 1;
-    const char* end = fields.text + fields.ends[i * fields.ends_step];
-    const bool quoted = *first == '"';
-    first += quoted ? 1 : 0;
-    end -= quoted ? 1 : 0;
-    std::string_view field(first, static_cast<std::size_t>(end - first));
-
-    if constexpr (Text<V>) {
-      if (fields.undoubled != nullptr && quoted && field.find('"') != std::string_view::npos) {
-        char* const copy = fields.undoubled + (first - fields.text);
-        field = {copy, csv::undouble(field, copy)};
-      }
-      if (Optional<T> && !quoted &&
-          (field.empty() || (has_nulls && csv::is_listed_null(field, fields.format)))) {
-        cell = T();
-      } else {
-        cell = field;
-      }
-    } else {
-      if (!has_nulls || !csv::is_listed_null(field, fields.format)) [[likely]] {
-        if constexpr (Number<V>) {
-          if (csv::read_short_number(field, point, doubtful, csv::value_in(cell))) continue;
-        } else if constexpr (Date<V>) {
-          if (csv::read_plain_date(field, csv::value_in(cell))) continue;
-        }
-      }
-      if (const Problem problem = csv::read_cell(field, given, cell)) return problem;
-    }
+Problem convert(const Fields& fields, char* cells, std::size_t stride) {
+  Cursor<T> at(fields, cells, stride);
+  if constexpr (Text<std::remove_reference_t<decltype(csv::value_in(at.cell()))>>) {
+    csv::read_texts(at, fields);
+  } else {
+    // A plain number or date has a digit, and so may a spelling of null, such as -999.
+    bool plain_is_value = true;
+    for (const std::string& null : fields.format.nulls)
+      plain_is_value = plain_is_value && null.find_first_of("0123456789") == std::string::npos;
+    do {
+      if (plain_is_value && csv::read_plain_cells(at, fields.style)) break;
+      if (const Problem problem = csv::read_cell(at.field(), fields, at.cell())) return problem;
+    } while (at.advance());
   }
   return nullptr;
 }

@@ -195,6 +195,15 @@ class LayoutFinder {
     return std::move(best.layout);
   }
 
+  // As in Oslo;1,5.
+  static bool has_decimal_commas(std::string_view row) noexcept {
+    for (std::size_t at = row.find(','); at != none; at = row.find(',', at + 1)) {
+      if (at == 0 || at + 1 == row.size() || !is_digit(row[at - 1]) || !is_digit(row[at + 1]))
+        return false;
+    }
+    return row.find_first_of(";\t") != none;
+  }
+
   // With no names to go by, the separator is the one that gives the first rows one width.
   std::optional<Layout> by_position() const {
     const std::size_t last =
@@ -204,7 +213,9 @@ class LayoutFinder {
     bool tied = false;
     for (const char separator : separators_) {
       std::vector<std::size_t> widths;
+      bool decimals = separator == ',' && separators_.size() > 1;
       const std::size_t rows = each_row(start_, separator, sample_rows, [&](const SplitRow& row) {
+        decimals = decimals && has_decimal_commas(row.text);
         if (row.flawed == none && row.width > 1) widths.push_back(row.width);
         return true;
       });
@@ -213,9 +224,10 @@ class LayoutFinder {
       std::size_t fits = 0;
       for (const std::size_t each : widths) {
         const auto count = static_cast<std::size_t>(std::count(widths.begin(), widths.end(), each));
-        if (count > fits) width = each, fits = count;
+        if (count > fits) width = each;
+        fits = larger(fits, count);
       }
-      if (fits == 0 || (last == 0 && 2 * widths.size() <= rows)) continue;
+      if (fits == 0 || decimals || (last == 0 && 2 * widths.size() <= rows)) continue;
       const std::pair merit(width > last, sample_rows + fits - rows);
       if (merit < best_merit) continue;
       tied = merit == best_merit;

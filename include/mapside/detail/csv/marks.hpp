@@ -21,8 +21,13 @@ namespace mapside::detail::csv {
 
 inline constexpr std::size_t padding = 64;
 
-// Each of these gives the mask of the bytes that equal `wanted`.
+// In each of these, find gives the mask of the bytes that equal `wanted`, and lowest gives the
+// index of a mask's first bit, or anything if it has none, without a branch.
 struct WordSearch {
+  static unsigned lowest(std::uint64_t mask) noexcept {
+    return static_cast<unsigned>(std::countr_zero(mask | std::uint64_t{1} << 63));
+  }
+
   static std::uint64_t find(const char* block, char wanted) noexcept {
     constexpr std::uint64_t ones = 0x0101'0101'0101'0101;
     constexpr std::uint64_t lows = 0x7f * ones;
@@ -38,7 +43,7 @@ struct WordSearch {
 };
 
 #if defined(__SSE2__) || defined(_M_X64)
-struct BaseSearch {
+struct BaseSearch : WordSearch {
   static std::uint64_t find(const char* block, char wanted) noexcept {
     const auto part = [&](unsigned at) {
       const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(block + at));
@@ -66,6 +71,10 @@ struct Avx2Search {
     const auto first = static_cast<unsigned>(__builtin_ia32_pmovmskb256(Bytes(low == wanted)));
     const auto second = static_cast<unsigned>(__builtin_ia32_pmovmskb256(Bytes(high == wanted)));
     return std::uint64_t{second} << 32 | first;
+  }
+
+  [[MAPSIDE_AVX2]] static unsigned lowest(std::uint64_t mask) noexcept {
+    return static_cast<unsigned>(__builtin_ia32_tzcnt_u64(mask));
   }
 
   static bool available() noexcept {
@@ -193,7 +202,7 @@ struct FieldIndex {
       std::uint32_t* burst = out;
       out += std::popcount(left);
       const auto write = [&](auto... slot) {
-        ((burst[slot] = at + static_cast<unsigned>(std::countr_zero(left)), left &= left - 1), ...);
+        ((burst[slot] = at + Search::lowest(left), left &= left - 1), ...);
         burst += sizeof...(slot);
       };
       write(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11);

@@ -43,6 +43,7 @@ struct NumberStyle {
   [[nodiscard]] bool doubts(char mark) const noexcept {
     return decimal == 0 && (mark == ',' || semicolons);
   }
+  [[nodiscard]] unsigned doubtful_scale(char mark) const noexcept { return doubts(mark) ? 3 : ~0U; }
 
   char decimal;
   bool semicolons;
@@ -98,8 +99,9 @@ MAPSIDE_ALWAYS_INLINE inline bool read_digits(std::string_view text, char point,
     out.scale = after % 16;
     lone_point = after + text.size() == 1;
   }
-  const __m128i pairs = _mm_srli_epi16(_mm_mullo_epi16(digits, _mm_set1_epi16(10 << 8 | 1)), 8);
-  const __m128i fours = _mm_madd_epi16(pairs, _mm_set1_epi32(1 << 16 | 100));
+  const __m128i fours = _mm_add_epi32(
+      _mm_madd_epi16(_mm_and_si128(digits, _mm_set1_epi16(0xff)), _mm_set1_epi32(10 << 16 | 1000)),
+      _mm_madd_epi16(_mm_srli_epi16(digits, 8), _mm_set1_epi32(1 << 16 | 100)));
   const __m128i eights =
       _mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10000));
   std::uint64_t halves = 0;
@@ -139,13 +141,13 @@ MAPSIDE_ALWAYS_INLINE inline bool store_whole(std::uint64_t magnitude, bool nega
 // if it is empty.
 template <Number T>
 MAPSIDE_ALWAYS_INLINE inline bool read_short_number(std::string_view text, char point,
-                                                    bool doubtful, T& out) noexcept {
+                                                    unsigned doubtful_scale, T& out) noexcept {
   const bool negative = *text.data() == '-';
   const std::size_t size = text.size() - (negative ? 1 : 0);
   ShortNumber number;
   if (size - 1 >= short_chars ||
       !csv::read_digits<!Integer<T>>({text.data() + (negative ? 1 : 0), size}, point, number) ||
-      (doubtful && number.scale == 3))
+      (!Integer<T> && number.scale == doubtful_scale))
     return false;
 
   if constexpr (Integer<T>) {
@@ -162,8 +164,8 @@ MAPSIDE_ALWAYS_INLINE inline bool read_short_number(std::string_view text, char 
         (single && number.scale > 10))
       return false;
     static constexpr T signs[] = {1, -1};
-    out = static_cast<T>(static_cast<std::int64_t>(number.digits)) * signs[negative ? 1 : 0] /
-          powers_of_ten<T>.of[number.scale];
+    out = static_cast<T>(static_cast<std::int64_t>(number.digits)) /
+          (signs[negative ? 1 : 0] * powers_of_ten<T>.of[number.scale]);
     return true;
   }
 }
@@ -289,7 +291,7 @@ template <Number T>
 Problem read_number(std::string_view text, NumberStyle style, T& out) {
   for (const char point : {'.', ','}) {
     if (style.decimal != 0 && style.decimal != point) continue;
-    if (csv::read_short_number(text, point, style.doubts(point), out)) return nullptr;
+    if (csv::read_short_number(text, point, style.doubtful_scale(point), out)) return nullptr;
     if ((point == '.' || Integer<T>) && csv::read_long_number(text, out)) return nullptr;
   }
   if constexpr (std::floating_point<T>) {

@@ -1,10 +1,8 @@
 // Printer: rows to text that from_csv reads back to the same values.
 #pragma once
 
-#include <algorithm>
 #include <charconv>
 #include <chrono>
-#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -24,6 +22,7 @@
 #include "../base/members.hpp"
 #include "../base/shapes.hpp"
 #include "cells.hpp"
+#include "float_digits.hpp"
 
 namespace mapside::detail::csv {
 
@@ -80,6 +79,8 @@ class Printer {
         null_(format.nulls.empty() ? std::string_view() : format.nulls[0]) {
     for (const char byte : {separator_, '"', '\n', '\r'})
       special_[static_cast<unsigned char>(byte)] = true;
+    for (const char byte : {'=', '+', '-', '@', '\t', '\r'})
+      starts_formula_[static_cast<unsigned char>(byte)] = !format.verbatim;
     if (has_special(null_))
       fail<std::invalid_argument>("mapside: to_csv cannot write a null that would need quotes");
   }
@@ -106,7 +107,7 @@ class Printer {
   }
 
  private:
-  static constexpr std::size_t value_chars = 48;
+  static constexpr std::size_t value_chars = float_chars;
 
   // Each cell is followed by a separator.
   template <class T>
@@ -149,15 +150,21 @@ class Printer {
     return found;
   }
 
-  void add_text(std::string_view text) {
+  MAPSIDE_ALWAYS_INLINE void add_text(std::string_view text) {
     char* out = room(2 * text.size() + 3);
-    const char lead = text.empty() ? '\0' : text.front();
-    const bool guarded = !format_.verbatim && (lead == '=' || lead == '+' || lead == '-' ||
-                                               lead == '@' || lead == '\t' || lead == '\r');
-    if (!guarded && !text.empty() && !has_special(text) && !is_listed_null(text, format_))
-      return end_cell(copy(text, out));
+    bool special = false;
+    for (const char byte : text) {
+      special |= special_[static_cast<unsigned char>(byte)];
+      *out++ = byte;
+    }
+    const bool guarded = !text.empty() && starts_formula_[static_cast<unsigned char>(text[0])];
+    if (special || guarded || text.empty() ||
+        (!format_.nulls.empty() && is_listed_null(text, format_)))
+      out = escape(out - text.size(), text, guarded, special || !guarded || separator_ == '\'');
+    end_cell(out);
+  }
 
-    const bool quoted = !guarded || has_special(text) || separator_ == '\'';
+  static char* escape(char* out, std::string_view text, bool guarded, bool quoted) noexcept {
     if (quoted) *out++ = '"';
     if (guarded) *out++ = '\'';
     for (const char byte : text) {
@@ -165,7 +172,7 @@ class Printer {
       *out++ = byte;
     }
     if (quoted) *out++ = '"';
-    end_cell(out);
+    return out;
   }
 
   // Under some formats, a value could be read as something else.
@@ -191,7 +198,7 @@ class Printer {
     } else if constexpr (std::integral<T>) {
       return std::to_chars(out, out + value_chars, +value).ptr;
     } else if constexpr (std::floating_point<T>) {
-      return print_float(out, value);
+      return csv::print_float(out, value, point_);
     } else if constexpr (is_decimal<T>) {
       char digits[max_decimal_chars];
       char* const end = digits + max_decimal_chars;
@@ -208,19 +215,6 @@ class Printer {
       if (UtcTime<T> && T::period::num % 86400 != 0) *out++ = 'Z';
       return out;
     }
-  }
-
-  // The fewest digits that read back to the same bits, with an exponent only at the extremes.
-  template <class T>
-  char* print_float(char* out, T value) const {
-    const auto size = static_cast<double>(std::abs(value));
-    const bool plain = size == 0 || (size >= 1e-5 && size < 1e16);
-    char* const end =
-        std::to_chars(out, out + value_chars, value,
-                      plain ? std::chars_format::fixed : std::chars_format::scientific)
-            .ptr;
-    if (point_ != '.') std::replace(out, end, '.', point_);
-    return end;
   }
 
   MAPSIDE_ALWAYS_INLINE static char* print_digits(char* out, std::uint64_t number,
@@ -267,6 +261,7 @@ class Printer {
   bool reviews_values_;
   std::string_view null_;
   bool special_[256] = {};  // The bytes that need quotes.
+  bool starts_formula_[256] = {};
   std::string buffer_;
   std::size_t size_ = 0;
 };
