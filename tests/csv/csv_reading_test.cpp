@@ -162,6 +162,8 @@ TEST_CASE("numbers are read in every spelling that has one reading", "[csv]") {
   CHECK(cell<double>("1,234E+03") == 1234);
   CHECK(cell<double>("1,234", {.decimal = ','}) == 1.234);
   CHECK(cell<double>("-.5") == -0.5);
+  CHECK(cell<double>("\xe2\x88\x92"
+                     "7.5") == -7.5);
   CHECK(cell<double>("4.9406564584124654e-324") == 0x1p-1074);
   CHECK(cell<double>("9007199254740993.0000000000000000000001") == 0x1p53 + 2);
   CHECK(cell<double>("-Inf") == -std::numeric_limits<double>::infinity());
@@ -299,6 +301,37 @@ TEST_CASE("workers read files whose columns differ, and throw the first error", 
          expected));
   CHECK(lines == 9000 * (20002 + 29001) / 2 + 60002);
   CHECK(std::get<0>(*from_csv<int>({files.add("n\n"), files.add("n\n7\n")}, "n").begin()) == 7);
+}
+
+TEST_CASE("CSV rows are records for other operations and places", "[csv]") {
+  std::string text = "city,visitor\n";
+  for (int i = 0; i < 60000; ++i)
+    text += std::to_string(i % 7) + ",the visitor " + std::to_string(i) + '\n';
+  Files files;
+  const auto rows = from_csv<int, std::string_view>(files.add(text), "city", "visitor");
+
+  const auto groups = mapside::group_by_key(
+      mapside::concat(rows, rows), mapside::OnDisk{.memory_limit = 1 << 20, .directory = "."});
+  CHECK(groups.stats().spilled_bytes != 0);
+  int in_place = 0;
+  for (const auto& [city, visitors] : groups) {
+    int number = city;
+    for (const std::string& visitor : visitors) {
+      in_place += visitor == "the visitor " + std::to_string(number) ? 1 : 0;
+      number = number + 7 < 60000 ? number + 7 : city;
+    }
+  }
+  CHECK(in_place == 120000);
+
+  std::atomic<bool> cancel = false;
+  std::size_t blocks = 0;
+  const auto stop = [&](const mapside::Progress& progress) {
+    blocks = progress.total;
+    cancel = true;
+  };
+  CHECK_THROWS_AS(mapside::count_by_key(rows, {.cancel = &cancel, .progress = stop}),
+                  mapside::Cancelled);
+  CHECK(blocks == text.size() / 65536 + 1);
 }
 
 #ifndef _WIN32

@@ -225,9 +225,13 @@ class Spelling {
   }
 
   static bool take_sign(std::string_view& text) noexcept {
-    const bool negative = text.starts_with('-');
-    if (negative || text.starts_with('+')) text.remove_prefix(1);
-    return negative;
+    // The second is the minus sign of UTF-8.
+    for (const std::string_view sign : {"-", "\xe2\x88\x92", "+"}) {
+      if (!text.starts_with(sign)) continue;
+      text.remove_prefix(sign.size());
+      return sign != "+";
+    }
+    return false;
   }
 
  private:

@@ -10,9 +10,11 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "../../csv_format.hpp"
+#include "../base/attributes.hpp"
 #include "../base/function_ref.hpp"
 #include "../base/lifetime.hpp"
 #include "../base/sizes.hpp"
@@ -122,20 +124,8 @@ class RowReader : Pinned {
     singly_until_ = offset_of(index.reached);
     if (index.rows == 0 || index.flawed || index.fields < index.rows * width) return 0;
 
-    // If every width-th field ends a row, and there are no other row ends, all rows have the width.
-    const char* const text = text_.data();
-    const bool trailing = layout_.trailing;
     std::uint32_t before[Batch::capacity];
-    auto start = static_cast<std::uint32_t>(at_);
-    const std::uint32_t* last = ends_.data() + width - 1;
-    for (std::size_t row = 0;; last += width) {
-      while (is_newline(text[start])) ++start;
-      if (!is_newline(text[*last]) || *last - start < width || (trailing && last[-1] + 1 != *last))
-        return 0;
-      before[row] = start - 1;
-      start = *last + 1;
-      if (++row == index.rows) break;
-    }
+    if (!find_rows(index.rows, before)) return 0;
 
     for (std::size_t i = 0; i < batch.columns.size(); ++i) {
       const std::uint32_t* const ends = &ends_[layout_.fields[i]];
@@ -145,9 +135,33 @@ class RowReader : Pinned {
       const Column& column = batch.columns[i];
       if (column.convert(fields, batch.rows + column.offset, batch.stride) != nullptr) return 0;
     }
-    at_ = start;
+    at_ = ends_[index.rows * width - 1] + std::size_t{1};
     singly_until_ = 0;
     return index.rows;
+  }
+
+  // Notes the offset before each indexed row. If every width-th field ends a row, and there are no
+  // other row ends, all rows have the width.
+  MAPSIDE_NOINLINE bool find_rows(std::size_t rows, std::uint32_t* before) const noexcept {
+    const char* const text = text_.data();
+    const char separator = layout_.separator;
+    const std::size_t width = layout_.width;
+    const std::uint32_t* const ends = ends_.data();
+    std::size_t previous = at_ - 1;
+    for (std::size_t row = 0, last = width - 1; row < rows; ++row, last += width) {
+      // One comparison rules out most bytes.
+      while (static_cast<unsigned char>(text[previous + 1]) <= '\r' &&
+             is_newline(text[previous + 1]))
+        ++previous;
+      const std::size_t end = ends[last];
+      const bool blank = end - previous <= width;
+      if (text[end] == separator || blank) return false;
+      before[row] = static_cast<std::uint32_t>(std::exchange(previous, end));
+    }
+    for (std::size_t last = width - 1; layout_.trailing && last < rows * width; last += width) {
+      if (ends[last - 1] + 1 != ends[last]) return false;
+    }
+    return true;
   }
 
   // Returns the rows so far before it loads text or reports an error.

@@ -12,8 +12,8 @@
 #include <string>
 #include <system_error>
 
+#include "../base/descriptor.hpp"
 #include "../base/file_size_limit.hpp"
-#include "descriptor.hpp"
 
 #ifdef _WIN32
 #include <io.h>

@@ -16,8 +16,8 @@
 #include <thread>
 #include <utility>
 
+#include "../base/descriptor.hpp"
 #include "../base/file_size_limit.hpp"
-#include "../disk/descriptor.hpp"
 
 #ifdef _WIN32
 #include <io.h>

@@ -13,7 +13,7 @@
 #include <utility>
 
 #include "../../place.hpp"
-#include "../disk/descriptor.hpp"
+#include "../base/descriptor.hpp"
 #include "named_file.hpp"
 
 #ifndef _WIN32
