@@ -32,17 +32,17 @@ auto twin(const F& f) {
   }
 }
 
-struct AppendValue {
+struct AppendValue : GroupGrowth {
   template <class Group, class Value>
-  void operator()(Group& group, Value&& value) const {
-    group.push_back(std::forward<Value>(value));
+  MAPSIDE_ALWAYS_INLINE void operator()(Group& group, Value&& value) const {
+    push(group, std::forward<Value>(value));
   }
 };
 
-struct AppendGroup {
+struct AppendGroup : GroupGrowth {
   template <class Group>
   void operator()(Group& group, std::type_identity_t<Group>&& later) const {
-    group.append(std::move(later));
+    append(group, std::move(later));
   }
 };
 
@@ -102,9 +102,9 @@ template <Input In, class Merge, Place Where = InMemory>
 template <Input In, detail::PartitionerArgument P, Place Where = InMemory>
 [[nodiscard]] auto group_by_key(In&& records, P partitioner, const Where& place = {}) {
   using Group = detail::GroupOf<Where, detail::ValueOf<In>>;
-  return mapside::combine_by_key(std::forward<In>(records), detail::StartGroup<Group>{},
-                                 detail::AppendValue{}, detail::AppendGroup{},
-                                 std::move(partitioner), false, place);
+  return mapside::combine_by_key(
+      std::forward<In>(records), detail::StartGroup<Group>{}, detail::AppendValue{{place.memory}},
+      detail::AppendGroup{{place.memory}}, std::move(partitioner), false, place);
 }
 
 template <Input In, Place Where = InMemory>

@@ -19,6 +19,10 @@
 
 namespace mapside {
 
+namespace detail {
+struct GroupGrowth;
+}  // namespace detail
+
 template <class V>
 class CompactBuffer {
   static constexpr bool nothrow_move = std::is_nothrow_move_constructible_v<V>;
@@ -92,7 +96,7 @@ class CompactBuffer {
     requires std::is_constructible_v<V, Args...>
   V& emplace_back(Args&&... args) {
     if (size_ == capacity_) [[unlikely]]
-      return grow_and_append(V(std::forward<Args>(args)...));
+      return grow_and_append(V(std::forward<Args>(args)...), nullptr);
     V* const value = std::construct_at(data() + size_, std::forward<Args>(args)...);
     ++size_;
     return *value;
@@ -104,10 +108,25 @@ class CompactBuffer {
     for (V& value : other) emplace_back(std::move(value));
   }
 
-  void reserve(size_type wanted) {
+  void reserve(size_type wanted) { reserve(wanted, nullptr); }
+
+  friend bool operator==(const CompactBuffer& a, const CompactBuffer& b)
+    requires std::equality_comparable<V>
+  {
+    if (a.size_ != b.size_) return false;
+    for (size_type i = 0; i < a.size_; ++i) {
+      if (!(a[i] == b[i])) return false;
+    }
+    return true;
+  }
+
+ private:
+  friend detail::GroupGrowth;
+
+  MAPSIDE_NOINLINE void reserve(size_type wanted, std::pmr::memory_resource* memory) {
     if (wanted <= capacity_) return;
     CompactBuffer bigger;
-    bigger.storage_.heap = detail::GroupMemory<V>::allocate(wanted);
+    bigger.storage_.heap = detail::GroupMemory<V>::allocate(wanted, memory);
     bigger.capacity_ = wanted;
     if constexpr (nothrow_move || !std::is_copy_constructible_v<V>) {
       std::uninitialized_move_n(data(), size_, bigger.storage_.heap);
@@ -121,17 +140,6 @@ class CompactBuffer {
     capacity_ = std::exchange(bigger.capacity_, inline_capacity);
   }
 
-  friend bool operator==(const CompactBuffer& a, const CompactBuffer& b)
-    requires std::equality_comparable<V>
-  {
-    if (a.size_ != b.size_) return false;
-    for (size_type i = 0; i < a.size_; ++i) {
-      if (!(a[i] == b[i])) return false;
-    }
-    return true;
-  }
-
- private:
   [[nodiscard]] bool on_heap() const noexcept { return capacity_ > inline_capacity; }
 
   [[nodiscard]] size_type checked(size_type index) const noexcept {
@@ -139,8 +147,8 @@ class CompactBuffer {
     return index;
   }
 
-  MAPSIDE_NOINLINE V& grow_and_append(V&& value) {
-    reserve(detail::larger(2 * capacity_, 8));
+  MAPSIDE_NOINLINE V& grow_and_append(V&& value, std::pmr::memory_resource* memory) {
+    reserve(detail::larger(2 * capacity_, 8), memory);
     V* const appended = std::construct_at(data() + size_, std::move(value));
     ++size_;
     return *appended;
@@ -182,5 +190,47 @@ class CompactBuffer {
   size_type size_ = 0;
   size_type capacity_ = inline_capacity;
 };
+
+namespace detail {
+
+// How an operation's own groups grow: from its place's memory, which a user's buffer never does.
+struct GroupGrowth {
+  template <class V>
+  void reserve(CompactBuffer<V>& group, std::size_t count) const {
+    group.reserve(count, memory);
+  }
+
+  template <class V, class Value>
+  MAPSIDE_ALWAYS_INLINE void push(CompactBuffer<V>& group, Value&& value) const {
+    if (group.size() == group.capacity()) [[unlikely]] {
+      group.grow_and_append(V(std::forward<Value>(value)), memory);
+    } else {
+      std::construct_at(group.end(), std::forward<Value>(value));
+      ++group.size_;
+    }
+  }
+
+  template <class V>
+  void append(CompactBuffer<V>& group, CompactBuffer<V>&& later) const {
+    if (group.size() + later.size() > group.capacity())
+      reserve(group, detail::larger(group.size() + later.size(), 2 * group.size()));
+    group.append(std::move(later));
+  }
+
+  // Any other group's memory is small or on disk.
+  template <class Group, class Value>
+  void push(Group& group, Value&& value) const {
+    group.push_back(std::forward<Value>(value));
+  }
+
+  template <class Group>
+  void append(Group& group, std::type_identity_t<Group>&& later) const {
+    group.append(std::move(later));
+  }
+
+  std::pmr::memory_resource* memory;
+};
+
+}  // namespace detail
 
 }  // namespace mapside

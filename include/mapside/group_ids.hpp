@@ -32,8 +32,7 @@ template <std::ranges::input_range Range>
     numbering.template run<true>();
     return Numbered(std::move(numbering.keys), std::move(numbering.ids));
   } else if constexpr (std::copy_constructible<K>) {
-    const detail::MemoryScope scope(place.memory);
-    detail::IdTable<K> table(0, KeyHash<K>(place.seed));
+    detail::IdTable<K> table = detail::id_table<K>(place);
     std::vector<std::uint32_t> ids;
     for (const auto& element : column) {
       detail::Control(place).check_cancelled();

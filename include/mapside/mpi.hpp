@@ -35,7 +35,7 @@ template <detail::IsResult R>
     detail::Array<Row> block;
     const auto deliver = [&](std::size_t source, const detail::BlockHeader& header,
                              std::string_view payload) {
-      detail::decode_block(payload, header.items, nullptr, block);
+      detail::decode_block(payload, header.count(), nullptr, block);
       for (Row& row : block) by_source[source].push_back(std::move(row));
     };
     detail::Mailbox mail(ranks, detail::Mailbox::default_round_bytes, deliver);

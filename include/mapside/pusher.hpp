@@ -5,7 +5,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <stdexcept>
 #include <utility>
 
@@ -21,19 +20,16 @@ template <class K, class V, class Where, class Plan, class P, class Fns>
 class Pusher {
   using B = BackendOf<Where>;
   using Stored = typename Plan::Key;
-  using JobRouter = Router<Stored, P>;
-  using Mapper = MapSide<B, JobRouter, Fns>;
+  using Typed = MapWorker<typename B::Local, Plan, Fns, false>;
 
-  static_assert(std::same_as<B, BackendOf<typename B::LocalPlace>>,
+  static_assert(!B::distributed,
                 "mapside::pushed works in memory or on disk: finish() locally, and pass that "
                 "result to the operation on the cluster");
 
  public:
-  Pusher(const Where& place, Plan plan, P partitioner, Fns fns, bool combine) {
-    const MemoryScope scope(place.memory);
-    job_ = std::make_unique<Job>(place, std::move(plan), std::move(partitioner), std::move(fns),
-                                 combine);
-  }
+  Pusher(const Where& place, Plan plan, P partitioner, Fns fns, bool combine)
+      : open_(std::make_unique<OpenJob>(place, std::move(plan), std::move(partitioner),
+                                        std::move(fns), combine)) {}
 
   // If this throws, the records so far are dropped, and later calls throw std::logic_error.
   template <EmittedAsIs<K> Q = K>
@@ -61,71 +57,59 @@ class Pusher {
   // Reduces on all threads, and returns the usual result.
   [[nodiscard]] auto finish() {
     check_open();
-    const std::unique_ptr<Job> job = std::move(job_);
-    const MemoryScope scope(job->backend.control().memory);
-    job->end_mapping();
-    auto parts = detail::reduce_lanes(job->backend, job->plan, job->router, job->output);
+    const std::unique_ptr<OpenJob> open = std::move(open_);
+    Mapper& mapper = open->worker->side;
+    mapper.took(1, 0);
+    mapper.end_task();
+    mapper.begin_task();
+    open->worker.reset();
+    open->schedule.crew.finish();
+    open->job.stats.shuffled_records = open->schedule.finish();
+
+    auto parts = detail::reduce_job(open->backend, open->job, open->plan, nullptr, open->input);
     return typename B::template Result<Stored, typename Plan::Output, P>(
-        std::move(parts), std::move(job->partitioner));
+        std::move(parts), std::move(open->partitioner));
   }
 
  private:
-  struct Job : Pinned {
-    Job(const Where& place, Plan job_plan, P job_partitioner, Fns job_fns, bool combine)
-        : backend(place),
+  struct PushedSource {
+    static constexpr bool counts_records = true;
+    static std::size_t size() noexcept { return unbounded; }
+  };
+
+  // A job whose map side is one task, which lasts until finish().
+  struct OpenJob : Pinned {
+    OpenJob(Where job_place, Plan job_plan, P job_partitioner, Fns job_fns, bool combine)
+        : place(std::move(job_place)),
+          backend(place),
           plan(std::move(job_plan)),
           partitioner(std::move(job_partitioner)),
           fns(std::move(job_fns)),
-          router(partitioner, detail::plan_layout<Plan>(backend, partitioner, unbounded,
-                                                        !keeps_every_value<Fns>)),
-          output(backend, fns, router.layout().lanes()),
-          crew(backend.control(), Progress::Phase::map, 0),
-          mode(combine ? Combining::on : Combining::off),
-          limits(detail::wave_limits<Stored, Fns>(backend, 1, 1, router.layout().lanes(), mode)),
-          schedule(crew, {.fixed_items = 1}, limits, router.layout().lanes()),
-          setup{backend, router, output, schedule, limits, mode, true},
-          mapper(std::in_place, setup, Worker(crew, 0)) {
-      if (backend.slices() > 1)
+          input{{}, fns, combine},
+          job(backend, detail::begin_job<Plan>(backend, partitioner, input), 1),
+          schedule(backend, job.own_shuffle, Typed::describe({.combine = combine})) {
+      if (backend.slices > 1)
         detail::fail<std::invalid_argument>(
             "mapside: pushed records cannot be cut into {} slices; leave slices at 0",
-            {backend.slices()});
-      next_task(1);
-      mapper->begin_slice(unbounded, Outlook::unknown);
+            {backend.slices});
+      worker =
+          std::make_unique<Typed>(backend, schedule, job.router, fns, Worker(schedule.crew, 0));
+      worker->side.begin_task();
     }
 
-    void next_task(std::size_t items) {
-      std::size_t task = 0;
-      if (schedule.begin_task(Worker(crew, 0), *mapper, task,
-                              [&](const TaskPlan& /*plan*/) { return items; }))
-        mapper->begin_task(task);
-    }
-
-    void end_mapping() {
-      mapper->end_slice();
-      mapper->end_task(1);
-      next_task(0);
-      mapper.reset();
-      output.stores.append(schedule.stores());
-      output.shuffled = output.written;
-      crew.finish();
-    }
-
+    Where place;
     B backend;
     Plan plan;
     P partitioner;
     Fns fns;
-    JobRouter router;
-    MapOutput<B, Stored, Fns> output;
-    Crew crew;
-    Combining mode;
-    WaveLimits limits;
+    JobInput<PushedSource, Fns> input;
+    Job job;
     MapSchedule schedule;
-    typename Mapper::Setup setup;
-    std::optional<Mapper> mapper;
+    std::unique_ptr<Typed> worker;
   };
 
   void check_open() const {
-    if (!job_)
+    if (!open_)
       fail<std::logic_error>(
           "mapside: these pushed records were already finished, or lost to an earlier exception");
   }
@@ -133,17 +117,16 @@ class Pusher {
   template <class Q, class Value>
   void emit(Q&& key, Value&& value) {
     check_open();
-    const MemoryScope scope(job_->backend.control().memory);
     try {
-      Emitter<K, V, Stored, Mapper> (*job_->mapper)(std::forward<Q>(key),
-                                                    std::forward<Value>(value));
+      Emitter<K, V, Stored, decltype(Typed::sink)>(open_->worker->sink)(std::forward<Q>(key),
+                                                                        std::forward<Value>(value));
     } catch (...) {
-      job_.reset();
+      open_.reset();
       throw;
     }
   }
 
-  std::unique_ptr<Job> job_;
+  std::unique_ptr<OpenJob> open_;
 };
 
 }  // namespace mapside::detail

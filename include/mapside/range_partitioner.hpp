@@ -45,6 +45,8 @@ Descending(Less) -> Descending<Less>;
 template <std::copy_constructible K, class Order = std::less<>>
 class RangePartitioner {
  public:
+  using mapside_order = Order;
+
   // `bounds` are inclusive upper limits, strictly ascending (also under Descending) and not null.
   explicit RangePartitioner(std::vector<K> bounds, Order order = {})
       : bounds_(std::move(bounds)), order_(std::move(order)) {

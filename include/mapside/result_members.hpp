@@ -16,11 +16,12 @@
 #include "detail/engine/result_parts.hpp"
 #include "detail/engine/result_source.hpp"
 #include "detail/engine/row_output.hpp"
+#include "detail/keys/views.hpp"
 #include "partitioner.hpp"
 
 namespace mapside::detail {
 
-template <class K, class C, class P, Backend Engine>
+template <class K, class C, class P, class Engine>
 class Result {
   using Row = RowOf<K, C>;
   using Plain = std::conditional_t<std::is_void_v<C>, K, std::pair<K, C>>;
@@ -49,8 +50,10 @@ class Result {
     requires has_values
   [[nodiscard]] auto lookup(const Q& key) const {
     const auto& query = detail::lookup_form<K>(key);
-    const Router<K, P> router(partitioner_, parts_.layout);
-    const std::size_t lane = router.lane(router.hash(query), query);
+    const std::size_t lane =
+        Router::of<K>(partitioner_, parts_.layout)
+            .template lane<K>(detail::hash_key<K>(query, salt_of(parts_.layout.seed)), query);
+
     std::vector<C> values;
     visit_lanes(lane, lane + 1, [&](Row& row) {
       if (detail::keys_equal<K>(row.first, query)) values.push_back(std::as_const(row.second));
@@ -199,12 +202,14 @@ class Result {
     return Engine::session(parts_.place, [&](Engine& backend) {
       const auto& rows = parts_.rows;
       const auto pieces = static_cast<std::size_t>(rows.end_marker() - rows.first_piece());
-      auto written = detail::write_rows<RowOf<K, Out>>(
-          backend, {pieces, size() / records_per_thread, size() > 1}, [&](auto& output) {
-            for (std::size_t task = 0; output.worker().claim(task);) {
+      PieceList written = detail::write_rows(
+          backend, ObjectType::of<RowOf<K, Out>>(),
+          {pieces, size() / tuning.records_per_thread, size() > 1}, [&](RowWriter& writer) {
+            const RowOutput<Engine, RowOf<K, Out>> output{writer};
+            for (std::size_t task = 0; writer.worker.claim(task);) {
               const Piece& piece = rows.first_piece()[task];
-              output.begin(piece.lane, task);
-              if (one_to_one) output.expect(piece.count);
+              writer.begin(piece.lane, task);
+              if (one_to_one) writer.expect(piece.count);
               rows.visit(piece.start, piece.start + piece.count,
                          [&](std::size_t /*lane*/, Row* run, std::size_t count) {
                            output.spread(count,
@@ -214,10 +219,11 @@ class Result {
                          });
             }
           });
+
       Stats stats;
-      backend.report(stats);
+      if constexpr (Engine::limited) backend.report(stats);
       return typename Engine::template Result<K, Out, P>(
-          {std::move(written), parts_.layout, stats, parts_.place}, partitioner_);
+          {{std::move(written), backend}, parts_.layout, stats, parts_.place}, partitioner_);
     });
   }
 
@@ -241,11 +247,21 @@ class Result {
 
   template <bool Moves, class ValueOf>
   auto map_rows_with(const ValueOf& value_of) const {
-    using Out = std::remove_cvref_t<std::invoke_result_t<const ValueOf&, Row&>>;
-    static_assert(!std::is_void_v<Out>, "map_values needs a function that returns the new value");
-    if constexpr (!std::is_void_v<Out>) {
+    using Made = std::remove_cvref_t<std::invoke_result_t<const ValueOf&, Row&>>;
+    static_assert(!std::is_void_v<Made>, "map_values needs a function that returns the new value");
+    if constexpr (!std::is_void_v<Made>) {
+      // The rows of an rvalue end with the call, and those on disk as soon as they are read.
+      constexpr bool rows_end = Moves || Engine::limited;
+      using Out = std::conditional_t<rows_end, Outliving<Made, Plain>, Made>;
+      static_assert(!(rows_end && ViewInto<Out, Plain>),
+                    "map_values would keep views into rows that it consumes: return a type that "
+                    "owns its data, or keep the result in a variable");
       return rewrite<Out>(true, [&](Row& row, auto& out) {
-        out.emplace(RowAccess<Moves, K, C>::key(row), value_of(row));
+        if constexpr (std::same_as<Out, Made>) {
+          out.emplace(RowAccess<Moves, K, C>::key(row), value_of(row));
+        } else {
+          out.emplace(RowAccess<Moves, K, C>::key(row), detail::own<Out>(value_of(row)));
+        }
       });
     }
   }

@@ -80,7 +80,7 @@ class StreamedGroup {
   void spill(const std::shared_ptr<detail::SpillFiles>& files, std::size_t block_bytes) {
     detail::ChainWriter writer(*files, block_bytes);
     writer.resume(spilled_ ? spilled_->chain : 0);
-    writer.add_run(resident_.data(), resident_.size(), detail::ItemKind::value);
+    writer.add_run(resident_.data(), resident_.size());
     spilled_ = std::make_shared<const detail::SpilledValues>(
         detail::SpilledValues{files, writer.finish(), size()});
     resident_ = {};

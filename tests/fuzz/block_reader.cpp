@@ -66,8 +66,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
   using Nested = std::tuple<std::optional<std::vector<bool>>, std::map<std::string, std::set<int>>,
                             mapside::CompactBuffer<std::u16string>>;
-  decode_as<detail::Shuffled<std::string, Nested>>(bytes.substr(1), data[0]);
-  decode_as<detail::Shuffled<std::uint64_t, double>>(bytes.substr(1), data[0]);
+  decode_as<std::pair<std::string, Nested>>(bytes.substr(1), data[0]);
+  decode_as<std::pair<std::uint64_t, double>>(bytes.substr(1), data[0]);
   decode_as<std::pair<const int, mapside::StreamedGroup<std::string>>>(bytes.substr(1), data[0]);
   damage_file(bytes);
   return 0;

@@ -125,6 +125,7 @@ class CodedSource {
  public:
   static constexpr bool serial = false;
   static constexpr bool counts_records = true;
+  static constexpr bool coded = true;
   using Slice = arrow::Slice;
 
   explicit CodedSource(std::unique_ptr<Batches> batches) noexcept : batches_(std::move(batches)) {}

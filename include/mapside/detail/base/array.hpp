@@ -18,12 +18,16 @@ class Array {
  public:
   Array() = default;
 
-  explicit Array(std::size_t capacity)
-      : data_(capacity == 0 ? nullptr : allocator_.allocate(capacity)), capacity_(capacity) {}
+  // `memory` is null for the system's.
+  explicit Array(std::size_t capacity, std::pmr::memory_resource* memory = nullptr)
+      : allocator_(memory),
+        data_(capacity == 0 ? nullptr : allocator_.allocate(capacity)),
+        capacity_(capacity) {}
 
-  static Array zeroed(std::size_t size) {
-    Array result(size);
-    while (result.size_ < size) result.emplace_back();
+  static Array zeroed(std::size_t size, std::pmr::memory_resource* memory = nullptr) {
+    Array result(size, memory);
+    for (std::size_t i = 0; i < size; ++i) ::new (static_cast<void*>(result.data_ + i)) T();
+    result.size_ = size;
     return result;
   }
 
@@ -58,13 +62,16 @@ class Array {
     return *element;
   }
 
-  // Makes room if there is none, which moves the elements.
+  // Moves the elements if it has to make room.
+  MAPSIDE_NOINLINE void reserve(std::size_t capacity) {
+    if (capacity <= capacity_) return;
+    Array bigger(capacity, allocator_.memory);
+    for (T& earlier : *this) bigger.emplace_back(std::move(earlier));
+    *this = std::move(bigger);
+  }
+
   T& push_back(T element) {
-    if (size_ == capacity_) {
-      Array bigger(2 * size_ + 2);
-      for (T& earlier : *this) bigger.emplace_back(std::move(earlier));
-      *this = std::move(bigger);
-    }
+    if (size_ == capacity_) reserve(2 * size_ + 2);
     return emplace_back(std::move(element));
   }
 
@@ -72,6 +79,8 @@ class Array {
   void* append_raw(std::size_t count) noexcept {
     return data_ + std::exchange(size_, size_ + count);
   }
+
+  void pop_back() noexcept { data_[--size_].~T(); }
 
   void clear() noexcept {
     for (T& element : *this) element.~T();

@@ -20,7 +20,6 @@
 #include "control.hpp"
 #include "function_ref.hpp"
 #include "lifetime.hpp"
-#include "memory_scope.hpp"
 
 namespace mapside::detail {
 
@@ -197,7 +196,6 @@ class Crew : Pinned {
   }
 
   MAPSIDE_NOINLINE void work(std::size_t index) noexcept {
-    const MemoryScope scope(control_.memory);
     const Crew* const outer = std::exchange(innermost(), this);
     const Worker worker(*this, index);
     anyone_worked_.store(true, std::memory_order_relaxed);

@@ -1,7 +1,7 @@
 // The heap memory of a group.
 //
-// A large block starts with the memory resource that it came from, so that a small one, and the
-// group itself, need no room for that.
+// A large allocation starts with the memory resource that it came from, so that a small one, and
+// the group itself, need no room for that.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,7 @@
 #include <memory>
 #include <memory_resource>
 
-#include "memory_scope.hpp"
+#include "attributes.hpp"
 #include "sizes.hpp"
 
 namespace mapside::detail {
@@ -17,25 +17,27 @@ namespace mapside::detail {
 template <class V>
 class GroupMemory {
  public:
-  static V* allocate(std::size_t count) {
+  // `memory` is null for the heap.
+  static V* allocate(std::size_t count, std::pmr::memory_resource* memory) {
     if (count < large || count > unbounded / 2 / sizeof(V))
       return std::allocator<V>().allocate(count);
-    const Origin origin{MemoryScope::current()};
-    V* const block =
-        origin.memory == nullptr
+    V* const start =
+        memory == nullptr
             ? std::allocator<V>().allocate(header + count)
-            : static_cast<V*>(origin.memory->allocate((header + count) * sizeof(V), alignof(V)));
-    std::memcpy(static_cast<void*>(block), &origin, sizeof origin);
-    return block + header;
+            : static_cast<V*>(memory->allocate((header + count) * sizeof(V), alignof(V)));
+    const Origin origin{memory};
+    std::memcpy(static_cast<void*>(start), &origin, sizeof origin);
+    return start + header;
   }
 
-  static void deallocate(V* values, std::size_t count) noexcept {
+  // Inlined, GCC pairs a small allocation with the large branch, and warns about the offset.
+  MAPSIDE_NOINLINE static void deallocate(V* values, std::size_t count) noexcept {
     if (count < large) return std::allocator<V>().deallocate(values, count);
-    V* const block = values - header;
+    V* const start = values - header;
     Origin origin{};
-    std::memcpy(&origin, static_cast<const void*>(block), sizeof origin);
-    if (origin.memory == nullptr) return std::allocator<V>().deallocate(block, header + count);
-    origin.memory->deallocate(block, (header + count) * sizeof(V), alignof(V));
+    std::memcpy(&origin, static_cast<const void*>(start), sizeof origin);
+    if (origin.memory == nullptr) return std::allocator<V>().deallocate(start, header + count);
+    origin.memory->deallocate(start, (header + count) * sizeof(V), alignof(V));
   }
 
  private:

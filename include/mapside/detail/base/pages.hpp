@@ -11,14 +11,10 @@
 #include <type_traits>
 
 #include "attributes.hpp"
-#include "memory_scope.hpp"
 #include "sizes.hpp"
 
 #if __has_include(<sys/mman.h>)
 #include <sys/mman.h>
-#endif
-#ifdef __GLIBC__
-#include <malloc.h>
 #endif
 
 namespace mapside::detail {
@@ -51,14 +47,6 @@ inline void advise_filling([[maybe_unused]] void* memory,
   advise_huge_pages(memory, bytes);
   ::madvise(align_up(static_cast<std::byte*>(memory), page), (bytes / page - 1) * page,
             MADV_POPULATE_WRITE);
-#endif
-}
-
-// glibc keeps what is freed in the arena of the thread that allocated it. Threads that take turns
-// at holding much would each keep that much.
-inline void return_freed_heap() noexcept {
-#ifdef __GLIBC__
-  ::malloc_trim(0);
 #endif
 }
 
@@ -100,7 +88,6 @@ MAPSIDE_NOINLINE inline void free_pages(void* pages, std::size_t bytes, std::siz
   ::operator delete(pages);
 }
 
-// Draws on the memory of the scope in which it was made.
 template <class T>
 struct PageAllocator {
   using value_type = T;
@@ -108,6 +95,7 @@ struct PageAllocator {
   using propagate_on_container_swap = std::true_type;
 
   PageAllocator() = default;
+  explicit PageAllocator(std::pmr::memory_resource* resource) noexcept : memory(resource) {}
   template <class U>
   PageAllocator(const PageAllocator<U>& other) noexcept : memory(other.memory) {}
 
@@ -122,7 +110,7 @@ struct PageAllocator {
 
   friend bool operator==(const PageAllocator&, const PageAllocator&) = default;
 
-  std::pmr::memory_resource* memory = MemoryScope::current();
+  std::pmr::memory_resource* memory = nullptr;  // The system's.
 };
 
 }  // namespace mapside::detail

@@ -1,6 +1,7 @@
-// RoughWeight: about how much heap memory a value owns, for any type and in constant time.
+// RoughWeight: about how much heap memory a value owns, for any type.
 //
-// It sizes batches where there is no limit to keep. A type may tell with a member heap_bytes().
+// It knows strings, containers and the standard wrappers. Another type may tell with a member
+// heap_bytes().
 #pragma once
 
 #include <cstddef>
@@ -15,14 +16,15 @@ struct RoughWeight {
   template <class T>
   static constexpr bool weightless = std::is_trivially_destructible_v<T>;
 
+  // A type may be its own element, as a path is, so only `depth` containers are opened.
   template <class T>
-  static std::size_t of([[maybe_unused]] const T& value, [[maybe_unused]] int depth = 3) {
+  static std::size_t of([[maybe_unused]] const T& value, [[maybe_unused]] int depth = 8) {
     if constexpr (weightless<T>) {
       return 0;
     } else if constexpr (requires { std::size_t{value.heap_bytes()}; }) {
       return value.heap_bytes();
     } else if constexpr (is_string<T>) {
-      return value.size() < 16 ? 0 : value.size() * sizeof(typename T::value_type) + 16;
+      return value.capacity() < 16 ? 0 : value.capacity() * sizeof(typename T::value_type) + 16;
     } else if constexpr (Optional<T>) {
       return value ? of(*value, depth) : 0;
     } else if constexpr (Product<T>) {
@@ -32,14 +34,17 @@ struct RoughWeight {
                            std::size_t{value.size()};
                            typename T::value_type;
                          }) {
-      // The first element stands for all.
-      if (depth == 0 || value.begin() == value.end()) return 0;
+      using Element = typename T::value_type;
+      std::size_t bytes =
+          value.size() * (sizeof(Element) + (requires { value.capacity(); } ? 0 : 32));
       if constexpr (requires { T::inline_capacity; }) {
-        if (value.capacity() == T::inline_capacity)
-          return value.size() * of(*value.begin(), depth - 1);
+        if (value.capacity() == T::inline_capacity) bytes = 0;
       }
-      const std::size_t node = requires { value.capacity(); } ? 0 : 32;
-      return value.size() * (sizeof(typename T::value_type) + node + of(*value.begin(), depth - 1));
+      if constexpr (!weightless<Element>) {
+        for (auto at = value.begin(); depth != 0 && !(at == value.end()); ++at)
+          bytes += of(*at, depth - 1);
+      }
+      return bytes;
     } else {
       return 4 * sizeof(T);
     }

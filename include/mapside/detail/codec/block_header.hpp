@@ -10,13 +10,14 @@
 namespace mapside::detail {
 
 struct BlockHeader {
+  [[nodiscard]] std::size_t count() const noexcept { return static_cast<std::size_t>(items); }
+
   // Bounds what decoding a block can allocate.
   static constexpr std::size_t max_items = 65536;
 
   std::uint64_t link = 0;  // On disk the previous block; on the wire the lane.
   std::uint64_t bytes = 0;
-  std::uint32_t items = 0;
-  std::uint32_t kind = 0;
+  std::uint64_t items = 0;
   std::uint64_t payload_checksum = 0;
   std::uint64_t header_checksum = 0;  // Of the fields above, so that `bytes` can be trusted.
 

@@ -1,4 +1,4 @@
-// Items to blocks and back. The disk and the wire share this format.
+// Rows and values to encoded runs and back. The disk and the wire share this format.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +11,6 @@
 #include "../base/attributes.hpp"
 #include "../base/sizes.hpp"
 #include "../base/traits.hpp"
-#include "../engine/shuffle_store.hpp"
 #include "block_header.hpp"
 
 namespace mapside::detail {
@@ -25,32 +24,14 @@ MAPSIDE_ALWAYS_INLINE inline void encode_item(Writer& out, const Item& item) {
   if constexpr (SplitPair<Item>) {
     Codec::encode(out, item.first);
     Codec::encode(out, item.second);
-  } else if constexpr (!is_instance<Item, Shuffled>) {
-    Codec::encode<typename Unconst<Item>::type>(out, item);
   } else {
-    if constexpr (std::same_as<decltype(item.key), PackedString>) {
-      Codec::encode_text(out, item.key.view());
-    } else {
-      Codec::encode(out, item.key);
-    }
-    Codec::encode(out, item.value);
+    Codec::encode<typename Unconst<Item>::type>(out, item);
   }
 }
 
-// A decoded PackedString may refer into the block's bytes.
 template <class Item>
 MAPSIDE_ALWAYS_INLINE inline void decode_item(Reader& in, Array<Item>& items) {
-  if constexpr (is_instance<Item, Shuffled>) {
-    auto key = [&] {
-      if constexpr (std::same_as<decltype(Item::key), PackedString>) {
-        return Codec::decode_text(in);
-      } else {
-        return Codec::decode<decltype(Item::key)>(in);
-      }
-    }();
-    items.emplace_back(std::move(key),
-                       Codec::decode<std::remove_const_t<decltype(Item::value)>>(in));
-  } else if constexpr (SplitPair<Item>) {
+  if constexpr (SplitPair<Item>) {
     auto first = Codec::decode<std::remove_const_t<typename Item::first_type>>(in);
     items.emplace_back(std::move(first), Codec::decode<typename Item::second_type>(in));
   } else {
@@ -61,12 +42,7 @@ MAPSIDE_ALWAYS_INLINE inline void decode_item(Reader& in, Array<Item>& items) {
 // Whether a run of items is the same in memory as encoded one by one: plain fields, no padding.
 template <class Item>
 consteval bool copied_whole() {
-  if constexpr (is_instance<Item, Shuffled>) {
-    using Key = decltype(Item::key);
-    using Value = std::remove_const_t<decltype(Item::value)>;
-    return !std::same_as<Key, PackedString> && detail::is_bitwise<Key>() &&
-           detail::is_bitwise<Value>() && sizeof(Item) == sizeof(Key) + sizeof(Value);
-  } else if constexpr (SplitPair<Item>) {
+  if constexpr (SplitPair<Item>) {
     using First = std::remove_const_t<typename Item::first_type>;
     using Second = typename Item::second_type;
     return detail::is_bitwise<First>() && detail::is_bitwise<Second>() &&
@@ -101,9 +77,9 @@ class BlockEncoder {
   }
 
   template <class Item>
-  MAPSIDE_ALWAYS_INLINE void add(const Item& item, ItemKind kind = ItemKind::value) {
-    if (items_ == 0 || kind != kind_) [[unlikely]]
-      begin(kind);
+  MAPSIDE_ALWAYS_INLINE void add(const Item& item) {
+    if (items_ == 0) [[unlikely]]
+      begin();
     if constexpr (detail::copied_whole<Item>()) {
       bytes_.write_bytes(detail::address_of(item), sizeof item);
     } else {
@@ -115,11 +91,11 @@ class BlockEncoder {
   }
 
   template <class Item>
-  void add_run(const Item* run, std::size_t count, ItemKind kind) {
+  void add_run(const Item* run, std::size_t count) {
     if constexpr (detail::copied_whole<Item>()) {
       const std::size_t per_block = bounded(block_bytes_ / sizeof(Item), 1, BlockHeader::max_items);
       while (count != 0) {
-        if (items_ == 0 || kind != kind_) begin(kind);
+        if (items_ == 0) begin();
         const std::size_t taken = smaller(count, per_block - items_);
         bytes_.write_bytes(run, taken * sizeof(Item));
         run += taken;
@@ -128,7 +104,7 @@ class BlockEncoder {
         if (items_ == per_block) flush();
       }
     } else {
-      for (std::size_t i = 0; i < count; ++i) add(run[i], kind);
+      for (std::size_t i = 0; i < count; ++i) add(run[i]);
     }
   }
 
@@ -136,8 +112,7 @@ class BlockEncoder {
     if (items_ == 0) return;
     BlockHeader header;
     header.bytes = Codec::size(bytes_) - sizeof header;
-    header.items = static_cast<std::uint32_t>(std::exchange(items_, 0));
-    header.kind = static_cast<std::uint32_t>(kind_);
+    header.items = std::exchange(items_, 0);
     static_cast<Output*>(this)->write_block(header, Codec::data(bytes_));
     // One outsized item should not keep its buffer for the rest of the job.
     if (header.bytes > 4 * block_bytes_) {
@@ -148,9 +123,7 @@ class BlockEncoder {
   }
 
  private:
-  MAPSIDE_NOINLINE void begin(ItemKind kind) {
-    flush();
-    kind_ = kind;
+  MAPSIDE_NOINLINE void begin() {
     Codec::rewind(bytes_);
     const BlockHeader room;
     bytes_.write_bytes(&room, sizeof room);
@@ -159,7 +132,6 @@ class BlockEncoder {
   Writer bytes_;
   std::size_t block_bytes_;
   std::size_t items_ = 0;
-  ItemKind kind_ = ItemKind::value;
 };
 
 }  // namespace mapside::detail

@@ -104,19 +104,6 @@ struct Codec {
     Reader::mismatch();
   }
 
-  // The same bytes as a std::string, without making one.
-  static void encode_text(Writer& out, std::string_view text) {
-    encode_size(out, text.size());
-    out.write_bytes(text.data(), text.size());
-  }
-
-  // Only in transit.
-  static std::string_view decode_text(Reader& in) {
-    const std::size_t size = decode_size(in);
-    if (size > in.at_hand()) Reader::mismatch();
-    return {std::exchange(in.next_, in.next_ + size), size};
-  }
-
   // Saved elements take at least a byte each, with padding after the last if need be, so that the
   // size of a file bounds their number.
   template <class T>

@@ -54,13 +54,11 @@ class ChainReader {
     return true;
   }
 
-  [[nodiscard]] ItemKind kind() const noexcept { return static_cast<ItemKind>(header_.kind); }
-
   template <class Item>
   void decode(Array<Item>& items) const {
     detail::decode_block(
-        {buffer_.begin() + sizeof header_, static_cast<std::size_t>(header_.bytes)}, header_.items,
-        files_, items);
+        {buffer_.begin() + sizeof header_, static_cast<std::size_t>(header_.bytes)},
+        header_.count(), files_, items);
   }
 
  private:

@@ -6,17 +6,19 @@
 #include <mutex>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 #include "../../streamed_group.hpp"
+#include "../base/parallel_for.hpp"
 #include "../base/sizes.hpp"
-#include "../engine/single_process.hpp"
+#include "../engine/backend.hpp"
+#include "block_spill.hpp"
 #include "disk_settings.hpp"
+#include "encoded_cell.hpp"
 #include "memory_budget.hpp"
-#include "spilling_combiner.hpp"
-#include "spilling_folder.hpp"
+#include "sorted_runs.hpp"
 #include "spilling_rows.hpp"
-#include "spilling_sorter.hpp"
 
 namespace mapside {
 
@@ -25,66 +27,68 @@ class Streamed;
 
 namespace detail {
 
-class DiskBackend : public SingleProcess {
- public:
-  static constexpr bool may_skip_shuffle = false;
+struct ExactWeight {
+  template <class T>
+  static constexpr bool weightless = detail::is_flat<std::remove_const_t<T>>();
 
+  template <class T>
+  static std::size_t of(const T& value) {
+    return Codec::heap_bytes(value);
+  }
+};
+
+class DiskBackend : public Backend {
+ public:
+  static constexpr bool limited = true;
+  static constexpr bool distributed = false;
+
+  using Local = DiskBackend;
   using LocalPlace = DiskSettings;
   using Weigher = ExactWeight;
-  template <class K, class V, class C>
-  using Meter = MeterFor<K, V, C>;
-  template <class Store>
-  using Offloaded = SpilledLanes<Store>;
-  template <class Store, class Fns>
-  using LaneFolder = SpillingFolder<DiskBackend, Store, Fns>;
-  template <class Plan>
-  using CombineReducer = SpillingCombiner<Plan, DiskBackend>;
-  template <class Plan>
-  using SortReducer = SpillingSorter<Plan, DiskBackend>;
+  template <class T>
+  using Cell = PortableCell<T>;
   template <class V>
   using Group = StreamedGroup<V>;
-  template <class Row>
-  using RowSink = SpillingRowWriter<Row>;
+  template <class Record>
+  using Runs = SortedRuns<Record>;
   template <class Row>
   using Storage = SpilledRows<Row>;
   template <class K, class C, class P>
   using Result = Streamed<K, C, P>;
 
+  // The place must outlive it.
   template <class Where>
   explicit DiskBackend(const Where& place)
-      : place_(DiskSettings::of(place)),
-        control_(place_),
-        budget_(place_.memory_limit),
-        pool_(budget_.slab_bytes()),
-        scratch_files_(place_.directory, control_.threads_for(SpillFiles::max_files)),
-        result_files_(std::make_shared<SpillFiles>(place_.directory, control_.threads_for(2))),
-        group_files_(std::make_shared<SpillFiles>(place_.directory, 1)) {
-    control_.threads = control_.threads_for(budget_.max_workers());
+      : Backend(place, MemoryBudget::slab_bytes(place.memory_limit)),
+        place_(DiskSettings::of(place)),
+        budget(place.memory_limit),
+        scratch_files(place_.directory, control.threads_for(SpillFiles::max_files)),
+        result_files(std::make_shared<SpillFiles>(place_.directory, control.threads_for(2))),
+        group_files_(std::make_shared<SpillFiles>(place_.directory, 1)),
+        block_spill_(scratch_files, pool, sharing_most().block_bytes()) {
+    spill = &block_spill_;
+    context = &scratch_files;
   }
+
+  virtual ~DiskBackend() = default;
 
   template <class Where, class Job>
   static auto session(const Where& place, const Job& job) {
-    const MemoryScope scope(place.memory);
     DiskBackend backend(place);
     return job(backend);
   }
 
-  static constexpr std::size_t slices() noexcept { return 0; }
-  static constexpr std::size_t most_lanes() noexcept { return unbounded; }
-  [[nodiscard]] const Control& control() const noexcept { return control_; }
-  [[nodiscard]] SlabPool& pool() noexcept { return pool_; }
-  [[nodiscard]] Layout plain_layout() const noexcept { return {.seed = place_.seed}; }
-  [[nodiscard]] const MemoryBudget& budget() const noexcept { return budget_; }
-  [[nodiscard]] std::size_t cached_keys() const noexcept { return cached_keys_; }
-  [[nodiscard]] RowAllowance& row_allowance() noexcept { return rows_; }
-  [[nodiscard]] SpillFiles& scratch_files() noexcept { return scratch_files_; }
-  [[nodiscard]] const std::shared_ptr<SpillFiles>& result_files() const noexcept {
-    return result_files_;
+  // The codec refuses a type when it is first instantiated for it. Naming it at an operation's
+  // entry makes that happen near the user's line, where the compiler's report is short.
+  template <class... Ts>
+  static void require_storable() noexcept {
+    (static_cast<void>(&Codec::encode<std::conditional_t<std::is_void_v<Ts>, Ignored, Ts>>), ...);
   }
-  [[nodiscard]] const std::shared_ptr<SpillFiles>& group_files() const noexcept {
-    return group_files_;
+
+  template <class Row, class... Args>
+  MAPSIDE_ALWAYS_INLINE static void write_row(RowWriter& writer, Args&&... args) {
+    static_cast<SpillingRowWriter&>(writer).write<Row>(std::forward<Args>(args)...);
   }
-  [[nodiscard]] std::mutex& oversize_mutex() noexcept { return oversize_mutex_; }
 
   [[nodiscard]] DiskSettings local_place() const {
     return {.memory_limit = place_.memory_limit,
@@ -97,91 +101,80 @@ class DiskBackend : public SingleProcess {
   // Records may own far more than `bytes`, so even a small input gets several lanes.
   std::size_t lanes_for(std::size_t bytes, std::size_t partitions, bool /*compacts*/) {
     limit_threads_for(partitions);
-    const std::size_t wanted =
-        bounded(bytes == unbounded ? 512 : cache_sized_lanes(bytes, false), 32, 1024);
-    return smaller(wanted, budget_.max_lanes(control_.threads));
+    const std::size_t usual = tuning.cached_lanes;
+    const std::size_t wanted = bounded(
+        bytes == unbounded ? 2 * usual : cache_sized_lanes(bytes, false), usual / 8, 4 * usual);
+    return smaller(wanted, budget.max_lanes(control.threads));
   }
 
-  static bool can_adopt(unsigned theirs, unsigned wanted) noexcept {
-    return theirs + 2 >= wanted && theirs <= wanted + 2;
-  }
-
-  // The codec refuses a type when it is first instantiated for it. Naming it at an operation's
-  // entry makes that happen near the user's line, where the compiler's report is short.
-  template <class... Ts>
-  static void require_storable() noexcept {
-    (static_cast<void>(&Codec::encode<std::conditional_t<std::is_void_v<Ts>, Ignored, Ts>>), ...);
-  }
-
-  // An earlier result that is still in memory counts against this job's limit.
+  // Before any record is read. An earlier result that is still in memory counts against the limit.
   template <class Plan, class... Fns>
-  void begin_job(const Layout& /*layout*/, const auto&... sources) noexcept {
-    budget_.set_aside((resident_bytes_of(sources) + ... + 0));
+  void begin_job(const Layout& /*layout*/, const auto& /*partitioner*/, const auto&... sources) {
+    budget.set_aside((resident_bytes_of(sources) + ... + 0));
+    constexpr bool flat =
+        (TextKey<typename Plan::Key> || Weigher::weightless<typename Plan::Key>) &&
+        ((Weigher::weightless<typename Fns::Value> &&
+          Weigher::weightless<typename Fns::Combiner>) &&
+         ...);
+    control.threads = smaller(control.threads, budget.max_workers(!flat));
   }
 
-  WaveLimits begin_map(std::size_t workers, std::size_t inputs, std::size_t lanes, Combining mode,
-                       bool flat) noexcept {
-    budget_.share_among(workers);
-    budget_.set_inputs(inputs);
-    // Idle slabs would come on top of heap memory if later records owned more of it.
-    if (!flat) pool_.keep_spares(budget_.limit() / 8);
-    const std::size_t store_bytes =
-        smaller(budget_.store_bytes(), WaveLimits::store_bytes_for(workers));
-    return {.store_bytes = larger(store_bytes, lanes * LaneBlocks::smallest_block),
-            .table_bytes = smaller(budget_.table_bytes() / 2, WaveLimits::table_bytes_for(workers)),
-            .ceiling = budget_.is_limited() ? budget_.wave_bytes(flat) : unbounded,
-            .compacts = true,
-            .compacts_after_spill = mode == Combining::on,
-            .returns_heap = workers > (budget_.is_limited() ? 1 : 2)};
-  }
-
-  // The map side and the folds each have a table.
-  template <class M>
-  [[nodiscard]] M make_meter() const noexcept {
-    return M(budget_.table_bytes() / 2);
+  MapLimits begin_map(std::size_t workers, std::size_t lanes, bool tables_own_memory) override {
+    budget.share_among(workers);
+    const MapLimits most = unlimited(workers, workers);
+    return {.task_bytes = larger(smaller(budget.task_bytes(), most.task_bytes),
+                                 lanes * tuning.smallest_block),
+            .table_bytes =
+                smaller(budget.table_bytes() / (tables_own_memory ? 4 : 2), most.table_bytes),
+            .ceiling = budget.is_limited() ? budget.shuffle_bytes(tables_own_memory) : unbounded};
   }
 
   // Once anything is on disk the result will be too, and the reduce side gets all the memory.
-  template <class Router, class... Mapped>
-  void exchange(const Router& router, Mapped&... inputs) {
-    if (has_spilled()) (spill_all(inputs, router.layout().lanes()), ...);
+  void end_map(Shuffle& shuffle) const {
+    if (!has_spilled()) return;
+    const Shuffle::Shape shape = shuffle.shape();
+    detail::parallel_for(control, shape.lanes, shuffle.weight() / mebibyte,
+                         [&](std::size_t lane) { shuffle.spill(shape.first_lane + lane); });
   }
 
-  void begin_reduce(const ReduceLoad& load) noexcept {
-    budget_.share_among(load.workers);
-    if (has_spilled() || load.rows_own_memory) pool_.keep_spares(0);
-    still_held_ = load.resident_bytes;
-    rows_.limit = has_spilled() ? 0 : budget_.row_bytes(load.resident_bytes);
+  void begin_rows(std::size_t workers, const Shuffle* shuffle, const ObjectType& row) override {
+    budget.share_among(workers);
+    rows_on_disk_ = has_spilled();
+    if (rows_on_disk_ || row.destroy != nullptr) pool.keep_spares(0);
+    row_allowance.shuffle = shuffle;
+    if (shuffle != nullptr) row_allowance.quarter = shuffle->weight() / LaneWriter::quarters + 1;
   }
 
-  void stores_released(std::size_t bytes) noexcept {
-    if (rows_.limit != 0) rows_.limit = budget_.row_bytes(still_held_ -= bytes);
+  std::unique_ptr<RowWriter> new_row_writer(Worker worker, const ObjectType& row) override {
+    return std::make_unique<SpillingRowWriter>(worker, pool, row, *result_files,
+                                               budget.block_bytes(),
+                                               rows_on_disk_ ? nullptr : &row_allowance);
   }
 
-  template <class Router, class Output, class Reduce>
-  static void write_lane(const Router& /*router*/, std::size_t lane, Output& output,
-                         const Reduce& reduce) {
-    output.begin(lane);
-    reduce(output);
+  // Moves to disk the values of any group in `combiner` that holds at least `threshold` bytes.
+  template <class C>
+  void offload(C& combiner, std::size_t threshold) const {
+    GroupAccess::offload(combiner, threshold, group_files_, budget.block_bytes());
   }
 
+  // Throws if so many bytes cannot be held whole.
   void hold(std::size_t bytes, const char* what) {
-    if (bytes > budget_.limit() / 2) {
+    if (bytes > budget.limit() / 2) {
       throw std::length_error(
           std::string("mapside: ") + what +
           format(" does not fit: it needs more than half of the memory limit of {} bytes",
-                 {budget_.limit()}));
+                 {budget.limit()}));
     }
-    budget_.set_aside(bytes);
+    budget.set_aside(bytes);
   }
 
-  // `share` is the local part of the whole job's input.
+  // take(size, too_heavy) samples the input. `share` is the local part of the whole job's.
   template <class K, class Take>
   auto sample(const Take& take, std::size_t size, std::size_t /*records*/, double share = 1) const {
     const auto part_of = [&](std::size_t whole) {
       return static_cast<std::size_t>(static_cast<double>(whole) * share);
     };
-    const std::size_t limit = part_of(budget_.limit() / 16) + 4 * kibibyte;
+    const std::size_t limit = part_of(budget.limit() / 16) + 4 * kibibyte;
     std::size_t bytes = 0;
     return take(part_of(size) + 1, [&](const K& key) {
       bytes += 2 * sizeof(K) + 32 + Codec::heap_bytes(key);
@@ -192,20 +185,35 @@ class DiskBackend : public SingleProcess {
   }
 
   void report(Stats& stats) const noexcept {
-    stats.spilled_bytes = scratch_files_.bytes_written() + result_files_->bytes_written() +
+    stats.spilled_bytes = scratch_files.bytes_written() + result_files->bytes_written() +
                           group_files_->bytes_written();
   }
 
+ private:
+  DiskSettings place_;
+
+ public:
+  MemoryBudget budget;
+  SpillFiles scratch_files;                  // The shuffle, overflow and sorted runs.
+  std::shared_ptr<SpillFiles> result_files;  // Rows.
+  RowAllowance row_allowance{budget};
+  std::mutex oversize_mutex;
+  std::size_t cached_keys = unbounded;  // A lane with more is split again, even if it would fit.
+
  protected:
   void limit_threads_for(std::size_t partitions) {
-    control_.threads = smaller(control_.threads, budget_.max_workers_for(partitions));
+    control.threads = smaller(control.threads, budget.max_workers_for(partitions));
   }
 
-  // A lane with more keys is split again, although its table would fit.
-  void split_lanes_above(std::size_t keys) noexcept { cached_keys_ = keys; }
-
  private:
-  [[nodiscard]] bool has_spilled() const noexcept { return scratch_files_.bytes_written() != 0; }
+  [[nodiscard]] bool has_spilled() const noexcept { return scratch_files.bytes_written() != 0; }
+
+  // Settles how many workers there may be.
+  const MemoryBudget& sharing_most() noexcept {
+    control.threads = control.threads_for(budget.max_workers(false));
+    budget.share_among(control.threads);
+    return budget;
+  }
 
   template <class Source>
   static std::size_t resident_bytes_of([[maybe_unused]] const Source& source) noexcept {
@@ -216,28 +224,9 @@ class DiskBackend : public SingleProcess {
     }
   }
 
-  template <class Mapped>
-  void spill_all(Mapped& input, std::size_t lanes) {
-    ChainWriter writer(scratch_files_, budget_.block_bytes());
-    for (std::size_t lane = 0; lane < lanes && input.stores.first() != nullptr; ++lane) {
-      control_.check_cancelled();
-      input.offloaded.append(lane, writer, input.stores);
-    }
-    input.stores.clear();
-    input.offloaded.spill();
-  }
-
-  DiskSettings place_;
-  Control control_;
-  MemoryBudget budget_;
-  SlabPool pool_;
-  SpillFiles scratch_files_;                  // Shuffle, overflow and sort runs.
-  std::shared_ptr<SpillFiles> result_files_;  // Rows.
-  std::shared_ptr<SpillFiles> group_files_;   // The values of huge groups, to which rows refer.
-  std::mutex oversize_mutex_;
-  RowAllowance rows_;
-  std::atomic<std::size_t> still_held_{0};
-  std::size_t cached_keys_ = unbounded;
+  std::shared_ptr<SpillFiles> group_files_;  // The values of huge groups, to which rows refer.
+  BlockSpill block_spill_;
+  bool rows_on_disk_ = false;
 };
 
 template <>

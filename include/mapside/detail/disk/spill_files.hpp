@@ -22,12 +22,10 @@
 #include "../base/sizes.hpp"
 #include "../codec/block_header.hpp"
 #include "../codec/channels.hpp"
+#include "../shuffle/shuffle.hpp"
 #include "temporary_file.hpp"
 
 namespace mapside::detail {
-
-// The address of a chain's last block; 0 for an empty chain.
-using Chain = std::uint64_t;
 
 class SpillFiles : public CodecContext, Pinned {
  public:
@@ -78,7 +76,7 @@ class SpillFiles : public CodecContext, Pinned {
       std::array<char, sizeof(BlockHeader)> bytes{};
       read(chain, bytes.data(), bytes.size());
       const BlockHeader header = verified_header(chain, bytes.data());
-      blocks.push_back({chain, static_cast<std::size_t>(header.bytes), header.items});
+      blocks.push_back({chain, static_cast<std::size_t>(header.bytes), header.count()});
       chain = header.link;
     }
     return blocks;

@@ -8,62 +8,58 @@
 
 #include "../base/attributes.hpp"
 #include "../base/sizes.hpp"
+#include "../engine/row_writer.hpp"
 #include "../engine/rows.hpp"
 #include "chains.hpp"
+#include "memory_budget.hpp"
 #include "stream_iterator.hpp"
 
 namespace mapside::detail {
 
-// The memory that all workers' rows may take together.
+// The memory that all workers' rows may take together. It grows as the shuffle is read.
 struct RowAllowance {
   // Returns whether the rows still fit.
   bool charge(std::size_t bytes) noexcept {
-    return used.fetch_add(bytes, std::memory_order_relaxed) + bytes <=
-           limit.load(std::memory_order_relaxed);
+    // The shuffle's slabs come free a quarter at a time.
+    const std::size_t held =
+        shuffle == nullptr ? 0 : (shuffle->weight() + quarter - 1) / quarter * quarter;
+    return used.fetch_add(bytes, std::memory_order_relaxed) + bytes <= budget.row_bytes(held);
   }
 
+  const MemoryBudget& budget;
+  const Shuffle* shuffle = nullptr;
+  std::size_t quarter = 1;
   std::atomic<std::size_t> used{0};
-  std::atomic<std::size_t> limit{0};
 };
 
-template <class Row>
-class SpillingRowWriter : public RowWriter<Row> {
-  using Base = RowWriter<Row>;
-
+class SpillingRowWriter final : public RowWriter {
  public:
-  template <class B>
-  explicit SpillingRowWriter(B& backend)
-      : Base(backend),
-        chain_(*backend.result_files(), backend.budget().block_bytes()),
-        allowance_(&backend.row_allowance()),
-        on_disk_(allowance_->limit == 0) {}
+  // With no allowance, every row goes to the disk.
+  SpillingRowWriter(Worker running, SlabPool& slabs, const ObjectType& type, SpillFiles& files,
+                    std::size_t chain_bytes, RowAllowance* allowance)
+      : RowWriter(running, slabs, type), chain_(files, chain_bytes), allowance_(allowance) {}
 
-  [[nodiscard]] std::size_t bytes() noexcept { return this->arena().used() + heap_bytes_; }
-
-  void begin(std::size_t lane, std::uint64_t order) {
-    close();
-    Base::begin(lane, order);
-  }
-
-  template <class... Args>
-  MAPSIDE_ALWAYS_INLINE void emplace(Args&&... args) {
-    if (on_disk_) {
+  template <class Row, class... Args>
+  MAPSIDE_ALWAYS_INLINE void write(Args&&... args) {
+    if (allowance_ == nullptr) {
       chain_.add(Row(std::forward<Args>(args)...));
       ++spilled_rows_;
     } else {
-      heap_bytes_ += Codec::heap_bytes(Base::emplace(std::forward<Args>(args)...));
-      if (bytes() - charged_ > 8 * kibibyte)
-        on_disk_ = !allowance_->charge(bytes() - std::exchange(charged_, bytes()));
+      heap_bytes_ += Codec::heap_bytes(emplace<Row>(std::forward<Args>(args)...));
+      const std::size_t bytes = block_bytes() + heap_bytes_;
+      if (bytes - charged_ > tuning.largest_block / 4 &&
+          !allowance_->charge(bytes - std::exchange(charged_, bytes)))
+        allowance_ = nullptr;
     }
   }
 
-  PieceList& close() {
-    PieceList& list = Base::close();
+  PieceList& close() override {
+    PieceList& list = RowWriter::close();
     if (spilled_rows_ != 0) {
-      Piece piece = this->piece_here();
+      Piece piece = piece_here();
       piece.chain = chain_.finish();
       piece.count = std::exchange(spilled_rows_, 0);
-      list.add_piece(piece);
+      list.add(piece);
     }
     return list;
   }
@@ -71,7 +67,6 @@ class SpillingRowWriter : public RowWriter<Row> {
  private:
   ChainWriter chain_;
   RowAllowance* allowance_;
-  bool on_disk_;
   std::size_t heap_bytes_ = 0;
   std::size_t charged_ = 0;
   std::size_t spilled_rows_ = 0;
@@ -81,10 +76,10 @@ template <class Row>
 class SpilledRows : public Rows<Row> {
  public:
   template <class B>
-  SpilledRows(Array<SpillingRowWriter<Row>>& sinks, B& backend)
-      : Rows<Row>(sinks, backend),
-        files_(backend.result_files()),
-        metered_bytes_(backend.row_allowance().used) {}
+  SpilledRows(PieceList&& list, const B& backend)
+      : Rows<Row>(std::move(list), backend),
+        files_(backend.result_files),
+        metered_bytes_(backend.row_allowance.used) {}
 
   [[nodiscard]] std::size_t metered_bytes() const noexcept { return metered_bytes_; }
 

@@ -27,7 +27,7 @@ std::size_t copy_through_codec(const Item* items, std::size_t count, const Spill
 
     void write_block(BlockHeader header, char* block) {
       detail::decode_block({block + sizeof header, static_cast<std::size_t>(header.bytes)},
-                           header.items, context, target);
+                           header.count(), context, target);
     }
 
     const SpillFiles* context;

@@ -1,17 +1,30 @@
-// Backend: everything in which the places differ. The engine is written once against it.
+// Backend: one operation's means, and what the engine's untyped part needs to know of its place.
+//
+// As it stands it is the place InMemory. A derived class B adds what depends on types:
+//
+//   limited, distributed       whether it may spill, and whether it has other ranks
+//   Local                      B without its ranks. Loops are compiled for that
+//   Weigher, Cell<T>           how a value is weighed, and how it lies in a block (see items.hpp)
+//   Group<V>, Result<K, C, P>  the public types
+//   Storage<Row>, write_row    a result's rows
+//   session(place, job)        static; makes a B and returns job(it)
+//   local_place()              the place in which map_values and filter rewrite a result
+//   require_storable<Ts...>()  static; refuses to compile for types that do not suit the place
 #pragma once
 
-#include <concepts>
 #include <cstddef>
-#include <type_traits>
+#include <cstdint>
+#include <memory>
 
-#include "../base/crew.hpp"
-#include "../base/function_ref.hpp"
+#include "../base/control.hpp"
+#include "../base/lifetime.hpp"
 #include "../base/sizes.hpp"
 #include "../base/slab_pool.hpp"
-#include "combine_policy.hpp"
-#include "router.hpp"
-#include "wave_policy.hpp"
+#include "../base/tuning.hpp"
+#include "../shuffle/lane_writer.hpp"
+#include "../shuffle/router.hpp"
+#include "../shuffle/shuffle.hpp"
+#include "row_writer.hpp"
 
 namespace mapside::detail {
 
@@ -22,76 +35,62 @@ struct BackendFor;
 template <class Where>
 using BackendOf = typename BackendFor<Where>::type;
 
-// What the reduce side is about to face.
-struct ReduceLoad {
-  std::size_t workers = 1;
-  std::size_t resident_bytes = 0;  // Still in stores.
-  bool rows_own_memory = false;    // Then the stores' memory cannot be used again for them.
+// The terms of one map phase.
+struct MapLimits {
+  std::size_t task_bytes = 0;   // A task hands its blocks in at this weight.
+  std::size_t table_bytes = 0;  // One worker's table: its slots, and again what its entries own.
+  std::size_t ceiling = unbounded;  // The shuffle's.
 };
 
-// One object serves one operation. Beside what is checked below, it has these templates:
-//
-//   session(place, job)        static; makes a backend and returns job(backend)
-//   ranks_of(place)            static; the processes that share an operation
-//   require_storable<Ts...>()  static; does nothing, but refuses to compile for unsuitable types
-//   Meter<K, V, C>             keeps a map-side table within bounds; made by make_meter<M>()
-//   Offloaded<Store>           an input's records that are not in its stores: drain_earlier,
-//                              drain_later and weight; made from the backend and the lane count
-//   LaneFolder<Store, Fns>     one worker's compact and spill, for MapSchedule's folds
-//   CombineReducer<Plan>,
-//   SortReducer<Plan>          one worker's reduce(lane, output, inputs...)
-//   Group<V>, Result<K, C, P>  the public types
-//   RowSink<Row>, Storage<Row> one worker's rows, and all of them
-//   begin_job<Plan, Fns...>(layout, sources...)   before any record is read
-//   exchange(router, inputs...)                   between the map side and the reduce side
-//   write_lane(router, lane, output, reduce)      calls reduce(an output) for a lane
-//   sample<K>(take, size, records)                the same sample of keys in every process
-//   gather_all(vector)         gives every process the elements of all, in rank order
-//   require_same_rows(vector)  throws unless every process has the same
-template <class B>
-concept Backend = requires(B& backend, const Layout& layout, std::size_t count, Combining mode,
-                           Stats& stats, FunctionRef<std::size_t(std::size_t)> partition_of) {
-  typename B::Weigher;  // As for ShuffleStore.
-  // Whether a job's only table may be its answer, with no shuffle.
-  { B::may_skip_shuffle } -> std::convertible_to<bool>;
-  { backend.control() } -> std::same_as<const Control&>;
-  { backend.pool() } -> std::same_as<SlabPool&>;
-  { backend.slices() } -> std::same_as<std::size_t>;
-  // The place in which a result is rewritten by map_values and filter.
-  { backend.local_place() } -> std::same_as<typename B::LocalPlace>;
-  // From the inputs' bytes (or unbounded), the partitions, and whether waves will be compacted.
-  { backend.lanes_for(count, count, true) } -> std::same_as<std::size_t>;
-  // One lane of one partition, with this job's seed and rank.
-  { backend.plain_layout() } -> std::same_as<Layout>;
-  { backend.most_lanes() } -> std::same_as<std::size_t>;
-  // Whether a result with this layout has all records of its keys here.
-  { backend.holds_whole_keys(layout) } -> std::same_as<bool>;
-  // Whether the job may use an input's bucket bits in place of those that it wanted.
-  { backend.can_adopt(1U, 1U) } -> std::same_as<bool>;
-  // For lanes that are not a partition's buckets: their number, and that of the partitions.
-  backend.place_lanes(count, count, partition_of);
-  // From the workers, the inputs that share the memory, the lanes, the mode, and whether the
-  // records own no memory.
-  { backend.begin_map(count, count, count, mode, true) } -> std::same_as<WaveLimits>;
-  backend.begin_reduce(ReduceLoad{});
-  backend.stores_released(count);
-  // Throws if so many bytes cannot be held whole.
-  backend.hold(count, "what");
-  backend.report(stats);
+class Backend : Pinned {
+ public:
+  // Few enough that scattering stays in the cache, and enough that each lane's table does. `bytes`
+  // is the input's, or unbounded. Where lanes are compacted, they have fewer keys than records. It
+  // must not depend on the thread count.
+  static std::size_t cache_sized_lanes(std::size_t bytes, bool compacts) noexcept {
+    if (bytes == unbounded) return tuning.cached_lanes;
+    if (bytes <= 8 * tuning.lane_bytes) return 1;
+    const std::size_t lanes = bytes / tuning.lane_bytes;
+    return larger(smaller(lanes, tuning.cached_lanes),
+                  compacts ? smaller(lanes / 32, 2 * tuning.cached_lanes)
+                           : smaller(lanes / 8, tuning.most_lanes));
+  }
+
+  static MapLimits unlimited(std::size_t workers, std::size_t tables) noexcept {
+    return {.task_bytes = tuning.task_bytes + tuning.shared_task_bytes / larger(workers, 2),
+            .table_bytes = tuning.table_bytes + tuning.shared_table_bytes / larger(tables, 2)};
+  }
+
+  virtual MapLimits begin_map(std::size_t workers, std::size_t /*lanes*/,
+                              bool /*tables_own_memory*/) {
+    // A table's size shapes the result, which with `slices` must not depend on the workers.
+    return unlimited(workers, slices == 0 ? workers : smaller(slices, 16));
+  }
+
+  // `shuffle` is what the rows are made from, or null.
+  virtual void begin_rows(std::size_t /*workers*/, const Shuffle* shuffle, const ObjectType& row) {
+    // What such rows own is on the heap, which cannot use the slabs that the shuffle has emptied.
+    if (row.destroy != nullptr && shuffle != nullptr && shuffle->weight() > mebibyte)
+      pool.keep_spares(shuffle->weight() / 16);
+  }
+
+  virtual std::unique_ptr<RowWriter> new_row_writer(Worker worker, const ObjectType& row) {
+    return std::make_unique<RowWriter>(worker, pool, row);
+  }
+
+  Control control;
+  SlabPool pool;
+  Layout plain_layout;  // One lane of one partition.
+  std::size_t slices = 0;
+  Spill* spill = nullptr;
+  CodecContext* context = nullptr;  // For encoded items that stay in this process.
+
+ protected:
+  template <class Where>
+  Backend(const Where& place, std::size_t slab_bytes) noexcept
+      : control(place), pool(slab_bytes, place.memory), plain_layout{.seed = place.seed} {}
+
+  ~Backend() = default;
 };
-
-// Starting a thread costs about as much as combining this many records.
-inline constexpr std::size_t records_per_thread = 16384;
-
-// Few enough lanes that scattering stays in the cache, and enough that each lane's table does.
-// Where waves are compacted, a lane has fewer keys than records. It must not depend on the thread
-// count.
-inline std::size_t cache_sized_lanes(std::size_t bytes, bool compacts) noexcept {
-  if (bytes == unbounded) return 256;
-  if (bytes <= 512 * kibibyte) return 1;
-  return larger(
-      smaller(bytes / (64 * kibibyte), 256),
-      compacts ? smaller(bytes / (2 * mebibyte), 512) : smaller(bytes / (512 * kibibyte), 2048));
-}
 
 }  // namespace mapside::detail

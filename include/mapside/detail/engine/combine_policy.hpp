@@ -1,8 +1,8 @@
-// CombinePolicy: whether the map side should combine, decided from record counts alone.
+// CombinePolicy: whether the map side should combine. It is the engine's one adaptive decision.
 //
-// Combining pays while the table is in or near the cache and most records find their key in it.
-// Otherwise scattering the records into cache-sized lanes is faster. An epoch is the time from an
-// empty table to its flush; the policy reviews it after every window of records.
+// Combining pays while most records find their key in a table that is in or near the cache.
+// Otherwise scattering them into cache-sized lanes is faster. After each window of records the
+// policy sees how many were new keys. It sees only counts, never clocks, so results repeat.
 #pragma once
 
 #include <cstddef>
@@ -10,141 +10,148 @@
 
 #include "../base/attributes.hpp"
 #include "../base/sizes.hpp"
+#include "../base/tuning.hpp"
 
 namespace mapside::detail {
 
 enum class Combining : std::uint8_t {
   off,
-  // For a job's only slice with map-side combine off. The first epoch's combiners reach the
-  // reduce side before any other record of their keys, so the result is still a serial loop's.
-  first_epoch,
+  // For a job's only task with map-side combine off. The table's combiners reach the reduce side
+  // before any other record of their keys, so the result is still a serial loop's.
+  until_first_flush,
   on,
-};
-
-// What the tasks before have shown about the keys.
-enum class Outlook : std::uint8_t { unknown, combine, scatter };
-
-// How a slice's table was doing when it was last reviewed.
-struct TableReport {
-  std::size_t keys = 0;  // 0 if it never was.
-  std::size_t hits = 0;  // In the last window.
-  bool evenly_spread = false;
-  bool gave_up = false;
 };
 
 class CombinePolicy {
  public:
-  static constexpr std::size_t window = 4096;
+  struct Window {
+    std::size_t keys = 0;  // In the table, after the window.
+    std::size_t new_keys = 0;
+    std::size_t dense_cells = 0;  // Not 0 while the keys are in an array of so many.
+  };
 
-  enum class Action : std::uint8_t { carry_on, flush };
+  CombinePolicy() = default;
 
   // `most_keys` is what the table's memory allows.
   CombinePolicy(Combining mode, std::size_t most_keys) noexcept
-      : mode_(mode), largest_limit_(first_limit) {
-    while (2 * largest_limit_ <= most_keys) largest_limit_ *= 2;
-  }
-
-  [[nodiscard]] std::size_t largest_limit() const noexcept { return largest_limit_; }
-  [[nodiscard]] std::size_t remaining() const noexcept { return remaining_; }
-  [[nodiscard]] const TableReport& report() const noexcept { return report_; }
+      : mode_(mode),
+        most_keys_(most_keys),
+        bypass_windows_(mode == Combining::off ? unbounded : 0) {}
 
   [[nodiscard]] bool combining() const noexcept { return bypass_windows_ == 0; }
-  [[nodiscard]] std::size_t key_limit() const noexcept { return key_limit_; }
 
-  // `records` is unbounded when the slice's length is unknown.
-  void begin_slice(std::size_t records, Outlook outlook = Outlook::unknown) noexcept {
-    report_ = {};
-    remaining_ = records;
-    bypass_windows_ = mode_ == Combining::off || outlook == Outlook::scatter ? unbounded : 0;
-    next_bypass_windows_ = first_bypass_windows;
-    // A long slice fills a full-sized table before judging. Keys that cycle show no repeats
-    // sooner.
-    const bool is_long = mode_ == Combining::on && records > 8 * full_limit;
-    begin_epoch(outlook == Outlook::combine ? largest_limit_ : is_long ? full_limit : probe_limit);
+  // `records` is about how many one table could serve from here on. If `is_answer`, a table that is
+  // never flushed spares the job its shuffle.
+  void begin_task(std::size_t records, bool is_answer) noexcept {
+    horizon_ = records;
+    done_ = 0;
+    is_answer_ = is_answer;
+    if (bypass_windows_ <= short_bypass) bypass_windows_ = 0;
+    windows_ = hits_ = 0;
   }
 
-  // For a table that does not pay although its keys repeat. The caller flushes it.
-  void give_up() noexcept {
-    report_.gave_up = true;
-    bypass_windows_ = longest_bypass_windows;
-    begin_epoch(probe_limit);
+  // A task that has outlasted its horizon is taken to be half done.
+  [[nodiscard]] std::size_t remaining() const noexcept {
+    return horizon_ == unbounded ? unbounded : done_ > horizon_ ? done_ : horizon_ - done_;
   }
 
-  // `passed`: the records of this window that the table refused.
-  MAPSIDE_NOINLINE Action review(std::size_t table_size, std::size_t passed) noexcept {
-    if (remaining_ != unbounded) remaining_ -= smaller(remaining_, window);
-    if (bypass_windows_ != 0) {
+  // Returns whether the table should be flushed. combining() then says what comes next.
+  MAPSIDE_NOINLINE bool review(const Window& seen) noexcept {
+    const std::size_t window = tuning.window;
+    done_ += window;
+    if (!combining()) {
       if (bypass_windows_ != unbounded) --bypass_windows_;
-      return Action::carry_on;
+      return false;
     }
-    const std::size_t inserted = table_size - smaller(table_size, previous_size_);
-    const std::size_t hits = window - smaller(window, passed + inserted);
-    previous_size_ = table_size;
-    epoch_hits_ += hits;
-    ++epoch_windows_;
-    report_ = {table_size, hits, evenly_spread(hits), report_.gave_up};
-    if (passed == 0) return Action::carry_on;
 
-    if (mode_ == Combining::on && more_room_would_pay(table_size, hits)) {
-      key_limit_ *= 2;
-      return Action::carry_on;
-    }
-    // Each miss is a mispredicted branch, and in a large table each hit is a cache miss.
-    if (hits >= (key_limit_ <= probe_limit ? window / 4 * 3 : window / 8 * 7))
-      return Action::carry_on;
+    const std::size_t hits = window - smaller(window, seen.new_keys);
+    const bool first_repeats = hits_ == 0;
+    hits_ += hits;
+    ++windows_;
 
-    // Clustered or shifting keys: the table served well and has gone stale.
-    const bool paid = epoch_hits_ >= 3 * table_size && hits < epoch_hits_ / epoch_windows_ / 4 * 3;
-    if (mode_ != Combining::on) {
-      bypass_windows_ = unbounded;
-    } else if (paid) {
-      next_bypass_windows_ = first_bypass_windows;
-    } else {
-      report_.gave_up = true;
-      bypass_windows_ = next_bypass_windows_;
-      next_bypass_windows_ = smaller(2 * next_bypass_windows_, longest_bypass_windows);
+    // Among evenly spread keys, the hit rate is the part of them all that the table has. It then
+    // rises with the table, and stays well above its average. In a first window it is half as high.
+    const bool rising = windows_ == 1 || hits_ / windows_ < hits - hits / 5;
+    expected_keys_ = !rising || hits == 0
+                         ? seen.keys
+                         : static_cast<std::size_t>(std::uint64_t{seen.keys} * window / hits /
+                                                    (windows_ == 1 && hits < window / 2 ? 2 : 1));
+    const bool cached = seen.keys < tuning.cached_keys;
+
+    if (seen.dense_cells != 0) {
+      expected_keys_ = hits == 0 ? seen.dense_cells : smaller(expected_keys_, seen.dense_cells);
+      return false;
     }
-    begin_epoch(probe_limit);
-    return Action::flush;
+    if (is_answer_ && remaining() < most_keys_ - smaller(most_keys_, seen.keys) &&
+        remaining() + seen.keys < 4 * tuning.cached_keys)
+      return false;
+
+    // It pays now. But where keys come in clusters, a larger table would only be slower.
+    if (hits >= window - window / 4)
+      return !cached && seen.new_keys > window / 16 && hits <= hits_ / windows_ + window / 64;
+    // Skewed keys may yet pay, and the table is still cheap.
+    if (cached && hits >= window / 4) return false;
+    // It will pay once it has all the keys.
+    if (hits != 0 && rising && expected_keys_ <= most_keys_ && remaining() / 4 >= expected_keys_)
+      return false;
+    // Keys that cycle show no repeat until all have come, so the job's first tasks wait for one.
+    if (patient_ && first_repeats && seen.keys < patience() && remaining() / 4 >= patience())
+      return false;
+
+    patient_ = false;
+    bypass_windows_ = short_bypass;
+    return true;
+  }
+
+  // Combiners that keep their values shrink nothing, and appending to many at once misses the
+  // cache. That does not change with the keys, so the bypass is long.
+  MAPSIDE_NOINLINE void weighed(std::size_t keys, std::size_t combiner_bytes) noexcept {
+    combiners_own_memory_ = combiner_bytes != 0;
+    const std::size_t records = (windows_ + 1) * tuning.window;
+    if (keys >= tuning.window / 2 && records >= 2 * keys && combiner_bytes / 4 >= records)
+      bypass_windows_ = long_bypass;
+  }
+
+  // For every flush, whoever asked for it.
+  void flushed() noexcept {
+    is_answer_ = false;
+    if (mode_ != Combining::on) bypass_windows_ = unbounded;
+    windows_ = hits_ = 0;
+  }
+
+  // How many records a later task needs, to repay flushing a table like this one at its end. It is
+  // 0 if this task ended without one.
+  [[nodiscard]] std::size_t records_to_repay() const noexcept {
+    if (!combining()) return 0;
+    if (patient_ && hits_ == 0 && expected_keys_ < patience()) return 2 * patience();
+    const std::size_t records = 256 * smaller(larger(expected_keys_, 1), unbounded / 256);
+    // Such combiners may yet turn out to keep their values, and a long task must not scatter.
+    return combiners_own_memory_ ? smaller(records, 8 * larger(done_, tuning.window)) : records;
   }
 
  private:
-  // Each fills a table to its highest load.
-  static constexpr std::size_t first_limit = 8192 * 7 / 8;  // More than a window.
-  static constexpr std::size_t probe_limit = 16384 * 7 / 8;
-  static constexpr std::size_t full_limit = 131072 * 7 / 8;
+  // In windows. A look at the keys takes about one, which is a few percent of the shorter.
+  static constexpr std::size_t short_bypass = 64;
+  static constexpr std::size_t long_bypass = 1024;
 
-  static constexpr std::size_t first_bypass_windows = 128;
-  static constexpr std::size_t longest_bypass_windows = 1024;
-
-  // Then the hit rate has grown with the table, and is well above its average over the epoch.
-  [[nodiscard]] bool evenly_spread(std::size_t hits) const noexcept {
-    return epoch_hits_ / epoch_windows_ < hits / 5 * 4;
+  [[nodiscard]] std::size_t patience() const noexcept {
+    return smaller(8 * tuning.cached_keys, most_keys_ - most_keys_ / 16);
   }
 
-  // Beyond the cache a table is slower than scattering.
-  [[nodiscard]] bool more_room_would_pay(std::size_t table_size, std::size_t hits) const noexcept {
-    if (key_limit_ >= largest_limit_ || !evenly_spread(hits)) return false;
-    const std::size_t keys = larger(table_size / hits * window, key_limit_);
-    return keys <= largest_limit_ && remaining_ / keys >= (keys <= full_limit ? 8 : 256);
-  }
+  Combining mode_ = Combining::off;
+  std::size_t most_keys_ = 0;
+  std::size_t bypass_windows_ = unbounded;
+  bool patient_ = true;
+  bool is_answer_ = false;
+  bool combiners_own_memory_ = false;
 
-  void begin_epoch(std::size_t key_limit) noexcept {
-    key_limit_ = smaller(key_limit, largest_limit_);
-    previous_size_ = 0;
-    epoch_hits_ = epoch_windows_ = 0;
-  }
+  std::size_t horizon_ = unbounded;
+  std::size_t done_ = 0;
 
-  Combining mode_;
-  TableReport report_;
-  std::size_t largest_limit_;
-  std::size_t key_limit_ = 0;
-  std::size_t remaining_ = 0;
-  std::size_t previous_size_ = 0;
-  std::size_t epoch_hits_ = 0;
-  std::size_t epoch_windows_ = 0;
-  std::size_t bypass_windows_ = 0;
-  std::size_t next_bypass_windows_ = 0;
+  // Since the table was empty.
+  std::size_t windows_ = 0;
+  std::size_t hits_ = 0;
+  std::size_t expected_keys_ = 0;
 };
 
 }  // namespace mapside::detail

@@ -3,11 +3,11 @@
 // It hands its entries back in the order first seen. That order does not depend on the capacity,
 // so a worker can reuse one table for whichever lanes it happens to claim.
 //
-// A table at its key limit is frozen: its keys keep combining, and the others go to the caller's
-// `overflow`, which has pass_value(hash, key, value), pass_combiner(hash, key, combiner) and,
-// for when a Meter finds the table too heavy, relieve().
+// At its key limit it alarms its meter. With an overflow it then stays frozen: its keys keep
+// combining, and the records of others are passed on.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -19,324 +19,203 @@
 #include "../base/prefetch.hpp"
 #include "../base/sizes.hpp"
 #include "../base/traits.hpp"
+#include "../shuffle/items.hpp"
 #include "../table/map_access.hpp"
+#include "../table/text.hpp"
+#include "meter.hpp"
 
 namespace mapside::detail {
 
-// The Meter of a table that has no memory limit.
-struct Unmetered {
-  static constexpr bool per_record = false;
-  static constexpr std::size_t key_limit() noexcept { return unbounded; }
-  static void reset() noexcept {}
-};
-
-// The overflow of a table that has no key limit.
-struct NoOverflow {
-  static void pass_value(std::uint64_t /*hash*/, const auto& /*key*/,
-                         const auto& /*value*/) noexcept {}
-  static void pass_combiner(std::uint64_t /*hash*/, const auto& /*key*/,
-                            const auto& /*value*/) noexcept {}
-};
-
-template <class K, class C>
-using EngineMap =
-    AppendOnlyMap<K, C, KeyHash<K>, KeyEqual<K>, PageAllocator<std::pair<const K, C>>>;
-
-// Its slots.
-template <class K, class C>
-using EngineTable = ProbeTable<K, C, PageAllocator<std::pair<const K, C>>>;
-
 // Whether reading an element twice costs little, so that keys can be looked at ahead of their turn.
 template <class Iterator, class Access>
-concept CheapToReread =
-    Access::rereadable && (std::is_reference_v<std::iter_reference_t<Iterator>> ||
-                           requires { requires Iterator::mapside_cheap_to_read; });
+concept CheapToReread = Access::rereadable && std::copyable<Iterator> &&
+                        (std::is_reference_v<std::iter_reference_t<Iterator>> ||
+                         requires { requires Iterator::mapside_cheap_to_read; });
 
-// A parameter, or a local that is returned by name, may live in the caller's memory and be stored
-// there at every step. A local that is returned through this can stay in registers.
-template <class Iterator>
-MAPSIDE_ALWAYS_INLINE inline Iterator handed_back(Iterator& at) {
-  return std::move(at);
+// Measured: in a smaller table, prefetching costs more than it saves.
+inline constexpr std::size_t cached_table_bytes = 256 * kibibyte;
+
+// Records whose cache misses overlap.
+inline constexpr std::size_t prefetch_batch = 64;
+
+// How an out-of-line function takes a T. A small one is copied, so the caller's stays in registers.
+template <class T, class Plain = std::remove_cvref_t<T>>
+using Passed =
+    std::conditional_t<std::is_scalar_v<Plain> || is_instance<Plain, std::basic_string_view> ||
+                           std::same_as<Plain, Text> || std::same_as<Plain, Ignored>,
+                       Plain, T&&>;
+
+// The keys of the largest table that fits. While it grows, the old slots exist beside the new.
+inline std::size_t keys_within(std::size_t bytes, std::size_t entry_bytes) noexcept {
+  const std::size_t slots = std::bit_floor(bytes / ((entry_bytes + 1 + sizeof(void*)) * 3 / 2));
+  return larger(slots - slots / 8, 1);
 }
 
-template <class K>
-MAPSIDE_NOINLINE std::uint64_t hash_out_of_line(const K& key, std::uint64_t salt) {
-  return detail::hash_key<K>(key, salt);
-}
+// What a CombineTable shares with the code that steers it.
+struct TableControls {
+  Meter& meter;
+  std::uint64_t salt;
+  std::pmr::memory_resource* memory;
+  LaneWriter* overflow = nullptr;
+  ItemKind overflow_kind = ItemKind::value;
+};
 
-template <class K, class C, class Meter = Unmetered>
+template <class B, class K, class C>
 class CombineTable {
-  using Table = EngineTable<K, C>;
-
  public:
-  using Entry = typename Table::Entry;
+  using Key = KeyForm<K>;
+  using Entry = std::pair<const Key, C>;
 
-  CombineTable(std::uint64_t seed, Meter meter) noexcept
-      : map_(0, KeyHash<K>(seed)),
-        salt_(salt_of(seed)),
-        key_limit_(meter.key_limit()),
-        meter_(std::move(meter)) {}
+  static constexpr bool combiners_grow = !B::Weigher::template weightless<C>;
+  static constexpr bool owns_memory = combiners_grow || !B::Weigher::template weightless<K>;
+
+  // Whether merging a value of type V may add what it owns to the table.
+  template <class V>
+  static constexpr bool charges = combiners_grow && !B::Weigher::template weightless<V>;
+
+  explicit CombineTable(const TableControls& steering) noexcept
+      : controls(steering), map_(Allocator(steering.memory)), texts_(steering.memory) {}
+
+  MAPSIDE_NOINLINE ~CombineTable() = default;
 
   [[nodiscard]] std::size_t size() const noexcept { return order_.size(); }
-  [[nodiscard]] std::size_t key_limit() const noexcept { return key_limit_; }
   [[nodiscard]] const Array<Entry*>& entries() const noexcept { return order_; }
-  [[nodiscard]] Meter& meter() noexcept { return meter_; }
 
   void set_key_limit(std::size_t keys) noexcept {
-    key_limit_ = detail::smaller(keys, meter_.key_limit());
-    room_ = detail::smaller(order_.capacity(), key_limit_);
+    key_limit_ = keys;
+    room_ = detail::smaller(order_.capacity(), keys);
   }
 
   // This table must be new.
   void take_over(CombineTable& other) noexcept {
     MapAccess::replace(map_, other.map_);
     std::swap(order_, other.order_);
-    std::swap(room_, other.room_);
+    std::swap(texts_, other.texts_);
+    other.room_ = 0;
   }
 
-  void reserve(std::size_t keys) {
-    if (keys > order_.capacity()) rebuild(Table::capacity_for(2 * keys));
+  // Spares a small input the steps of growth, with memory that the heap usually has at hand.
+  void expect(std::size_t records) {
+    if (map_.capacity() != 0) return;
+    const std::size_t keys = detail::smaller(records, 32 * kibibyte / sizeof(Entry));
+    rebuild(Slots::capacity_for(smaller(keys + keys / 2, key_limit_)));
   }
 
+  template <class Q, class Value, class Fns>
+  MAPSIDE_ALWAYS_INLINE void add(Q&& key, Value&& value, const Fns& fns) {
+    const std::uint64_t hash = detail::hash_of<K>(key, controls.salt);
+    auto&& query = detail::in_key_form<K>(std::forward<Q>(key), hash);
+    if (auto* const slot = MapAccess::index(map_).find_first(hash, query, Equal{})) [[likely]] {
+      merge(Slots::entry_in(*slot).second, std::forward<Value>(value), fns);
+    } else {
+      add_slowly<Passed<decltype(query)>, Passed<Value>>(hash, std::forward<decltype(query)>(query),
+                                                         std::forward<Value>(value), fns);
+    }
+  }
+
+  // Stops early, and lowers `count`, if the meter is alarmed. Only a hit at the first candidate is
+  // inline, which leaves the loop all the registers that it needs.
+  template <class Iterator, class Access, class Fns>
+  MAPSIDE_NOINLINE Iterator add_run(Iterator from, std::size_t& count, const Access& given,
+                                    const Fns& fns) {
+    const Access access = given;
+    const std::uint64_t salt = controls.salt;
+    auto index = MapAccess::index(map_);
+    Iterator at = std::move(from);
+
+    for (std::size_t left = count; left != 0;) {
+      std::uint64_t hashes[prefetch_batch];
+      const std::uint64_t* next_hash = nullptr;
+      std::size_t batch = left;
+      if constexpr (CheapToReread<Iterator, Access>) {
+        if (map_.capacity() * sizeof(typename Slots::Slot) > cached_table_bytes) {
+          batch = smaller(left, prefetch_batch);
+          prefetch_slots(at, batch, access, hashes);
+          next_hash = hashes;
+        }
+      }
+
+      for (left -= batch; batch != 0; --batch, ++at) {
+        detail::prefetch_input(at);
+        auto&& element = *at;
+        auto&& key = access.key(element);
+        const std::uint64_t hash =
+            next_hash != nullptr ? *next_hash++ : detail::hash_of<K>(key, salt);
+        auto&& query = detail::in_key_form<K>(std::forward<decltype(key)>(key), hash);
+        if (auto* const slot = index.find_first(hash, query, Equal{})) [[likely]] {
+          merge(Slots::entry_in(*slot).second, access.value(element), fns);
+          if constexpr (!charges<typename Fns::Value>) continue;
+        } else {
+          add_slowly<Passed<decltype(query)>, Passed<decltype(access.value(element))>>(
+              hash, std::forward<decltype(query)>(query), access.value(element), fns);
+          index = MapAccess::index(map_);
+        }
+        if (controls.meter.alarmed()) [[unlikely]] {
+          count -= std::exchange(left, 0) + std::exchange(batch, 1) - 1;
+        }
+      }
+    }
+    return detail::handed_back(at);
+  }
+
+  template <class Fns>
+  MAPSIDE_ALWAYS_INLINE void add_combiner(Key&& key, C&& combiner, const Fns& fns) {
+    const std::uint64_t hash = hash_stored(key);
+    if (auto* const slot = MapAccess::index(map_).find(hash, key, Equal{})) {
+      if constexpr (combiners_grow) controls.meter.charge(B::Weigher::of(combiner));
+      fns.merge_combiners(Slots::entry_in(*slot).second, std::move(combiner));
+    } else {
+      add_new_combiner(hash, std::move(key), std::move(combiner));
+    }
+  }
+
+  // The key must be absent.
+  MAPSIDE_NOINLINE void add_new_combiner(std::uint64_t hash, Key&& key, C&& combiner) {
+    if constexpr (B::limited) {
+      if (size() >= key_limit_ && controls.overflow != nullptr) {
+        if (!controls.overflow->is_writing(ItemKind::combiner))
+          begin_combiners(*controls.overflow, 0);
+        return write_combiner(*controls.overflow, std::move(key), std::move(combiner));
+      }
+    }
+    insert(hash, own_key(std::move(key)), std::move(combiner));
+  }
+
+  // A key that lasts until the table is cleared.
   template <class Q>
-  [[nodiscard]] MAPSIDE_ALWAYS_INLINE std::uint64_t hash(const Q& key) const {
-    return detail::hash_key<K>(key, salt_);
+  MAPSIDE_ALWAYS_INLINE Key own_key(Q&& key) {
+    if constexpr (TextKey<K>) {
+      Text text = key;
+      texts_.keep(text);
+      controls.meter.charge(text.long_bytes());
+      return text;
+    } else {
+      return detail::own<K>(std::forward<Q>(key));
+    }
   }
 
   // For all but the hottest loops, where a copy of a long hash function only costs compile time.
-  [[nodiscard]] std::uint64_t hash_stored(const K& key) const {
-    if constexpr (std::is_scalar_v<K>) {
-      return hash(key);
+  [[nodiscard]] std::uint64_t hash_stored(const Key& key) const {
+    if constexpr (std::is_scalar_v<K> || TextKey<K>) {
+      return detail::hash_of<K>(key, controls.salt);
     } else {
-      return detail::hash_out_of_line<K>(key, salt_);
+      return hash_out_of_line(key);
     }
   }
 
-  template <class Q, class Value, class Fns, class Overflow>
-  MAPSIDE_ALWAYS_INLINE void add(Q&& key, Value&& value, const Fns& fns, Overflow& overflow) {
-    if constexpr (Meter::per_record) meter_.charge(value);
-    const std::uint64_t key_hash = hash(key);
-    if (auto* const slot = MapAccess::index(map_).find_first(key_hash, key, Equal{})) [[likely]] {
-      fns.merge_value(Table::entry_in(*slot).second, std::forward<Value>(value));
-    } else {
-      add_slowly(key_hash, std::forward<Q>(key), std::forward<Value>(value), fns, overflow);
+  [[nodiscard]] MAPSIDE_NOINLINE TableWeight weigh() const {
+    TableWeight weight{.keys = texts_.bytes()};
+    if constexpr (combiners_grow || (owns_memory && !TextKey<K>)) {
+      for_each_entry([&](const Entry& entry) {
+        if constexpr (!TextKey<K>) weight.keys += B::Weigher::of(entry.first);
+        weight.combiners += B::Weigher::of(entry.second);
+      });
     }
-    weigh(overflow);
-  }
-
-  template <class Iterator, class Access, class Fns, class Overflow>
-  Iterator add_values(Iterator at, std::size_t count, const Access& access, const Fns& fns,
-                      Overflow& overflow) {
-    if constexpr (Meter::per_record) {
-      for (; count != 0; --count, ++at) {
-        auto&& element = *at;
-        add(access.key(element), access.value(element), fns, overflow);
-      }
-      return at;
-    } else {
-      if constexpr (CheapToReread<Iterator, Access>) {
-        if (map_.capacity() * sizeof(typename Table::Slot) > cached_bytes)
-          return add_in_batches(at, count, access, fns, overflow);
-      }
-      return add_in_turn(at, count, access, fns, overflow);
-    }
-  }
-
-  template <class Fns, class Overflow>
-  MAPSIDE_NOINLINE void add_combiners(std::pair<K, C>* partials, std::size_t count, const Fns& fns,
-                                      Overflow& overflow) {
-    for (std::size_t i = 0; i < count; ++i) {
-      detail::prefetch_input(partials + i);
-      auto& [key, combiner] = partials[i];
-      if constexpr (Meter::per_record) meter_.charge(combiner);
-      const std::uint64_t key_hash = hash_stored(key);
-      if (auto* const slot = MapAccess::index(map_).find(key_hash, key, Equal{})) {
-        fns.merge_combiners(Table::entry_in(*slot).second, std::move(combiner));
-      } else if (size() < room_ || grow()) {
-        insert(key_hash, std::move(key), std::move(combiner));
-      } else {
-        overflow.pass_combiner(key_hash, std::move(key), std::move(combiner));
-      }
-      weigh(overflow);
-    }
-  }
-
-  // Moves every entry to take(K&&, C&&).
-  template <class Take>
-  void drain(const Take& take) {
-    for_each_entry([&](Entry& entry) { take(detail::take_key(entry), std::move(entry.second)); });
-    clear();
-  }
-
-  MAPSIDE_NOINLINE void clear() {
-    // Clearing costs time in proportion to the capacity, which one heavy lane may have inflated.
-    const bool oversized = map_.capacity() > 4096 + 64 * size() && size() != 0;
-    map_.clear();
-    order_.clear();
-    meter_.reset();
-    if (oversized) rebuild(group_size);
-  }
-
-  // Keeps the first `kept` entries, moves the others to take(K&&, C&&), and freezes the table.
-  template <class Take>
-  void shed(std::size_t kept, const Take& take) {
-    Array<Entry*> keepers(kept);
-    for (Entry* const entry : order_) {
-      if (keepers.size() < kept) {
-        keepers.emplace_back(entry);
-      } else {
-        take(detail::take_key(*entry), std::move(entry->second));
-      }
-    }
-    order_ = std::move(keepers);
-    key_limit_ = kept;
-    rebuild(Table::capacity_for(kept));
-  }
-
- private:
-  // Measured: below this, prefetching costs more than it saves.
-  static constexpr std::size_t cached_bytes = 256 * kibibyte;
-  static constexpr std::size_t batch_size = 64;
-
-  template <class T, class Plain = std::remove_cvref_t<T>>
-  using Passed =
-      std::conditional_t<std::is_scalar_v<Plain> || is_instance<Plain, std::basic_string_view>,
-                         Plain, T&&>;
-
-  // Where most keys may be new, and building an entry costs less than a call.
-  template <class Overflow>
-  static constexpr bool inserts_inline = std::is_base_of_v<NoOverflow, Overflow> &&
-                                         std::is_trivially_destructible_v<K> && !Nullable<K>;
-
-  struct Equal {
-    template <class Q>
-    MAPSIDE_ALWAYS_INLINE bool operator()(const K& stored, const Q& key) const {
-      return detail::keys_equal<K>(stored, key);
-    }
-  };
-
-  // Only a hit at the first candidate is inline, which leaves the loop all the registers it needs.
-  template <class Iterator, class Access, class Fns, class Overflow>
-  MAPSIDE_NOINLINE Iterator add_in_turn(Iterator from, std::size_t count, const Access& access,
-                                        const Fns& fns, Overflow& overflow) {
-    Iterator at = std::move(from);
-    const std::uint64_t salt = salt_;
-    auto index = MapAccess::index(map_);
-    for (; count != 0; --count, ++at) {
-      detail::prefetch_input(at);
-      auto&& element = *at;
-      auto&& key = access.key(element);
-      const std::uint64_t key_hash = detail::hash_key<K>(key, salt);
-      if (auto* const slot = index.find_first(key_hash, key, Equal{})) [[likely]] {
-        fns.merge_value(Table::entry_in(*slot).second, access.value(element));
-      } else {
-        add_slowly(key_hash, std::forward<decltype(key)>(key), access.value(element), fns,
-                   overflow);
-        index = MapAccess::index(map_);
-      }
-    }
-    return detail::handed_back(at);
-  }
-
-  // Small keys and values are copied for the call, so that the caller's can stay in registers.
-  template <class Q, class Value, class Fns, class Overflow>
-  MAPSIDE_ALWAYS_INLINE void add_slowly(std::uint64_t key_hash, Q&& key, Value&& value,
-                                        const Fns& fns, Overflow& overflow) {
-    add_out_of_line<Passed<Q>, Passed<Value>>(key_hash, std::forward<Q>(key),
-                                              std::forward<Value>(value), fns, overflow);
-  }
-
-  template <class Q, class Value, class Fns, class Overflow>
-  MAPSIDE_NOINLINE void add_out_of_line(std::uint64_t key_hash, Q key, Value value, const Fns& fns,
-                                        Overflow& overflow) {
-    if (auto* const slot = MapAccess::index(map_).find(key_hash, key, Equal{})) {
-      fns.merge_value(Table::entry_in(*slot).second, std::forward<Value>(value));
-    } else {
-      add_absent(key_hash, std::forward<Q>(key), std::forward<Value>(value), fns, overflow);
-    }
-  }
-
-  // Finding a batch's slots before touching any lets their cache misses overlap.
-  template <class Iterator, class Access, class Fns, class Overflow>
-  MAPSIDE_NOINLINE Iterator add_in_batches(Iterator from, std::size_t count, const Access& access,
-                                           const Fns& fns, Overflow& overflow) {
-    struct Probe {
-      std::uint64_t hash;
-      typename Table::Candidate candidate;
-    } probes[batch_size];
-    Iterator at = std::move(from);
-    const std::uint64_t salt = salt_;
-    auto index = MapAccess::index(map_);
-    while (count != 0) {
-      Probe* end = probes + smaller(count, batch_size);
-      Iterator ahead = at;
-      for (Probe* probe = probes; probe != end; ++probe, ++ahead) {
-        detail::prefetch_input(ahead);
-        auto&& element = *ahead;
-        const std::uint64_t key_hash = detail::hash_key<K>(access.key(element), salt);
-        *probe = {key_hash, index.candidate(key_hash)};
-        detail::prefetch(probe->candidate.slot);
-        // Such a slot may lie across two cache lines.
-        if constexpr (cache_line % sizeof(typename Table::Slot) != 0)
-          detail::prefetch_ahead(probe->candidate.slot, sizeof(typename Table::Slot) - 1);
-      }
-      const auto* const slots = index.slots;
-      for (const Probe* probe = probes; probe != end; ++probe, ++at) {
-        auto&& element = *at;
-        auto&& key = access.key(element);
-        const auto [slot, matches] = probe->candidate;
-        if (matches != 0 && Equal{}(Table::entry_in(*slot).first, key)) [[likely]] {
-          fns.merge_value(Table::entry_in(*slot).second, access.value(element));
-        } else if (inserts_inline<Overflow> && size() < room_ && index.surely_absent(probe->hash)) {
-          if constexpr (inserts_inline<Overflow>)
-            add_absent(probe->hash, std::forward<decltype(key)>(key), access.value(element), fns,
-                       overflow);
-        } else {
-          add_slowly(probe->hash, std::forward<decltype(key)>(key), access.value(element), fns,
-                     overflow);
-          index = MapAccess::index(map_);
-          // Growth leaves the rest of the batch pointing into the old table.
-          if (index.slots != slots) end = probes + (probe - probes) + 1;
-        }
-      }
-      count -= static_cast<std::size_t>(end - probes);
-    }
-    return detail::handed_back(at);
-  }
-
-  template <class Q, class Value, class Fns, class Overflow>
-  MAPSIDE_ALWAYS_INLINE void add_absent(std::uint64_t key_hash, Q&& key, Value&& value,
-                                        const Fns& fns, Overflow& overflow) {
-    if (size() >= room_) {
-      if (size() >= key_limit_) {
-        overflow.pass_value(key_hash, std::forward<Q>(key), std::forward<Value>(value));
-        return;
-      }
-      grow();
-    }
-    // The key is owned first, since it may be a view into the value.
-    K stored = detail::own<K>(std::forward<Q>(key));
-    C combiner = fns.create(std::forward<Value>(value));
-    if constexpr (requires { overflow.presize(key_hash, combiner); })
-      overflow.presize(key_hash, combiner);
-    insert(key_hash, std::move(stored), std::move(combiner));
-  }
-
-  MAPSIDE_ALWAYS_INLINE void insert(std::uint64_t key_hash, K&& key, C&& combiner) {
-    if constexpr (Meter::per_record) meter_.charge_entry(key, combiner);
-    order_.emplace_back(detail::address_of(
-        MapAccess::insert_absent(map_, key_hash, std::move(key), std::move(combiner))));
-  }
-
-  template <class Overflow>
-  MAPSIDE_ALWAYS_INLINE void weigh([[maybe_unused]] Overflow& overflow) {
-    if constexpr (Meter::per_record) {
-      if (meter_.too_heavy(order_)) overflow.relieve();
-    }
+    return weight;
   }
 
   template <class Visit>
-  MAPSIDE_ALWAYS_INLINE void for_each_entry(const Visit& visit) {
+  MAPSIDE_ALWAYS_INLINE void for_each_entry(const Visit& visit) const {
     Entry* const* const order = order_.begin();
     for (std::size_t i = 0, count = size(); i < count; ++i) {
       detail::prefetch(order[smaller(i + 16, count - 1)]);
@@ -344,21 +223,152 @@ class CombineTable {
     }
   }
 
-  MAPSIDE_NOINLINE bool grow() {
-    if (size() >= key_limit_) return false;
+  // A few blocks for each lane keep their unused ends small, where the lanes' shares are uneven.
+  static void begin_combiners(LaneWriter& out, std::size_t count) {
+    const std::size_t lanes = out.router.layout().lanes();
+    out.begin(ItemKind::combiner, ObjectType::of<ItemFor<B, K, C>>(), count,
+              lanes == 1 ? 1 : 4 * lanes);
+  }
+
+  MAPSIDE_NOINLINE void write_combiner(LaneWriter& out, Key&& key, C&& combiner) const {
+    const std::size_t lane = out.router.lane<K>(hash_stored(key), key);
+    detail::put_item<B, K, C>(out, lane, std::move(key), std::move(combiner));
+  }
+
+  // Moves the entries to `out`, which has begun on combiners.
+  MAPSIDE_NOINLINE void flush(LaneWriter& out) {
+    for_each_entry([&](Entry& entry) {
+      write_combiner(out, detail::take_key(entry), std::move(entry.second));
+    });
+    clear();
+  }
+
+  // Keeps the first `kept` entries, moves the others to the overflow, and freezes the table.
+  void shed(std::size_t kept) {
+    begin_combiners(*controls.overflow, size() - kept);
+    const TextStore old_texts = std::exchange(texts_, TextStore(controls.memory));
+    Array<Entry*> keepers(kept);
+    for (Entry* const entry : order_) {
+      if (keepers.size() == kept) {
+        write_combiner(*controls.overflow, detail::take_key(*entry), std::move(entry->second));
+      } else {
+        if constexpr (TextKey<K>) texts_.keep(const_cast<Text&>(entry->first));
+        keepers.emplace_back(entry);
+      }
+    }
+    order_ = std::move(keepers);
+    key_limit_ = kept;
+    rebuild(Slots::capacity_for(kept));
+  }
+
+  MAPSIDE_NOINLINE void clear() {
+    // Clearing costs time in proportion to the capacity, which one heavy lane may have inflated.
+    const bool oversized = map_.capacity() > 16384 + 64 * size() && size() != 0;
+    map_.clear();
+    order_.clear();
+    if constexpr (TextKey<K>) texts_.clear();
+    if (oversized) rebuild(group_size);
+  }
+
+  TableControls controls;
+
+ private:
+  using Allocator = PageAllocator<Entry>;
+  using Map = AppendOnlyMap<Key, C, KeyHash<K>, KeyEqual<K>, Allocator>;
+  using Slots = MapAccess::SlotsOf<Map>;
+
+  struct Equal {
+    template <class Q>
+    MAPSIDE_ALWAYS_INLINE bool operator()(const Key& stored, const Q& key) const {
+      if constexpr (TextKey<K>) {
+        return stored == key;
+      } else {
+        return detail::keys_equal<K>(stored, key);
+      }
+    }
+  };
+
+  [[nodiscard]] MAPSIDE_NOINLINE std::uint64_t hash_out_of_line(const Key& key) const {
+    return detail::hash_of<K>(key, controls.salt);
+  }
+
+  template <class Value, class Fns>
+  MAPSIDE_ALWAYS_INLINE void merge(C& combiner, Value&& value, const Fns& fns) {
+    if constexpr (charges<typename Fns::Value>) {
+      if constexpr (std::same_as<std::remove_cvref_t<Value>, std::string_view>) {
+        controls.meter.charge(value.size());
+      } else {
+        controls.meter.charge(B::Weigher::of(std::as_const(value)));
+      }
+    }
+    fns.merge_value(combiner, std::forward<Value>(value));
+  }
+
+  template <class Iterator, class Access>
+  MAPSIDE_NOINLINE void prefetch_slots(Iterator from, std::size_t count, const Access& given,
+                                       std::uint64_t* hashes) const {
+    const Access access = given;
+    const std::uint64_t salt = controls.salt;
+    const auto index = MapAccess::index(map_);
+    for (Iterator at = from; count != 0; --count, ++at) {
+      auto&& element = *at;
+      const std::uint64_t hash = *hashes++ = detail::hash_of<K>(access.key(element), salt);
+      const auto* const slot = index.likely_slot(hash);
+      detail::prefetch(slot);
+      // Such a slot may lie across two cache lines.
+      if constexpr (cache_line % sizeof *slot != 0) detail::prefetch_ahead(slot, sizeof *slot - 1);
+    }
+  }
+
+  template <class Q, class Value, class Fns>
+  MAPSIDE_NOINLINE void add_slowly(std::uint64_t hash, Q key, Value value, const Fns& fns) {
+    if (auto* const slot = MapAccess::index(map_).find(hash, key, Equal{}))
+      return merge(Slots::entry_in(*slot).second, std::forward<Value>(value), fns);
+
+    if constexpr (B::limited) {
+      if (size() >= key_limit_ && controls.overflow != nullptr) {
+        LaneWriter& out = *controls.overflow;
+        using V = typename Fns::Value;
+        if (!out.is_writing(controls.overflow_kind))
+          out.begin(controls.overflow_kind, ObjectType::of<ItemFor<B, K, V>>(), 0, 1);
+        const std::size_t lane = out.router.lane<K>(hash, key);
+        return detail::put_item<B, K, V>(out, lane, std::forward<Q>(key),
+                                         std::forward<Value>(value));
+      }
+    }
+    // The key is owned first, since it may be a view into the value.
+    Key stored = own_key(std::forward<Q>(key));
+    C combiner = fns.create(std::forward<Value>(value));
+    if constexpr (requires { fns.presize(hash, combiner); }) fns.presize(hash, combiner);
+    insert(hash, std::move(stored), std::move(combiner));
+  }
+
+  MAPSIDE_ALWAYS_INLINE void insert(std::uint64_t hash, Key&& key, C&& combiner) {
+    if constexpr (owns_memory && !TextKey<K>) controls.meter.charge(B::Weigher::of(key));
+    if constexpr (combiners_grow) controls.meter.charge(B::Weigher::of(combiner));
+    if (size() + 1 >= room_) [[unlikely]]
+      make_room();
+    order_.emplace_back(detail::address_of(
+        MapAccess::insert_absent(map_, hash, std::move(key), std::move(combiner))));
+  }
+
+  MAPSIDE_NOINLINE void make_room() {
+    if (size() + 1 >= key_limit_) controls.meter.alarm();
+    if (size() < order_.capacity()) return;
     const std::size_t wanted =
-        detail::larger(group_size, map_.capacity() * (map_.capacity() < 2048 ? 4 : 2));
-    rebuild(key_limit_ < wanted ? detail::smaller(wanted, Table::capacity_for(key_limit_))
-                                : wanted);
-    return true;
+        detail::larger(group_size, map_.capacity() * (map_.capacity() < 8192 ? 4 : 2));
+    rebuild(key_limit_ < wanted && key_limit_ > size()
+                ? detail::smaller(wanted, Slots::capacity_for(key_limit_))
+                : wanted);
   }
 
   MAPSIDE_NOINLINE void rebuild(std::size_t capacity) {
-    EngineMap<K, C> map(Table::room_in(capacity), map_.hash_function());
+    Map map(Slots::room_in(capacity), {}, {}, Allocator(controls.memory));
     // While the table is small, half-empty groups are cheaper than the probes that they avoid.
-    const bool sparse = capacity * sizeof(typename Table::Slot) < cached_bytes &&
-                        Table::room_in(capacity) < key_limit_;
-    Array<Entry*> order(detail::larger(size(), sparse ? capacity / 2 : Table::room_in(capacity)));
+    const bool sparse = capacity * sizeof(typename Slots::Slot) < cached_table_bytes &&
+                        Slots::room_in(capacity) < key_limit_;
+    Array<Entry*> order(detail::larger(size(), sparse ? capacity / 2 : Slots::room_in(capacity)),
+                        controls.memory);
     for_each_entry([&](Entry& entry) {
       order.emplace_back(detail::address_of(MapAccess::insert_absent(
           map, hash_stored(entry.first), detail::take_key(entry), std::move(entry.second))));
@@ -368,12 +378,11 @@ class CombineTable {
     set_key_limit(key_limit_);
   }
 
-  EngineMap<K, C> map_;
+  Map map_;
   Array<Entry*> order_;
-  std::size_t room_ = 0;  // Inserts need no further check below this size.
-  std::uint64_t salt_;
-  std::size_t key_limit_;
-  MAPSIDE_NO_UNIQUE_ADDRESS Meter meter_;
+  std::size_t room_ = 0;  // The lesser of the key limit and what fits without growth.
+  std::size_t key_limit_ = unbounded;
+  TextStore texts_;
 };
 
 }  // namespace mapside::detail

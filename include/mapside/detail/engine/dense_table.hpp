@@ -3,12 +3,9 @@
 // It stands in front of a CombineTable, and a key is never in both.
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <iterator>
-#include <new>
-#include <type_traits>
+#include <memory_resource>
 #include <utility>
 
 #include "../base/array.hpp"
@@ -26,184 +23,110 @@ struct Dictionary {
   std::size_t size = 0;
 };
 
-template <class K, class C>
+template <class Key, class C>
 class DenseTable : Pinned {
   struct Occupant {
-    K key;
+    Key key;
     std::uint32_t cell;
   };
 
  public:
   static constexpr std::size_t bytes_per_cell = sizeof(C) + 1 + sizeof(Occupant);
 
-  ~DenseTable() { close(); }
+  MAPSIDE_NOINLINE ~DenseTable() { close(); }
 
-  [[nodiscard]] bool is_open() const noexcept { return cells_ != 0; }
   [[nodiscard]] std::size_t size() const noexcept { return occupants_.size(); }
 
+  // One more cell, never taken, for the keys that have none.
+  [[nodiscard]] std::size_t nowhere() const noexcept { return cells_; }
+
+  // The combiner in a cell, or null.
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE C* find(std::size_t cell) const noexcept {
+    return taken_[cell] ? combiners_.begin() + cell : nullptr;
+  }
+
   // It must be closed.
-  void open(std::size_t cells) {
-    // One more cell, never taken, stands for keys that have none.
+  MAPSIDE_NOINLINE void open(std::size_t cells, std::pmr::memory_resource* memory) {
     if (cells >= taken_.size()) {
-      combiners_ = Array<C>(cells);
-      occupants_ = Array<Occupant>(cells);
-      taken_ = Array<bool>::zeroed(cells + 1);
+      // The next task's range may be a little wider.
+      const std::size_t room = cells + cells / 32;
+      combiners_ = Array<C>(room, memory);
+      occupants_ = Array<Occupant>(room, memory);
+      taken_ = Array<bool>::zeroed(room + 1, memory);
     }
     cells_ = cells;
   }
 
-  void put(std::size_t cell, K&& key, C&& combiner) {
-    Occupant& occupant =
-        occupants_.emplace_back(Occupant{std::move(key), static_cast<std::uint32_t>(cell)});
-    ::new (static_cast<void*>(combiners_.begin() + occupant.cell)) C(std::move(combiner));
+  void put(std::size_t cell, Key&& key, C&& combiner) {
+    occupants_.emplace_back(Occupant{std::move(key), static_cast<std::uint32_t>(cell)});
+    ::new (static_cast<void*>(combiners_.begin() + cell)) C(std::move(combiner));
     taken_[cell] = true;
   }
 
-  template <class Q, class Value, class Fns>
-  MAPSIDE_ALWAYS_INLINE void add(std::size_t cell, const Q& key, Value&& value, const Fns& fns) {
-    if (taken_[cell]) [[likely]] {
-      fns.merge_value(combiners_[cell], std::forward<Value>(value));
-    } else {
-      start(cell, key, std::forward<Value>(value), fns);
-    }
-  }
-
-  // Keys that `bounds` does not hold go to outside(key, value).
-  template <class Iterator, class Access, class Range, class Fns, class Outside>
-  Iterator add_in_range(Iterator at, std::size_t count, const Access& access, const Range& bounds,
-                        const Fns& fns, const Outside& outside) {
-    const auto add_anywhere = [&](auto& element) {
-      K key(access.key(element));
-      if (std::size_t cell = 0; bounds.locate(key, cell)) [[likely]] {
-        add(cell, key, access.value(element), fns);
-      } else {
-        outside(std::move(key), access.value(element));
-      }
-    };
-    if constexpr (CheapToReread<Iterator, Access> && std::copyable<Iterator>) {
-      return add_in_batches(at, count, access, fns, CellInRange<Range>{bounds, cells_},
-                            add_anywhere);
-    } else {
-      return add_in_turn(std::move(at), count, add_anywhere);
-    }
-  }
-
-  template <class Iterator, class Access, class Fns>
-  Iterator add_coded(Iterator at, std::size_t count, const Access& access, const Fns& fns) {
-    const CellByCode cell_of{cells_ > 4096 && size() < cells_ - cells_ / 16};
-    return add_in_batches(at, count, access, fns, cell_of, [&](auto& element) {
-      auto&& key = access.key(element);
-      start(access.code(element), key, access.value(element), fns);
-    });
-  }
-
-  // Shows a few combiners that are spread over the table.
-  template <class Visit>
-  void sample(std::size_t count, const Visit& visit) const {
-    for (std::size_t i = 0; i < count && size() != 0; ++i)
-      visit(combiners_[occupants_[detail::cut_point(i, size(), count)].cell]);
-  }
-
-  // Moves every entry to take(K&&, C&&), in the order first seen, and closes the table.
-  template <class Take>
-  void drain(const Take& take) {
-    for (std::size_t i = 0, count = size(); i < count; ++i) {
-      detail::prefetch(combiners_.begin() + occupants_[smaller(i + 16, count - 1)].cell);
-      take(std::move(occupants_[i].key), std::move(combiners_[occupants_[i].cell]));
-    }
-    close();
-  }
-
- private:
-  static constexpr std::size_t batch_size = 64;
-
-  template <class Range>
-  struct CellInRange {
-    MAPSIDE_ALWAYS_INLINE std::size_t operator()(const auto& access, auto& element) const {
-      if (std::size_t cell = 0; range.locate(access.key(element), cell)) [[likely]]
-        return cell;
-      return nowhere;
-    }
-
-    Range range;
-    std::size_t nowhere;
-  };
-
-  struct CellByCode {
-    MAPSIDE_ALWAYS_INLINE std::size_t operator()(const auto& access, auto& element) const {
-      if constexpr (std::is_lvalue_reference_v<decltype(access.key(element))>) {
-        if (fetches_keys) detail::prefetch(detail::address_of(access.key(element)));
-      }
-      return access.code(element);
-    }
-
-    bool fetches_keys;  // From a large dictionary, while many of its cells are yet to be started.
-  };
-
-  template <class Iterator, class Add>
-  MAPSIDE_NOINLINE static Iterator add_in_turn(Iterator from, std::size_t count,
-                                               const Add& add_one) {
-    Iterator at = std::move(from);
-    for (; count != 0; --count, ++at) {
-      auto&& element = *at;
-      add_one(element);
-    }
-    return detail::handed_back(at);
-  }
-
-  // Finding a batch's cells first lets their cache misses overlap, and keeps both loops small.
-  // An element whose cell is not taken goes to `add_other`.
+  // cell_of(access, element, key) numbers a key. If that cell is not taken, the record goes to
+  // add_other(cell, key, value).
   template <class Iterator, class Access, class Fns, class CellOf, class AddOther>
-  MAPSIDE_NOINLINE Iterator add_in_batches(Iterator from, std::size_t count, const Access& access,
-                                           const Fns& fns, const CellOf& locate,
-                                           const AddOther& add_other) {
-    const CellOf cell_of = locate;
+  MAPSIDE_NOINLINE Iterator add_run(Iterator from, std::size_t count, const Access& given,
+                                    const Fns& fns, const CellOf& numbering,
+                                    const AddOther& add_other) {
+    const Access access = given;
+    const CellOf cell_of = numbering;
     C* const combiners = combiners_.begin();
     const bool* const taken = taken_.begin();
-    const bool far = cells_ * sizeof(C) > 128 * kibibyte;
-    Iterator at = from;
-    for (std::uint32_t cells[batch_size]; count != 0;) {
-      const std::size_t batch = smaller(count, batch_size);
-      Iterator ahead = at;
-      for (std::size_t i = 0; i < batch; ++i, ++ahead) {
-        detail::prefetch_input(ahead);
-        auto&& element = *ahead;
-        const std::size_t cell = cell_of(access, element);
-        cells[i] = static_cast<std::uint32_t>(cell);
-        if (far) prefetch_cell(combiners + cell);
-      }
-      for (std::size_t i = 0; i < batch; ++i, ++at) {
-        if (taken[cells[i]]) [[likely]] {
-          auto&& element = *at;
-          fns.merge_value(combiners[cells[i]], access.value(element));
-        } else {
-          add_in_turn(Iterator(at), 1, add_other);
+    Iterator at = std::move(from);
+
+    while (count != 0) {
+      std::size_t batch = count;
+      if constexpr (CheapToReread<Iterator, Access>) {
+        if (cells_ * sizeof(C) > cached_table_bytes) {
+          batch = smaller(count, prefetch_batch);
+          prefetch_cells(at, batch, access, cell_of);
         }
       }
-      count -= batch;
+      for (count -= batch; batch != 0; --batch, ++at) {
+        detail::prefetch_input(at);
+        auto&& element = *at;
+        auto&& key = access.key(element);
+        const std::size_t cell = cell_of(access, element, key);
+        if (taken[cell]) [[likely]] {
+          fns.merge_value(combiners[cell], access.value(element));
+        } else {
+          add_other(cell, std::forward<decltype(key)>(key), access.value(element));
+        }
+      }
     }
     return detail::handed_back(at);
   }
 
-  MAPSIDE_ALWAYS_INLINE static void prefetch_cell(const C* combiner) noexcept {
-    detail::prefetch(combiner);
-    if constexpr (sizeof(C) > 16)
-      detail::prefetch_ahead(combiner, smaller(sizeof(C) - 1, cache_line));
+  // Shows each entry to visit(Key&, C&), in the order first seen.
+  template <class Visit>
+  MAPSIDE_ALWAYS_INLINE void for_each_entry(const Visit& visit) const {
+    for (std::size_t i = 0, count = size(); i < count; ++i) {
+      detail::prefetch(combiners_.begin() + occupants_[smaller(i + 16, count - 1)].cell);
+      visit(occupants_[i].key, combiners_[occupants_[i].cell]);
+    }
   }
 
-  // The key is owned first, since it may be a view into the value.
-  template <class Q, class Value, class Fns>
-  MAPSIDE_ALWAYS_INLINE void start(std::size_t cell, const Q& key, Value&& value, const Fns& fns) {
-    K stored = detail::own<K>(key);
-    put(cell, std::move(stored), fns.create(std::forward<Value>(value)));
-  }
-
-  void close() noexcept {
+  MAPSIDE_NOINLINE void close() noexcept {
     for (const Occupant& occupant : occupants_) {
       if (std::exchange(taken_[occupant.cell], false)) combiners_[occupant.cell].~C();
     }
     occupants_.clear();
     cells_ = 0;
+  }
+
+ private:
+  template <class Iterator, class Access, class CellOf>
+  MAPSIDE_ALWAYS_INLINE void prefetch_cells(Iterator at, std::size_t count, const Access& access,
+                                            const CellOf& cell_of) const {
+    const C* const combiners = combiners_.begin();
+    for (; count != 0; --count, ++at) {
+      auto&& element = *at;
+      const C* const combiner = combiners + cell_of(access, element, access.key(element));
+      detail::prefetch(combiner);
+      if constexpr (sizeof(C) > 16)
+        detail::prefetch_ahead(combiner, smaller(sizeof(C) - 1, cache_line));
+    }
   }
 
   Array<C> combiners_;  // Raw storage: a cell holds a combiner where it is taken.

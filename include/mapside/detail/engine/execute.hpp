@@ -12,7 +12,8 @@ namespace mapside::detail {
 template <class In, class Plan, class V>
 consteval bool check_plan() {
   if constexpr (Plan::hashes) {
-    return detail::check_keyed_records<In, typename Plan::Key, V, Plan::combines>();
+    return detail::check_keyed_records<In, typename Plan::Key, V,
+                                       !std::is_void_v<typename Plan::Combiner>>();
   } else {
     return detail::check_records<In, typename Plan::Key, V>();
   }

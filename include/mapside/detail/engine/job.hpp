@@ -1,125 +1,194 @@
 // A job from end to end: lay out the lanes, map each input, exchange, reduce.
-// Every operation in every place runs through run_job.
+//
+// Every operation that shuffles, in every place, is one run_job or its steps.
 #pragma once
 
 #include <cstddef>
-#include <tuple>
 #include <type_traits>
 #include <utility>
 
-#include "../../partitioner.hpp"
 #include "../base/sizes.hpp"
 #include "../base/traits.hpp"
-#include "map_phase.hpp"
-#include "reducers.hpp"
-#include "router.hpp"
+#include "held_records.hpp"
+#include "many_partitions.hpp"
+#include "map_sinks.hpp"
+#include "placement.hpp"
+#include "plans.hpp"
 
 namespace mapside::detail {
 
-template <class Source, class Fns>
-struct JobInput {
-  using Functions = Fns;
+// What the steps share, without the types.
+struct Job : Pinned {
+  Job(Backend& means, const Router& routes, std::size_t inputs) noexcept
+      : backend(means),
+        router(routes),
+        own_shuffle(means.pool, means.spill, {routes.layout().lanes(), inputs}) {}
 
-  Source source;
-  const Fns& fns;
-  bool combine;
-};
-
-template <class K, class In, class Fns>
-auto job_input(In& input, const Fns& fns, bool combine) {
-  using Source = decltype(InputTraits<In>::template source<K>(input));
-  return JobInput<Source, Fns>{InputTraits<In>::template source<K>(input), fns, combine};
-}
-
-template <class P, class K>
-consteval bool check_partitioner() {
-  static_assert(PartitionerFor<P, K>,
-                "a partitioner needs const members num_partitions() and partition(key), each "
-                "returning std::size_t; for a count, pass mapside::HashPartitioner{count}");
-  return PartitionerFor<P, K>;
-}
-
-template <Backend B, class P, class Source>
-bool already_partitioned([[maybe_unused]] const B& backend, [[maybe_unused]] const P& partitioner,
-                         [[maybe_unused]] const Source& source) {
-  if constexpr (HasLanes<Source>) {
-    return source.partitioned_by(partitioner) && backend.holds_whole_keys(source.layout());
-  } else {
-    return false;
-  }
-}
-
-// `bytes` is the size of the inputs, or unbounded.
-template <class Plan, Backend B, class P>
-Layout plan_layout(B& backend, const P& partitioner, std::size_t bytes, bool compacts) {
-  Layout layout = backend.plain_layout();
-  layout.partitions =
-      checked_partition_count(static_cast<std::size_t>(partitioner.num_partitions()));
-  const std::size_t lanes = backend.lanes_for(bytes, layout.partitions, compacts);
-  layout.bucket_bits = Plan::hashes ? Layout::bits_for(lanes, layout.partitions) : 0;
-  while (layout.lanes() > backend.most_lanes()) ++layout.partition_shift;
-  return layout;
-}
-
-template <class Plan, Backend B, class P, class... Inputs>
-Layout choose_layout(B& backend, const P& partitioner, const Inputs&... inputs) {
-  std::size_t bytes = 0;
-  const auto add_size = [&]<class Source, class Fns>(const JobInput<Source, Fns>& input) {
-    constexpr std::size_t each = sizeof(Shuffled<typename Plan::Key, typename Fns::Value>);
-    const bool known =
-        Source::counts_records && input.source.size() != unbounded && bytes != unbounded;
-    bytes = known ? bytes + detail::smaller(input.source.size(), unbounded / 4 / each) * each
-                  : unbounded;
-  };
-  (add_size(inputs), ...);
-  Layout layout = detail::plan_layout<Plan>(
-      backend, partitioner, bytes, (!keeps_every_value<typename Inputs::Functions> && ...));
-
-  // Adopting the lanes of the largest partitioned input lets it be read where it lies.
-  const unsigned wanted_bits = layout.bucket_bits;
-  std::size_t largest = 0;
-  const auto adopt = [&]([[maybe_unused]] const auto& source) {
-    if constexpr (Plan::hashes && HasLanes<decltype(source)>) {
-      const Layout& theirs = source.layout();
-      if (source.size() > largest && theirs.seed == layout.seed && layout.partition_shift == 0 &&
-          backend.can_adopt(theirs.bucket_bits, wanted_bits) &&
-          source.partitioned_by(partitioner)) {
-        largest = source.size();
-        layout.bucket_bits = theirs.bucket_bits;
+  // Calls reduce(lane, writer) for each lane that this worker gets.
+  MAPSIDE_NOINLINE void claim_lanes(RowWriter& writer, RowMover mover,
+                                    FunctionRef<void(Lane, RowWriter&)> reduce) const {
+    for (std::size_t lane = 0; writer.worker.claim(lane); writer.worker.advance(1)) {
+      if (router.layout().partition_shift != 0) {
+        write_by_partition(router, mover, writer,
+                           [&](RowWriter& to) { reduce({*shuffle, lane}, to); });
+      } else {
+        writer.begin(lane);
+        reduce({*shuffle, lane}, writer);
       }
     }
-  };
-  (adopt(inputs.source), ...);
-  return layout;
+  }
+
+  MAPSIDE_NOINLINE PieceList reduce(const ObjectType& row, bool may_be_costly,
+                                    FunctionRef<void(RowWriter&)> work) {
+    const std::size_t lanes = router.layout().lanes();
+    const std::uint64_t threads =
+        (shuffle->unread() + records_in_place) / tuning.records_per_thread;
+    PieceList rows = write_rows(backend, row,
+                                {lanes, threads < lanes ? static_cast<std::size_t>(threads) : lanes,
+                                 may_be_costly, shuffle},
+                                work);
+    shuffle->check_all_read();
+    return rows;
+  }
+
+  Backend& backend;
+  Router router;
+  Shuffle own_shuffle;
+  Shuffle* shuffle = &own_shuffle;  // On a cluster, what has arrived takes its place.
+  std::size_t records_in_place = 0;
+  Stats stats;
+};
+
+// The table of a job's only task, if that was never flushed. It is then the answer.
+template <class B, class K, class C>
+struct KeptTable {
+  Meter unused;
+  CombineTable<B, K, C> table{{unused, 0, nullptr}};
+};
+
+// One worker of the map side, for records with these callbacks. With Coded, the source may offer a
+// dictionary's codes.
+template <class B, class Plan, class Fns, bool MayKeepTable, bool Coded = false>
+class MapWorker : Pinned {
+  using K = typename Plan::Key;
+  using V = typename Fns::Value;
+  using C = typename Fns::Combiner;
+
+  static constexpr bool compacts = !keeps_every_value<Fns>;
+  static constexpr bool has_table = compacts || MayKeepTable;
+
+  static auto side_type() {
+    if constexpr (has_table) {
+      constexpr bool dense =
+          compacts && (DenseKey<K> || Coded) && !CombineTable<B, K, C>::template charges<V>;
+      return std::type_identity<TableMapper<B, K, C, dense>>{};
+    } else {
+      return std::type_identity<Mapper>{};
+    }
+  }
+  using Side = typename decltype(side_type())::type;
+
+ public:
+  static MapInput describe(MapInput input) noexcept {
+    input.value_item = ObjectType::of<ItemFor<B, K, V>>();
+    input.compacts = compacts;
+    if constexpr (has_table) {
+      input.entry_bytes = sizeof(typename Side::Table::Entry);
+      input.table_owns_memory = Side::Table::owns_memory;
+      input.may_keep_table = MayKeepTable;
+    }
+    return input;
+  }
+
+  MapWorker(B& backend, MapSchedule& schedule, const Router& router, const Fns& fns, Worker worker)
+      : folder_{backend, schedule, fns, worker},
+        side(backend, schedule, router, worker, folder_),
+        sink(side, fns) {}
+
+ private:
+  struct Folder {
+    void operator()([[maybe_unused]] std::size_t lane, [[maybe_unused]] LaneWriter& out) const {
+      if constexpr (compacts) {
+        if (!combiner) combiner = std::make_unique<LaneCombiner<B, K, C>>(backend, worker);
+        combiner->fold(schedule.shuffle, lane, schedule.input.index, out,
+                       [this](Block& block) { combiner->add_block(block, fns); });
+      }
+    }
+
+    B& backend;
+    MapSchedule& schedule;
+    const Fns& fns;
+    Worker worker;
+    mutable std::conditional_t<compacts, std::unique_ptr<LaneCombiner<B, K, C>>, Ignored>
+        combiner{};
+  } folder_;
+
+ public:
+  Side side;
+  MapSink<B, K, Fns, Plan::hashes, Side> sink;
+};
+
+// Spares the commonest sources the code that holds an input.
+template <class Source>
+inline constexpr bool knows_its_size = HasLanes<Source>;
+template <class Range, class Feed>
+inline constexpr bool knows_its_size<RangeSource<MultiPassElements<Range>, Feed>> = true;
+template <class K, class V, bool CountsRecords>
+inline constexpr bool knows_its_size<HeldRecords<K, V, CountsRecords>> = true;
+
+// `kept` is a KeptTable, or nullptr where that cannot be used. Returns what left the map side.
+template <class Plan, class B, class Source, class Fns, class Kept>
+std::size_t map_source(B& backend, Job& job, Source& source, const Fns& fns, std::size_t index,
+                       bool combine, [[maybe_unused]] Kept kept) {
+  if constexpr (!B::limited && !knows_its_size<Source>) {
+    // Slices are cut by count.
+    if (source.size() == unbounded && backend.slices > 1) {
+      HeldRecords<typename Plan::Key, typename Fns::Value, Source::counts_records> held(
+          source, backend.control);
+      return detail::map_source<Plan>(backend, job, held, fns, index, combine, kept);
+    }
+  }
+
+  constexpr bool may_keep = !std::is_null_pointer_v<Kept>;
+  using Typed = MapWorker<B, Plan, Fns, may_keep, requires { requires Source::coded; }>;
+  MapSchedule schedule(backend, job.own_shuffle,
+                       Typed::describe({.index = index,
+                                        .items = source.size(),
+                                        .counts_records = Source::counts_records,
+                                        .useful_threads = detail::useful_threads(source),
+                                        .combine = combine}));
+  schedule.crew.run(schedule.threads, 0, Source::counts_records, [&](Worker worker) {
+    Typed typed(backend, schedule, job.router, fns, worker);
+    typed.side.run(detail::slice_reader(source, typed.sink));
+    if constexpr (may_keep) {
+      if (typed.side.table.size() != 0) kept->table.take_over(typed.side.table);
+    }
+  });
+  return schedule.finish();
 }
 
-template <Backend B, class K, class In, class Source = decltype(In::source)>
-using OutputFor =
-    std::conditional_t<HasLanes<Source>, MapOutputOrResult<B, K, typename In::Functions, Source>,
-                       MapOutput<B, K, typename In::Functions>>;
-
-template <Backend B, class P, class Router, class Source, class Fns, class Output, class WholeTable>
-void map_or_keep(B& backend, const P& partitioner, const Router& router,
-                 JobInput<Source, Fns>& input, Output& output, std::size_t inputs,
-                 const WholeTable& whole_table) {
+template <class Plan, class B, class P, class Input, class Kept>
+void map_input(B& backend, Job& job, const P& partitioner, Input& input, std::size_t index,
+               Kept kept) {
   const bool partitioned = detail::already_partitioned(backend, partitioner, input.source);
-  if constexpr (HasLanes<Source>) {
+  if constexpr (HasLanes<decltype(input.source)>) {
     if (partitioned) {
-      const Layout& ours = router.layout();
+      const Layout& ours = job.router.layout();
       const Layout& theirs = input.source.layout();
-      if (theirs.bucket_bits == ours.bucket_bits && ours.partition_shift == 0 &&
-          (theirs.bucket_bits == 0 || theirs.seed == ours.seed)) {
-        output.in_place = detail::address_of(input.source);
-        output.written = input.source.size();
+      input.in_place = theirs.bucket_bits == ours.bucket_bits && ours.partition_shift == 0 &&
+                       (theirs.bucket_bits == 0 || theirs.seed == ours.seed);
+      if (input.in_place) {
+        note(RarePath::in_place);
+        job.records_in_place += input.source.size();
         return;
       }
       // The records stay in their partitions, and are only cut into cache-sized buckets.
-      input.source.keep_partitions();
+      input.source.announce_lanes();
     }
   }
-  detail::map_input(backend, router, input.source, output, {input.combine && !partitioned, inputs},
-                    whole_table);
-  if (partitioned) output.shuffled = 0;
+  const std::size_t shuffled = detail::map_source<Plan, typename B::Local>(
+      backend, job, input.source, input.fns, index, input.combine && !partitioned, kept);
+  if (!partitioned) job.stats.shuffled_records += shuffled;
 }
 
 template <class B, class Plan>
@@ -127,92 +196,66 @@ using PartsOf =
     ResultParts<typename B::template Storage<RowOf<typename Plan::Key, typename Plan::Output>>,
                 typename B::LocalPlace>;
 
-template <Backend B, class Plan, class Router, class... Mapped>
-PartsOf<B, Plan> reduce_lanes(B& backend, const Plan& plan, const Router& router,
-                              Mapped&... inputs) {
-  backend.exchange(router, inputs...);
-  Layout layout = router.layout();
-  const std::size_t lanes = layout.lanes();
-  const std::size_t stored = (inputs.stores.weight() + ...);
-  const RowWork work{lanes,
-                     detail::smaller(lanes, (inputs.written.load() + ...) / records_per_thread),
-                     Plan::may_be_costly, stored + (inputs.offloaded.weight() + ...)};
-  BandCounter bands;
-  bands.reset(lanes);
-  auto rows = detail::write_rows<RowOf<typename Plan::Key, typename Plan::Output>>(
-      backend, work, [&](auto& output) {
-        const Worker worker = output.worker();
-        typename Plan::template Reducer<B> reducer(backend, plan, worker);
-        for (std::size_t lane = 0; worker.claim(lane); worker.advance(1)) {
-          backend.write_lane(router, lane, output,
-                             [&](auto& out) { reducer.reduce(lane, out, inputs...); });
-          if (std::size_t band = 0; bands.finish(lane, band)) {
-            (inputs.stores.release_band(band), ...);
-            backend.stores_released(stored / LaneBlocks::bands);
-          }
-        }
-      });
-  Stats stats{.shuffled_records = (inputs.shuffled + ...)};
-  backend.report(stats);
-  layout.partition_shift = 0;
-  return {std::move(rows), layout, stats, backend.local_place()};
-}
-
-// The rows of a job whose only table never overflowed.
-template <Backend B, class Plan, class Router, class Table>
-auto write_whole_table(B& backend, const Plan& plan, const Router& router, Table& table) {
-  // Even with one partition, a user's partitioner is asked, so that a wrong one is reported.
-  if (!router.knows_partition()) {
-    for (const auto* entry : table.entries()) static_cast<void>(router.partition(entry->first));
-  }
-  return detail::write_rows<RowOf<typename Plan::Key, typename Plan::Output>>(
-      backend, {1, 1, Plan::may_be_costly && table.size() > 1}, [&](auto& output) {
-        for (std::size_t task = 0; output.worker().claim(task); output.worker().advance(1))
-          plan.write(table, output);
-      });
-}
-
-template <Backend B, class Plan, class P, class First, class... Second>
-PartsOf<B, Plan> run_job(B& backend, const Plan& plan, const P& partitioner, First first,
-                         Second... second) {
+template <class B, class Plan, class Kept, class... Inputs>
+PartsOf<B, Plan> reduce_job(B& backend, Job& job, const Plan& plan, [[maybe_unused]] Kept kept,
+                            const Inputs&... inputs) {
   using K = typename Plan::Key;
-  const Layout layout = detail::choose_layout<Plan>(backend, partitioner, first, second...);
-  const Router<K, P, Plan::hashes> router(partitioner, layout);
-  backend.template begin_job<Plan, typename First::Functions, typename Second::Functions...>(
-      layout, first.source, second.source...);
+  using Row = RowOf<K, typename Plan::Output>;
+  using Local = typename B::Local;
+  if constexpr (B::distributed)
+    job.shuffle = &backend.template exchange<K, Plan::hashes>(job.own_shuffle, job.router);
+  if constexpr (B::limited) backend.end_map(*job.shuffle);
 
-  OutputFor<B, K, First> output(backend, first.fns, layout.lanes());
-  if constexpr (sizeof...(Second) != 0) {
-    OutputFor<B, K, std::tuple_element_t<0, std::tuple<Second...>>> other(backend, second.fns...,
-                                                                          layout.lanes());
-    detail::map_or_keep(backend, partitioner, router, first, output, 2, nullptr);
-    detail::map_or_keep(backend, partitioner, router, second..., other, 2, nullptr);
-    return detail::reduce_lanes(backend, plan, router, output, other);
-  } else if constexpr (Plan::combines && B::may_skip_shuffle) {
-    CombineTable<K, typename Plan::Combiner> whole(layout.seed, {});
-    detail::map_or_keep(backend, partitioner, router, first, output, 1,
-                        [&](auto& table) { whole.take_over(table); });
-    if (whole.size() == 0) return detail::reduce_lanes(backend, plan, router, output);
-    return {detail::write_whole_table(backend, plan, router, whole), backend.plain_layout(),
-            Stats{.shuffled_records = output.shuffled}, backend.local_place()};
-  } else {
-    detail::map_or_keep(backend, partitioner, router, first, output, 1, nullptr);
-    return detail::reduce_lanes(backend, plan, router, output);
+  bool may_be_costly = Plan::may_be_costly;
+  if constexpr (!std::is_null_pointer_v<Kept>) {
+    if (kept->table.size() != 0) {
+      note(RarePath::kept_table);
+      job.router = Router(backend.plain_layout);
+      may_be_costly = may_be_costly && kept->table.size() > 1;
+    }
   }
+
+  RowMover mover{};
+  if constexpr (!B::limited) mover = RowMover::of<K, typename Plan::Output>();
+  PieceList rows = job.reduce(ObjectType::of<Row>(), may_be_costly, [&](RowWriter& writer) {
+    typename Plan::template Reducer<Local> reducer(backend, plan, writer.worker);
+    job.claim_lanes(writer, mover, [&](Lane lane, RowWriter& to) {
+      if constexpr (!std::is_null_pointer_v<Kept>) {
+        if (kept->table.size() != 0) reducer.table.take_over(kept->table);
+      }
+      RowOutput<Local, Row> out{to};
+      reducer.reduce(lane, out, inputs...);
+    });
+  });
+
+  Layout layout = job.router.layout();
+  layout.partition_shift = 0;
+  if constexpr (B::limited) backend.report(job.stats);
+  return {{std::move(rows), backend}, layout, job.stats, backend.local_place()};
 }
 
-// The partitioner of an operation that was given none: its input's, or else one partition a rank.
-template <class K, class Where, class In>
-auto default_partitioner(const Where& place, const In& input) {
-  const std::size_t ranks = BackendOf<Where>::ranks_of(place);
-  if constexpr (!requires { requires IsResult<In> && std::same_as<typename In::key_type, K>; }) {
-    return HashPartitioner(ranks);
-  } else if constexpr (std::same_as<typename In::partitioner_type, HashPartitioner>) {
-    // A local result's partition count says nothing about the cluster.
-    const bool fits = ranks == 1 || ResultAccess::parts(input).layout.ranks == ranks;
-    return fits ? input.partitioner() : HashPartitioner(ranks);
+template <class Plan, class B, class P, class... Inputs>
+Router begin_job(B& backend, const P& partitioner, const Inputs&... inputs) {
+  const Layout layout = detail::choose_layout<Plan>(backend, partitioner, inputs...);
+  if constexpr (B::limited)
+    backend.template begin_job<Plan, typename Inputs::Functions...>(layout, partitioner,
+                                                                    inputs.source...);
+  return Router::of<typename Plan::Key>(partitioner, layout);
+}
+
+template <class B, class Plan, class P, class... Inputs>
+PartsOf<B, Plan> run_job(B& backend, const Plan& plan, const P& partitioner, Inputs... inputs) {
+  using K = typename Plan::Key;
+  Job job(backend, detail::begin_job<Plan>(backend, partitioner, inputs...), sizeof...(Inputs));
+
+  std::size_t index = 0;
+  if constexpr (!std::is_void_v<typename Plan::Combiner> && !B::limited && sizeof...(Inputs) == 1) {
+    KeptTable<B, K, typename Plan::Combiner> kept;
+    (detail::map_input<Plan>(backend, job, partitioner, inputs, index, &kept), ...);
+    return detail::reduce_job(backend, job, plan, &kept, inputs...);
   } else {
-    return input.partitioner();
+    (detail::map_input<Plan>(backend, job, partitioner, inputs, index++, nullptr), ...);
+    return detail::reduce_job(backend, job, plan, nullptr, inputs...);
   }
 }
 

@@ -15,6 +15,7 @@
 #include "../base/sizes.hpp"
 #include "../base/traits.hpp"
 #include "../keys/key_order.hpp"
+#include "reading.hpp"
 
 namespace mapside::detail {
 
@@ -99,11 +100,7 @@ template <class K, class Source>
 WeightedKeys<K> sample_keys(Source source, std::size_t size,
                             FunctionRef<bool(const K&)> too_heavy) {
   KeySample<K> sample(size, Source::counts_records ? source.size() : unbounded, too_heavy);
-  for (;;) {
-    auto slice = source.take(unbounded);
-    if (slice.items == 0) break;
-    source.read(slice, sample);
-  }
+  detail::read_all(source, sample);
   return std::move(sample).finish();
 }
 

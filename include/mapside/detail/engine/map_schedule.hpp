@@ -1,11 +1,10 @@
-// MapSchedule: hands out one input's map tasks, puts their stores in order, and folds them in
-// waves.
+// MapSchedule: hands out one input's map tasks, and puts their blocks into the shuffle in order.
 //
-// Tasks are cut by position, run in any order, and hand in their output as stores. A store joins
-// the wave only after all those before it, and only between folds, so the stores in each fold do
-// not depend on timing. Timing decides only who waits: when too much is queued behind an unfinished
-// task or a fold, workers help with the fold or pause. The earliest task never has to wait for a
-// later one, and it is always running.
+// Tasks are cut by position and run in any order. A task's blocks join the shuffle only after all
+// those before them, and only between folds, so what each fold sees does not depend on timing.
+// Timing decides only who waits: when too much is queued behind an unfinished task or a fold,
+// workers help with the fold or pause. The earliest task is always running, and never waits for a
+// later one.
 #pragma once
 
 #include <cstddef>
@@ -18,219 +17,273 @@
 #include "../base/function_ref.hpp"
 #include "../base/lifetime.hpp"
 #include "../base/sizes.hpp"
-#include "lane_blocks.hpp"
-#include "task_planner.hpp"
-#include "wave_policy.hpp"
+#include "../shuffle/lane_writer.hpp"
+#include "../shuffle/shuffle.hpp"
+#include "backend.hpp"
+#include "fold_policy.hpp"
+#include "reading.hpp"
+#include "task_size.hpp"
 
 namespace mapside::detail {
 
+// What is known of an input before it is read.
+struct MapInput {
+  std::size_t index = 0;  // Among the operation's.
+  std::size_t items = unbounded;
+  bool counts_records = true;
+  std::size_t useful_threads = 1;
+  ObjectType value_item = {};
+  bool combine = false;   // The user's choice.
+  bool compacts = false;  // Whether combining a lane could make it smaller.
+
+  // Of the map side's table, if it has one.
+  std::size_t entry_bytes = 0;
+  bool table_owns_memory = false;
+  bool may_keep_table = false;
+};
+
+// Combines one lane of the shuffle, in place.
+using CompactLane = FunctionRef<void(std::size_t)>;
+
 class MapSchedule : Pinned {
  public:
-  // The typed work of one worker.
-  class Folder {
-   public:
-    // Moves the lane from `wave` to `output`, which it makes if that is empty, or to the disk.
-    // Returns the bytes of the items that it read.
-    virtual std::size_t fold(FoldKind kind, std::size_t lane, const StoreList& wave,
-                             StoreList& output) = 0;
-
-   protected:
-    ~Folder() = default;
-  };
-
-  MAPSIDE_NOINLINE MapSchedule(Crew& crew, const TaskShape& shape, const WaveLimits& limits,
-                               std::size_t lanes)
-      : crew_(&crew),
-        planner_(shape),
-        policy_(limits),
-        lanes_(lanes),
-        sampled_lanes_((lanes + 255) / 256),
-        most_queued_(limits.folds() ? limits.store_bytes * (shape.threads / 4 + 2) : unbounded),
-        tasks_(Array<Task>::zeroed(shape.threads == 1 ? 1 : planner_.lag())),
-        outputs_(Array<StoreList>::zeroed(shape.threads)) {}
+  MAPSIDE_NOINLINE MapSchedule(Backend& backend, Shuffle& target, const MapInput& described)
+      : input(described),
+        shuffle(target),
+        threads(backend.control.threads_for(
+            smaller(input.useful_threads, backend.slices == 0 ? unbounded : backend.slices))),
+        slices(backend.slices != 0 ? smaller(backend.slices, larger(input.items, 1))
+               : threads == 1      ? 1
+                                   : 0),
+        limits(backend.begin_map(threads, shuffle.shape().lanes, input.table_owns_memory)),
+        crew(backend.control, Progress::Phase::map, input.items == unbounded ? 0 : input.items),
+        sends_(backend.plain_layout.ranks > 1),
+        // Only the first rank's records come first, so only combining that was asked for may merge.
+        folds_(input.compacts && (input.combine || !sends_), limits.ceiling),
+        tally_(input.items),
+        tasks_(Array<Task>::zeroed(threads == 1 ? 1 : tasks_in_flight * threads)) {}
 
   MAPSIDE_NOINLINE ~MapSchedule() = default;
 
-  // Calls take(plan), which cuts the task from the input and returns its number of items.
-  // Returns false once all tasks and folds are done.
-  MAPSIDE_NOINLINE bool begin_task(Worker worker, Folder& folder, std::size_t& task,
-                                   FunctionRef<std::size_t(const TaskPlan&)> take) {
-    Crew::Lock held = crew_->lock();
+  // Returns false once all tasks and folds are done. Otherwise the caller has the source to itself,
+  // until it calls end_cut.
+  MAPSIDE_NOINLINE bool begin_task(CompactLane compact, const CombinePolicy& fresh,
+                                   std::size_t& task, TaskPlan& plan) {
+    Crew::Lock held = crew.lock();
     for (;;) {
-      if (help_fold(worker, folder, held)) continue;
-      if (exhausted_ && head_ == cut_ && fold_ == FoldKind::none) {
-        start_fold(policy_.on_end(resident_));
-        if (fold_ == FoldKind::none) return false;
-      } else if (exhausted_ || cutting_ || queued_ > most_queued_ ||
-                 head_ < planner_.reports_before(cut_)) {
-        crew_->wait(held);
+      if (help_fold(compact, held)) continue;
+      const bool ended = !cutting_ && tally_.ended();
+      if (ended && head_ == cut_ && fold_ == Fold::none) {
+        if (!std::exchange(sends_, false)) return false;
+        start_fold(folds_.before_sending());
+      } else if (ended || cutting_ || queued_ > most_queued() ||
+                 (cut_ >= threads && head_ <= awaited_task())) {
+        crew.wait(held);
       } else {
-        for (; learned_ < planner_.reports_before(cut_); ++learned_)
-          planner_.learn(slot(learned_).report);
-        const TaskPlan plan = planner_.next();
-        cutting_ = true;
-        held.unlock();
-        const std::size_t items = take(plan);
-        held.lock();
-        cutting_ = false;
-        exhausted_ = items == 0;
-        crew_->notify();
-        if (exhausted_) continue;
+        plan = next_plan(fresh);
         task = cut_++;
         slot(task).done = false;
+        cutting_ = true;
         return true;
       }
     }
   }
 
-  // Takes ownership of the next part of a task's output, and returns when it may produce more.
-  MAPSIDE_NOINLINE void hand_in(Worker worker, Folder& folder, std::size_t task,
-                                LaneBlocks* store) {
-    Crew::Lock held = crew_->lock();
-    enqueue(task, store);
+  // For each slice that the task takes, before end_cut.
+  void count_slice(std::size_t asked, std::size_t given) noexcept { tally_.count(asked, given); }
+
+  MAPSIDE_NOINLINE void end_cut() {
+    const Crew::Lock held = crew.lock();
+    cutting_ = false;
+    crew.notify();
+  }
+
+  // Takes the writer's blocks, and returns when the task may produce more.
+  MAPSIDE_NOINLINE void hand_in(CompactLane compact, std::size_t task, LaneWriter& writer) {
+    writer.seal();
+    Crew::Lock held = crew.lock();
+    enqueue(task, writer);
     for (;;) {
-      if (help_fold(worker, folder, held)) continue;
-      if (queued_ <= most_queued_ || (task == head_ && fold_ == FoldKind::none)) return;
-      crew_->wait(held);
+      if (help_fold(compact, held)) continue;
+      if (queued_ <= most_queued() || (task == head_ && fold_ == Fold::none)) return;
+      crew.wait(held);
     }
   }
 
-  // `store` may be null.
-  MAPSIDE_NOINLINE void end_task(std::size_t task, LaneBlocks* store, const TaskReport& report) {
-    const Crew::Lock held = crew_->lock();
+  // `kept` is the number of keys that stay in the task's table.
+  MAPSIDE_NOINLINE void end_task(std::size_t task, LaneWriter& writer, const TaskReport& report,
+                                 std::size_t kept) {
+    writer.seal();
+    const Crew::Lock held = crew.lock();
+    records_ += report.records;
+    items_ += kept;
     slot(task).report = report;
     slot(task).done = true;
-    enqueue(task, store);
+    enqueue(task, writer);
   }
 
-  // All output that was not spilled, once begin_task has returned false.
-  [[nodiscard]] StoreList& stores() noexcept { return wave_; }
+  // After the last task. Returns the records or combiners that left the map side.
+  std::size_t finish() const {
+    tally_.check();
+    if (head_ != cut_ || queued_ != 0)
+      fail<std::logic_error>("mapside: internal error: a task's records never reached the shuffle");
+    return input.combine ? static_cast<std::size_t>(items_) : records_;
+  }
+
+  const MapInput input;
+  Shuffle& shuffle;
+  const std::size_t threads;
+  const std::size_t slices;  // The number of tasks, or 0 if their lengths are planned.
+  const MapLimits limits;
+  Crew crew;
 
  private:
+  struct LaneBlocks {
+    std::size_t lane;
+    BlockList blocks;
+  };
+
   struct Task {
-    StoreList stores;
+    Array<LaneBlocks> queue;
+    std::size_t admitted = 0;
     TaskReport report;
     bool done = false;
   };
 
   Task& slot(std::size_t task) noexcept { return tasks_[task % tasks_.size()]; }
+  [[nodiscard]] std::size_t awaited_task() const noexcept {
+    return threads == 1 ? cut_ - 1 : earlier_task(cut_, threads);
+  }
 
-  MAPSIDE_NOINLINE void enqueue(std::size_t task, LaneBlocks* store) noexcept {
-    if (store != nullptr) {
-      queued_ += store->weight;
-      slot(task).stores.append(store);
+  [[nodiscard]] std::size_t most_queued() const noexcept {
+    return folds_.ever_folds() ? limits.task_bytes * (threads / 4 + 2) : unbounded;
+  }
+
+  TaskPlan next_plan(const CombinePolicy& fresh) noexcept {
+    if (slices != 0) {
+      // The last slice asks for everything, and so hears the source say that it has ended.
+      const std::size_t items = slices == 1 ? input.items
+                                            : cut_point(cut_ + 1, input.items, slices) -
+                                                  cut_point(cut_, input.items, slices);
+      const std::size_t records = input.counts_records ? items : unbounded;
+      return {cut_ + 1 >= slices ? unbounded : items, true, records, records, fresh};
     }
+    const TaskShape shape{input.items == unbounded ? unbounded : (input.items - 1) / threads + 1,
+                          input.counts_records,
+                          folds_.ever_folds()
+                              ? limits.task_bytes / input.value_item.size * 7 / 8 + 1
+                              : tuning.window * larger(shuffle.shape().lanes, 4)};
+    return plan_task(shape, cut_ < threads ? nullptr : &slot(awaited_task()).report, fresh);
+  }
+
+  MAPSIDE_NOINLINE void enqueue(std::size_t task, LaneWriter& writer) {
+    writer.hand_over([&](std::size_t lane, BlockList& blocks) {
+      const BlockList& queued = slot(task).queue.push_back({lane, std::move(blocks)}).blocks;
+      queued_ += queued.weight;
+      items_ += queued.items;
+    });
     admit();
   }
 
-  MAPSIDE_NOINLINE void admit() noexcept {
-    while (fold_ == FoldKind::none && head_ != cut_) {
+  MAPSIDE_NOINLINE void admit() {
+    while (fold_ == Fold::none && head_ != cut_) {
       Task& task = slot(head_);
-      if (task.stores.first() != nullptr) {
-        LaneBlocks* const store = task.stores.take_first();
-        queued_ -= store->weight;
-        resident_ += store->weight;
-        wave_.append(store);
-        start_fold(policy_.on_growth(resident_));
-      } else if (task.done) {
-        ++head_;
-      } else {
-        break;
+      if (task.admitted != task.queue.size()) {
+        LaneBlocks& next = task.queue[task.admitted++];
+        queued_ -= next.blocks.weight;
+        shuffle.append(next.lane, input.index, next.blocks);
+        start_fold(folds_.on_growth(shuffle.weight()));
+        continue;
       }
+      task.queue.clear();
+      task.admitted = 0;
+      if (!task.done) break;
+      ++head_;
     }
-    crew_->notify();
+    crew.notify();
   }
 
-  MAPSIDE_NOINLINE void start_fold(FoldKind kind) noexcept {
-    fold_ = kind;
-    next_lane_ = folded_bytes_ = 0;
-    unfolded_ = end_lane_ = kind == FoldKind::none     ? 0
-                            : kind == FoldKind::sample ? sampled_lanes_
-                                                       : lanes_;
-    if (kind != FoldKind::none) bands_.reset(lanes_);
-    if (policy_.limits().returns_heap && (kind == FoldKind::compact || kind == FoldKind::spill)) {
-      for (const LaneBlocks* store = wave_.first(); store != nullptr; store = store->next_store)
-        folded_heap_ += store->owned_bytes();
-      returns_heap_ = folded_heap_ > 8 * mebibyte;
-      if (returns_heap_) folded_heap_ = 0;
-    }
-    crew_->notify();
+  [[nodiscard]] std::size_t weight_of(std::size_t lane) const noexcept {
+    const Shuffle::Part* const part = shuffle.part(lane, input.index);
+    return part == nullptr ? 0 : part->resident.weight;
   }
 
-  MAPSIDE_NOINLINE bool help_fold(Worker worker, Folder& folder, Crew::Lock& held) {
+  MAPSIDE_NOINLINE void start_fold(Fold fold) {
+    fold_ = fold;
+    if (fold == Fold::none) return;
+    if (fold != Fold::sample) note(fold == Fold::spill ? RarePath::spill : RarePath::compact);
+    const std::size_t lanes = shuffle.shape().lanes;
+    next_lane_ = 0;
+    while (fold == Fold::sample && next_lane_ + 1 < lanes && weight_of(next_lane_) == 0)
+      ++next_lane_;
+    end_lane_ = fold == Fold::sample ? smaller(next_lane_ + (lanes + 255) / 256, lanes) : lanes;
+    unfolded_ = end_lane_ - next_lane_;
+    weight_before_ = weight_after_ = 0;
+    crew.notify();
+  }
+
+  MAPSIDE_NOINLINE bool help_fold(CompactLane compact, Crew::Lock& held) {
     if (next_lane_ == end_lane_) return false;
     const std::size_t lane = next_lane_++;
-    const FoldKind kind = fold_;
+    const Fold fold = fold_;
     held.unlock();
-    const std::size_t bytes = folder.fold(kind, lane, wave_, outputs_[worker.index()]);
-    if (std::size_t band = 0; kind != FoldKind::sample && bands_.finish(lane, band)) {
-      wave_.release_band(band);
-      if (returns_heap_) return_freed_heap();
-    }
+
+    const std::size_t before = weight_of(lane);
+    // With map-side combine off, a key's later values must not be merged before its first.
+    if (fold != Fold::spill && before != 0 &&
+        (input.combine || shuffle.part(lane, input.index)->spilled == 0))
+      compact(lane);
+    const std::size_t after = weight_of(lane);
+    // Combiners may be larger than their values, and then lanes must not all grow at once.
+    const bool grew = limits.ceiling != unbounded && fold == Fold::compact &&
+                      after > before + limits.ceiling / 8 / shuffle.shape().lanes;
+    if (fold == Fold::spill || grew) shuffle.spill(lane);
+
     held.lock();
-    folded_bytes_ += bytes;
+    weight_before_ += before;
+    weight_after_ += after;
     if (--unfolded_ == 0) end_fold();
     return true;
   }
 
-  // The outputs have no lane in common, so their order does not matter.
-  MAPSIDE_NOINLINE void end_fold() noexcept {
-    StoreList folded;
-    for (StoreList& output : outputs_) folded.append(output);
-    const std::size_t weight = folded.weight();
-    FoldKind next = FoldKind::none;
-    if (fold_ == FoldKind::sample) {
+  void end_fold() {
+    Fold next = Fold::none;
+    if (fold_ == Fold::sample) {
       // Lanes may be uneven in their keys or in their records, so the lower estimate counts.
-      const double by_bytes =
-          static_cast<double>(resident_) / static_cast<double>(folded_bytes_ + 1);
-      const double by_lanes = static_cast<double>(lanes_) / static_cast<double>(sampled_lanes_);
-      const double estimate =
-          static_cast<double>(weight) * (by_bytes < by_lanes ? by_bytes : by_lanes);
-      next = policy_.after_sample(resident_, estimate < static_cast<double>(resident_)
-                                                 ? static_cast<std::size_t>(estimate)
-                                                 : resident_);
-      resident_ += weight - smaller(weight, folded_bytes_);
-      folded.append(wave_);
-    } else {
-      wave_.clear();
-      resident_ = weight;
-      if (fold_ == FoldKind::compact) {
-        next = policy_.after_compaction(resident_);
-      } else {
-        policy_.after_spill();
-      }
+      const std::size_t weight = shuffle.weight() + weight_before_ - weight_after_;
+      const double by_weight =
+          static_cast<double>(weight) / static_cast<double>(weight_before_ + 1);
+      const auto by_lanes = static_cast<double>(smaller(shuffle.shape().lanes, 256));
+      const double compacted =
+          static_cast<double>(weight_after_) * (by_weight < by_lanes ? by_weight : by_lanes);
+      next = folds_.after_sample(weight, compacted < static_cast<double>(weight)
+                                             ? static_cast<std::size_t>(compacted)
+                                             : weight);
+    } else if (fold_ == Fold::compact) {
+      next = folds_.after_compaction(shuffle.weight());
     }
-    wave_.append(folded);
     start_fold(next);
     admit();
   }
 
-  Crew* crew_;
-  TaskPlanner planner_;
-  WavePolicy policy_;
-  std::size_t lanes_;
-  std::size_t sampled_lanes_;
-  std::size_t most_queued_;
+  bool sends_;
+  FoldPolicy folds_;
+  Tally tally_;  // The cutting task's alone.
 
-  Array<Task> tasks_;        // A ring.
-  std::size_t cut_ = 0;      // Tasks begun.
-  std::size_t head_ = 0;     // Tasks whose stores have all joined the wave.
-  std::size_t learned_ = 0;  // Tasks whose reports the planner has seen.
-  std::size_t queued_ = 0;   // The weight of the stores that have yet to join it.
+  Array<Task> tasks_;       // A ring.
+  std::size_t cut_ = 0;     // Tasks begun.
+  std::size_t head_ = 0;    // Tasks whose blocks have all joined the shuffle.
+  std::size_t queued_ = 0;  // The weight of the blocks that have yet to join it.
   bool cutting_ = false;
-  bool exhausted_ = false;
+  std::size_t records_ = 0;
+  std::uint64_t items_ = 0;
 
-  StoreList wave_;
-  std::size_t resident_ = 0;
-  FoldKind fold_ = FoldKind::none;
+  Fold fold_ = Fold::none;
   std::size_t next_lane_ = 0;
   std::size_t end_lane_ = 0;
   std::size_t unfolded_ = 0;
-  std::size_t folded_bytes_ = 0;
-  std::size_t folded_heap_ = 0;  // Since the heap was last returned.
-  bool returns_heap_ = false;
-  BandCounter bands_;
-  Array<StoreList> outputs_;  // By worker.
+  std::size_t weight_before_ = 0;
+  std::size_t weight_after_ = 0;
 };
 
 }  // namespace mapside::detail

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../../place.hpp"
-#include "router.hpp"
+#include "../shuffle/router.hpp"
 
 namespace mapside::detail {
 

@@ -51,17 +51,26 @@ class ResultSource {
     }
   }
 
-  // From now on, reading tells the sink each record's partition.
-  void keep_partitions() noexcept { keeps_partitions_ = true; }
+  // In the partitions from `first` to `last`.
+  [[nodiscard]] std::size_t rows_in(std::size_t first, std::size_t last) const noexcept {
+    return rows().lane_start(layout().first_lane_of(last)) -
+           rows().lane_start(layout().first_lane_of(first));
+  }
+
+  // From now on, reading tells the sink each record's lane or partition. That is for a reader who
+  // has found that they are its own, and never holds for a part of some larger input.
+  void announce_lanes() noexcept { announces_ = true; }
 
   template <class Sink>
   void read(Slice& slice, Sink& sink) const {
     rows().visit(slice.first, slice.first + slice.items,
                  [&]([[maybe_unused]] std::size_t lane, auto* run, std::size_t length) {
                    if constexpr (requires { sink.assume_partition(lane); }) {
-                     if (keeps_partitions_) sink.assume_partition(lane >> layout().bucket_bits);
+                     if (announces_) sink.assume_partition(lane >> layout().bucket_bits);
                    }
-                   if constexpr (requires { sink.begin_lane(lane); }) sink.begin_lane(lane);
+                   if constexpr (requires { sink.begin_lane(lane); }) {
+                     if (announces_) sink.begin_lane(lane);
+                   }
                    sink.add_run(run, length, Access{});
                  });
   }
@@ -77,7 +86,7 @@ class ResultSource {
  private:
   const R* result_;
   std::size_t next_ = 0;
-  bool keeps_partitions_ = false;
+  bool announces_ = false;
 };
 
 template <class Source>

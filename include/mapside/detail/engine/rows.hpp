@@ -1,4 +1,4 @@
-// Rows: the content of a result, as pieces in lane order, and RowWriter, which produces them.
+// Rows: the content of a result, as pieces in lane order.
 #pragma once
 
 #include <cstddef>
@@ -8,13 +8,12 @@
 #include <type_traits>
 #include <utility>
 
-#include "../base/arena.hpp"
 #include "../base/array.hpp"
 #include "../base/attributes.hpp"
 #include "../base/function_ref.hpp"
-#include "../base/lifetime.hpp"
 #include "../base/sizes.hpp"
 #include "../base/traits.hpp"
+#include "../shuffle/block.hpp"
 #include "../table/probe_table.hpp"
 
 namespace mapside::detail {
@@ -50,54 +49,55 @@ inline const Piece* piece_at(const Piece* first, const Piece* end_marker,
 // Pieces with the memory and the rows that they point to. Untyped, to be compiled once.
 class PieceList {
  public:
-  using Destroy = void (*)(const Piece&) noexcept;
-
-  PieceList(Destroy destroy, Arena arena) noexcept : arena_(std::move(arena)), destroy_(destroy) {}
+  explicit PieceList(Destroy destroy = nullptr) noexcept : destroy_(destroy) {}
   PieceList(PieceList&&) noexcept = default;
-  PieceList& operator=(PieceList&& other) noexcept {
-    PieceList taken(std::move(other));
-    std::swap(pieces_, taken.pieces_);
-    std::swap(arena_, taken.arena_);
-    return *this;
-  }
   PieceList(const PieceList&) = delete;
   PieceList& operator=(const PieceList&) = delete;
+
+  PieceList& operator=(PieceList&& other) noexcept {
+    PieceList taken(std::move(other));
+    const PieceList old(std::move(*this));
+    blocks.append(taken.blocks);
+    pieces_ = std::move(taken.pieces_);
+    destroy_ = taken.destroy_;
+    return *this;
+  }
 
   MAPSIDE_NOINLINE ~PieceList() {
     if (destroy_ == nullptr) return;
     for (const Piece& piece : pieces_) {
-      if (piece.data != nullptr) destroy_(piece);
+      if (piece.data != nullptr) destroy_(piece.data, piece.count);
     }
   }
 
-  [[nodiscard]] Array<Piece>& pieces() noexcept { return pieces_; }
   [[nodiscard]] const Array<Piece>& pieces() const noexcept { return pieces_; }
-  [[nodiscard]] Arena& arena() noexcept { return arena_; }
+  MAPSIDE_NOINLINE Piece& add(const Piece& added) { return pieces_.push_back(added); }
 
-  MAPSIDE_NOINLINE Piece& add_piece(const Piece& added) { return pieces_.push_back(added); }
-
-  // Takes the pieces of `count` writers, and puts them in order before an end marker.
-  MAPSIDE_NOINLINE void gather(std::size_t count, FunctionRef<PieceList&(std::size_t)> writer) {
-    std::size_t total = 1;
-    for (std::size_t i = 0; i < count; ++i) total += writer(i).pieces_.size();
-    pieces_ = Array<Piece>(total);
-    for (std::size_t i = 0, serial = 0; i < count; ++i) {
-      PieceList& list = writer(i);
-      for (const Piece& piece : list.pieces_) {
-        if (piece.count != 0) pieces_.emplace_back(piece).start = serial++;
-      }
-      list.pieces_ = {};
-      arena_.adopt(list.arena_);
+  MAPSIDE_NOINLINE void adopt(PieceList& other) {
+    if (pieces_.size() == 0) {
+      std::swap(pieces_, other.pieces_);
+    } else {
+      pieces_.reserve(pieces_.size() + other.pieces_.size() + 1);
+      for (const Piece& piece : other.pieces_) pieces_.emplace_back(piece);
+      other.pieces_ = {};
     }
-    std::qsort(pieces_.begin(), pieces_.size(), sizeof(Piece),
-               [](const void* left, const void* right) {
-                 const Piece& a = *static_cast<const Piece*>(left);
-                 const Piece& b = *static_cast<const Piece*>(right);
-                 if (a.lane != b.lane) return a.lane < b.lane ? -1 : 1;
-                 if (a.order != b.order) return a.order < b.order ? -1 : 1;
-                 return a.start < b.start ? -1 : a.start > b.start ? 1 : 0;
-               });
-    pieces_.emplace_back().lane = unbounded;
+    blocks.append(other.blocks);
+  }
+
+  // Sorts the pieces by lane and order, stably, and adds the end marker.
+  MAPSIDE_NOINLINE void put_in_order() {
+    add({.lane = unbounded});
+    for (std::size_t i = 0; i < pieces_.size(); ++i) pieces_[i].start = i;
+    if (pieces_.size() > 2) {
+      std::qsort(pieces_.begin(), pieces_.size(), sizeof(Piece),
+                 [](const void* left, const void* right) {
+                   const Piece& a = *static_cast<const Piece*>(left);
+                   const Piece& b = *static_cast<const Piece*>(right);
+                   if (a.lane != b.lane) return a.lane < b.lane ? -1 : 1;
+                   if (a.order != b.order) return a.order < b.order ? -1 : 1;
+                   return a.start < b.start ? -1 : a.start > b.start ? 1 : 0;
+                 });
+    }
     std::size_t position = 0;
     for (Piece& piece : pieces_) piece.start = std::exchange(position, position + piece.count);
   }
@@ -117,103 +117,11 @@ class PieceList {
     return pieces_[first].start;
   }
 
+  BlockList blocks;
+
  private:
   Array<Piece> pieces_;
-  Arena arena_;
   Destroy destroy_;
-};
-
-template <class Row>
-void destroy_rows(const Piece& piece) noexcept {
-  for (std::size_t i = 0; i < piece.count; ++i) static_cast<Row*>(piece.data)[i].~Row();
-}
-
-template <class Row>
-PieceList make_piece_list(Arena arena = {}) noexcept {
-  if constexpr (std::is_trivially_destructible_v<Row>) {
-    return {nullptr, std::move(arena)};
-  } else {
-    return {destroy_rows<Row>, std::move(arena)};
-  }
-}
-
-// One worker's rows in memory.
-template <class Row>
-class RowWriter : Pinned {
- public:
-  template <class B>
-  explicit RowWriter(B& backend) noexcept
-      : list_(detail::make_piece_list<Row>(Arena(backend.pool(), SlabPool::shelves - 1, 0))) {}
-  ~RowWriter() { close(); }
-
-  // The next rows belong to `lane`, after those of a lower `order`.
-  void begin(std::size_t lane, std::uint64_t order) noexcept {
-    close();
-    lane_ = lane;
-    order_ = order;
-    written_ = 0;
-  }
-
-  // So many more rows are coming.
-  void expect(std::size_t count) noexcept {
-    expected_ = count - smaller(count, static_cast<std::size_t>(end_ - next_));
-  }
-
-  template <class... Args>
-  MAPSIDE_ALWAYS_INLINE Row& emplace(Args&&... args) {
-    if (next_ == end_) [[unlikely]]
-      open();
-    Row* const row = ::new (static_cast<void*>(next_)) Row(std::forward<Args>(args)...);
-    next_ = row + 1;
-    return *row;
-  }
-
-  // The room that is left stays for the next piece.
-  PieceList& close() noexcept {
-    if (open_ != nullptr) {
-      open_->count = static_cast<std::size_t>(next_ - static_cast<Row*>(open_->data));
-      written_ += open_->count;
-      spare_end_ = std::exchange(end_, next_);
-    }
-    open_ = nullptr;
-    return list_;
-  }
-
- protected:
-  [[nodiscard]] Piece piece_here() const noexcept { return {nullptr, 0, lane_, 0, 0, order_}; }
-  [[nodiscard]] Arena& arena() noexcept { return list_.arena(); }
-
- private:
-  MAPSIDE_NOINLINE void open() {
-    close();
-    if (next_ == spare_end_) {
-      const std::size_t wanted = expected_ != 0 ? expected_ : larger(written_ / 2, 8);
-      const std::size_t room = arena().room() / (sizeof(Row) + 1);
-      const std::size_t capacity =
-          smaller(wanted, room > 8 ? room : larger(128 * kibibyte / sizeof(Row), 1));
-      end_ = next_ = reinterpret_cast<Row*>(arena().allocate(capacity * sizeof(Row), alignof(Row)));
-      spare_end_ = next_ + capacity;
-    }
-    open_ = &list_.add_piece(piece_here());
-    open_->data = next_;
-    end_ = spare_end_;
-    expected_ -= smaller(expected_, static_cast<std::size_t>(end_ - next_));
-  }
-
-  PieceList list_;
-  Piece* open_ = nullptr;
-  Row* next_ = nullptr;
-  Row* end_ = nullptr;
-  Row* spare_end_ = nullptr;
-  std::size_t lane_ = 0;
-  std::uint64_t order_ = 0;
-  std::size_t written_ = 0;
-  std::size_t expected_ = 0;
-  // Keeps neighbouring workers off each other's cache lines. Aligning instead would slow malloc.
-  // In a union it draws no warning as an unused field; GCC 11 rejects [[maybe_unused]] here.
-  union {
-    std::byte padding_[2 * cache_line];
-  };
 };
 
 template <class Row>
@@ -221,10 +129,8 @@ class Rows {
  public:
   Rows() = default;
 
-  template <class Sink, class B>
-  Rows(Array<Sink>& sinks, const B& /*backend*/) {
-    list_.gather(sinks.size(), [&](std::size_t i) -> PieceList& { return sinks[i].close(); });
-  }
+  template <class B>
+  Rows(PieceList&& list, const B& /*backend*/) noexcept : list_(std::move(list)) {}
 
   [[nodiscard]] std::size_t lane_start(std::size_t lane) const noexcept {
     return list_.lane_start(lane);
@@ -258,7 +164,7 @@ class Rows {
   }
 
  private:
-  PieceList list_ = detail::make_piece_list<Row>();
+  PieceList list_;
 };
 
 // A row's key and value, as rvalues if Moves.

@@ -86,33 +86,66 @@ std::uint64_t load_little_endian(const char* bytes) noexcept {
   return word;
 }
 
+// Up to 16 bytes. With their number, the words say what they all are.
+struct Words {
+  std::uint64_t front = 0;
+  std::uint64_t back = 0;
+};
+
+MAPSIDE_ALWAYS_INLINE inline Words words_of(const char* bytes, std::size_t size) noexcept {
+  constexpr auto load1 = load_little_endian<std::uint8_t>;
+  constexpr auto load4 = load_little_endian<std::uint32_t>;
+  const char* const end = bytes + size;
+  if (size >= 4) {
+    // Four overlapping loads cover 4 to 16 bytes with no further branch on the size.
+    const std::size_t inset = size / 8 * 4;
+    return {load4(bytes) << 32 | load4(bytes + inset),
+            load4(end - 4) << 32 | load4(end - 4 - inset)};
+  }
+  if (size == 0) return {};
+  return {load1(bytes) << 16 | load1(bytes + size / 2) << 8 | load1(end - 1)};
+}
+
+inline void unpack_words(Words words, std::size_t size, char* bytes) noexcept {
+  const auto store4 = [&](std::size_t at, std::uint64_t word) {
+    // Reading a word as little-endian is its own inverse.
+    auto half = static_cast<std::uint32_t>(word);
+    half = static_cast<std::uint32_t>(
+        load_little_endian<std::uint32_t>(reinterpret_cast<const char*>(&half)));
+    std::memcpy(bytes + at, &half, sizeof half);
+  };
+  if (size >= 4) {
+    const std::size_t inset = size / 8 * 4;
+    store4(0, words.front >> 32);
+    store4(inset, words.front);
+    store4(size - 4, words.back >> 32);
+    store4(size - 4 - inset, words.back);
+  } else if (size != 0) {
+    bytes[0] = static_cast<char>(words.front >> 16);
+    bytes[size / 2] = static_cast<char>(words.front >> 8);
+    bytes[size - 1] = static_cast<char>(words.front);
+  }
+}
+
+// The last step of hash_bytes. For a short text, `state` is the salt.
+MAPSIDE_ALWAYS_INLINE inline std::uint64_t hash_words(Words words, std::size_t size,
+                                                      std::uint64_t salt,
+                                                      std::uint64_t state) noexcept {
+  return hash_word(fold(words.front ^ (salt * golden_ratio), words.back ^ state), size);
+}
+
 // Both factors of every fold depend on the salt, so a collision for one seed is none for another.
 MAPSIDE_ALWAYS_INLINE inline std::uint64_t hash_bytes(const char* bytes, std::size_t size,
                                                       std::uint64_t salt) noexcept {
-  constexpr auto load1 = load_little_endian<std::uint8_t>;
-  constexpr auto load4 = load_little_endian<std::uint32_t>;
+  if (size <= 16) return hash_words(words_of(bytes, size), size, salt, salt);
   constexpr auto load8 = load_little_endian<std::uint64_t>;
-  const std::uint64_t second_salt = salt * golden_ratio;
   const char* const end = bytes + size;
   std::uint64_t state = salt;
-  std::uint64_t front = 0;
-  std::uint64_t back = 0;
-  if (size > 16) {
-    do {
-      state = fold(load8(bytes) ^ second_salt, load8(bytes + 8) ^ state);
-      bytes += 16;
-    } while (end - bytes > 16);
-    front = load8(end - 16);
-    back = load8(end - 8);
-  } else if (size >= 4) {
-    // Four overlapping loads cover 4 to 16 bytes with no further branch on the size.
-    const std::size_t inset = size / 8 * 4;
-    front = load4(bytes) << 32 | load4(bytes + inset);
-    back = load4(end - 4) << 32 | load4(end - 4 - inset);
-  } else if (size > 0) {
-    front = load1(bytes) << 16 | load1(bytes + size / 2) << 8 | load1(end - 1);
-  }
-  return hash_word(fold(front ^ second_salt, back ^ state), size);
+  do {
+    state = fold(load8(bytes) ^ (salt * golden_ratio), load8(bytes + 8) ^ state);
+    bytes += 16;
+  } while (end - bytes > 16);
+  return hash_words({load8(end - 16), load8(end - 8)}, size, salt, state);
 }
 
 // Branches on the size exactly as hash_bytes does, so the second branch is always predicted.

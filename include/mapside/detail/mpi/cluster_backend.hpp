@@ -1,8 +1,7 @@
 // The Backend of OnCluster: OnDisk's, with an exchange of lanes between the two phases.
 //
 // Each rank owns a run of consecutive partitions, so sorted results are ordered across ranks.
-// Its own records stay where the map side put them; the others' arrive in an inbox, and a lane
-// is read source by source in rank order.
+// A lane is read source by source in rank order.
 #pragma once
 
 #include <mpi.h>
@@ -10,8 +9,10 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -22,6 +23,7 @@
 #include "../disk/disk_backend.hpp"
 #include "../engine/key_sample.hpp"
 #include "lane_exchange.hpp"
+#include "routing_check.hpp"
 
 namespace mapside::detail {
 
@@ -29,21 +31,25 @@ namespace mapside::detail {
 template <class... Ts>
 std::uint64_t fingerprint_of() {
   std::string names(std::endian::native == std::endian::little ? "little" : "big");
+  // Standard libraries lay tuples out in different orders.
+  const std::tuple<char, char> probe;
+  names += &std::get<0>(probe) < &std::get<1>(probe) ? '<' : '>';
   ((names += ' ' + detail::format_name<Ts>() + std::to_string(sizeof(Ts))), ...);
   return KeyHash<std::string>()(names);
 }
 
-class ClusterBackend : public DiskBackend {
+class ClusterBackend final : public DiskBackend {
  public:
-  template <class Store>
-  using Offloaded = Inbox<Store>;
+  static constexpr bool distributed = true;
 
   ClusterBackend(const DiskSettings& settings, Communicator& comm)
-      : DiskBackend(settings), comm_(&comm) {}
+      : DiskBackend(settings), comm_(&comm) {
+    plain_layout.ranks = comm.size();
+    plain_layout.cluster = comm.identity();
+  }
 
   template <class Where, class Job>
   static auto session(const Where& place, const Job& job) {
-    const MemoryScope scope(place.memory);
     return Communicator::run(place.comm, [&](Communicator& comm) {
       DiskSettings settings = DiskSettings::of(place);
       settings.threads = allowed_threads(place.threads);
@@ -55,40 +61,37 @@ class ClusterBackend : public DiskBackend {
 
   static std::size_t ranks_of(const auto& place) { return Communicator::size_of(place.comm); }
 
-  [[nodiscard]] Layout plain_layout() const noexcept {
-    return {.seed = DiskBackend::plain_layout().seed, .rank = rank(), .ranks = ranks()};
-  }
+  // Collective.
+  bool holds_everywhere(bool here) { return !comm_->agree(!here); }
 
-  [[nodiscard]] bool holds_whole_keys(const Layout& layout) const noexcept {
-    return layout.rank == rank() && layout.ranks == ranks();
+  // This rank's first, and the next rank's.
+  [[nodiscard]] std::pair<std::size_t, std::size_t> owned_partitions(
+      std::size_t count) const noexcept {
+    return {first_partition(rank(), count), first_partition(rank() + 1, count)};
   }
 
   // Lanes must be the same on every rank, so they depend on nothing local.
-  static bool can_adopt(unsigned /*theirs*/, unsigned /*wanted*/) noexcept { return false; }
-
   std::size_t lanes_for(std::size_t /*bytes*/, std::size_t partitions, bool /*compacts*/) {
-    const std::size_t lanes = bounded(16 * ranks(), 512, 4096);
+    const std::size_t lanes = bounded(16 * ranks(), 2 * tuning.cached_lanes, 2 * tuning.most_lanes);
     limit_threads_for(larger(lanes, partitions));
     // Scattering cannot serve more lanes, so with many ranks each splits its own.
-    if (lanes / ranks() < 64) split_lanes_above(32768 * 7 / 8);
+    if (lanes / ranks() < 64) cached_keys = 2 * tuning.cached_keys;
     return lanes;
   }
 
-  // Gives each rank the lanes of its partitions. Rank 0 always has partition 0.
+  // Gives each rank the lanes of its partitions.
   void place_lanes(std::size_t lanes, std::size_t partitions,
                    FunctionRef<std::size_t(std::size_t)> partition_of) {
     first_lanes_.clear();
     for (std::size_t owner = 0, lane = 0; owner <= ranks(); ++owner) {
-      const std::size_t first_partition =
-          partitions - cut_point(ranks() - owner, partitions, ranks());
-      while (lane < lanes && partition_of(lane) < first_partition) ++lane;
+      while (lane < lanes && partition_of(lane) < first_partition(owner, partitions)) ++lane;
       first_lanes_.push_back(lane);
     }
   }
 
   template <class Plan, class... Fns>
-  void begin_job(const Layout& layout, const auto&... sources) {
-    DiskBackend::begin_job<Plan>(layout, sources...);
+  void begin_job(const Layout& layout, const auto& partitioner, const auto&... sources) {
+    DiskBackend::begin_job<Plan, Fns...>(layout, partitioner, sources...);
     if (first_lanes_.empty())
       place_lanes(layout.lanes(), layout.partitions,
                   [&](std::size_t lane) { return lane >> layout.bucket_bits; });
@@ -97,21 +100,15 @@ class ClusterBackend : public DiskBackend {
         detail::fingerprint_of<Row, typename Fns::Value..., typename Fns::Combiner...>();
     comm_->require_same(
         {{"the wire version", wire_version, true},
-         {"the operation or its types", types + (Plan::combines ? 1 : 0) + (Plan::hashes ? 2 : 0),
+         {"the operation or its types",
+          types + (std::is_void_v<typename Plan::Combiner> ? 0 : 1) + (Plan::hashes ? 2 : 0),
           false},
          {"the partition count", layout.partitions, true},
          {"the seed", layout.seed, false},
-         {"the partitioner", KeyHash<std::vector<std::size_t>>()(first_lanes_), false}});
-  }
-
-  // Only the first rank's records come first, so only combining that was asked for may merge any.
-  WaveLimits begin_map(std::size_t workers, std::size_t inputs, std::size_t lanes, Combining mode,
-                       bool flat) noexcept {
-    WaveLimits limits = DiskBackend::begin_map(workers, inputs, lanes, mode, flat);
-    limits.compacts = mode == Combining::on || ranks() == 1;
-    limits.compacts_at_end = ranks() > 1;
-    if (budget().is_limited() && ranks() > 1) limits.ceiling = limits.ceiling / 8 * 7;
-    return limits;
+         {"the partitioner",
+          KeyHash<std::vector<std::size_t>>()(first_lanes_) +
+              detail::digest_of_partitioner(partitioner),
+          false}});
   }
 
   // Each rank contributes in proportion to its records, and all get the same sample.
@@ -130,18 +127,26 @@ class ClusterBackend : public DiskBackend {
     return all;
   }
 
-  template <class Router, class... Mapped>
-  void exchange(const Router& router, Mapped&... inputs) {
-    if (ranks() > 1) {
-      detail::compare_routing(*comm_, router, inputs...);
-      (exchange_lanes(router, inputs), ...);
-    }
-    DiskBackend::exchange(router, inputs...);
+  // Returns the shuffle of this rank's lanes.
+  template <class K, bool Hashes>
+  Shuffle& exchange(Shuffle& sent, const Router& router) {
+    if (ranks() == 1) return sent;
+    detail::compare_routing<K, Hashes>(*this, *comm_, router, sent);
+    arrived_.emplace(pool, spill,
+                     Shuffle::Shape{first_lanes_[rank() + 1] - first_lanes_[rank()],
+                                    sent.shape().inputs, ranks(), first_lanes_[rank()]});
+    sent_bytes_ += exchange_lanes(*this, *comm_, first_lanes_, sent, *arrived_,
+                                  [&](Block& block, std::size_t lane, std::size_t source) {
+                                    if (!detail::belongs_in<K, Hashes>(router, block, lane))
+                                      routing_differs(source, rank());
+                                  });
+    return *arrived_;
   }
 
+  // Gives every rank the elements of all, in rank order.
   template <class Vector>
   void gather_all(Vector& elements) {
-    using Element = typename Vector::value_type;
+    using Element = std::remove_cvref_t<decltype(*elements.begin())>;
     comm_->require_same(
         {{"the wire version", wire_version, true},
          {"the operation or its types", detail::fingerprint_of<Element>() + 4, false}});
@@ -161,25 +166,13 @@ class ClusterBackend : public DiskBackend {
   // In any order.
   template <class Vector>
   void require_same_rows(const Vector& rows) {
-    // The saved form has no padding, which could differ between equal rows.
-    struct Digester final : ByteSink {
-      void consume(std::string_view bytes) override {
-        hash = hash_bytes(bytes.data(), bytes.size(), hash);
-      }
-      std::uint64_t hash = 0;
-    } digester;
-    Writer out = Codec::saving_writer(digester, 4 * kibibyte);
+    Digester digester;
     std::uint64_t digest = 0;
-    for (const auto& row : rows) {
-      digester.hash = default_salt;
-      out.write(row);
-      Codec::drain(out);
-      digest += digester.hash;
-    }
+    for (const auto& row : rows) digest += digester.of(row);
     comm_->require_same(
         {{"the wire version", wire_version, true},
-         {"the operation or its types", detail::fingerprint_of<typename Vector::value_type>() + 5,
-          false},
+         {"the operation or its types",
+          detail::fingerprint_of<std::remove_cvref_t<decltype(*rows.begin())>>() + 5, false},
          {"the number of rows in the broadcast table, which each must hold whole", rows.size(),
           true},
          {"the rows of the broadcast table, which each must hold whole", digest, false}});
@@ -205,25 +198,14 @@ class ClusterBackend : public DiskBackend {
     return 1;
   }
 
-  template <class Router, class Mapped>
-  void exchange_lanes(const Router& router, Mapped& input) {
-    const std::size_t owned = first_lanes_[rank() + 1] - first_lanes_[rank()];
-    input.offloaded.open(*this, first_lanes_[rank()], owned,
-                         control().threads_for(smaller(owned, 16)));
-    LaneExchange<Router, Mapped> exchange(
-        *comm_, control(), smaller(budget().limit() / 16, Mailbox::default_round_bytes), router,
-        input);
-    // Each rank starts with its neighbour, so that they do not all send to the same one.
-    for (std::size_t step = 1; step < ranks(); ++step) {
-      const std::size_t owner = (rank() + step) % ranks();
-      for (std::size_t lane = first_lanes_[owner]; lane < first_lanes_[owner + 1]; ++lane)
-        exchange.send(owner, lane);
-    }
-    sent_bytes_ += exchange.finish();
+  // Rank 0 always has partition 0.
+  [[nodiscard]] std::size_t first_partition(std::size_t owner, std::size_t count) const noexcept {
+    return count - cut_point(ranks() - owner, count, ranks());
   }
 
   Communicator* comm_;
   std::vector<std::size_t> first_lanes_;  // By rank, and then the number of lanes.
+  std::optional<Shuffle> arrived_;
   std::uint64_t sent_bytes_ = 0;
 };
 

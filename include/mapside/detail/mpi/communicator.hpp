@@ -18,6 +18,7 @@
 #include <string_view>
 #include <vector>
 
+#include "../../key_traits.hpp"
 #include "../../rank_error.hpp"
 #include "../base/errors.hpp"
 #include "../base/function_ref.hpp"
@@ -26,7 +27,7 @@
 namespace mapside::detail {
 
 // Raise it whenever blocks or rounds change. agree() and require_same() must never change.
-inline constexpr std::uint64_t wire_version = 2;
+inline constexpr std::uint64_t wire_version = 3;
 
 class Communicator : Pinned {
  public:
@@ -71,6 +72,22 @@ class Communicator : Pinned {
   [[nodiscard]] std::size_t rank() const noexcept { return static_cast<std::size_t>(rank_); }
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
   [[nodiscard]] MPI_Comm handle() const noexcept { return comm_; }
+
+  // Stands for these processes in this order, and is never 0.
+  [[nodiscard]] std::uint64_t identity() const {
+    std::vector<int> ranks(size_);
+    std::vector<int> in_world(size_);
+    for (std::size_t rank = 0; rank < size_; ++rank) ranks[rank] = static_cast<int>(rank);
+    MPI_Group group = MPI_GROUP_NULL;
+    MPI_Group world = MPI_GROUP_NULL;
+    check(MPI_Comm_group(comm_, &group));
+    check(MPI_Comm_group(MPI_COMM_WORLD, &world));
+    check(MPI_Group_translate_ranks(group, static_cast<int>(size_), ranks.data(), world,
+                                    in_world.data()));
+    check(MPI_Group_free(&group));
+    check(MPI_Group_free(&world));
+    return KeyHash<std::vector<int>>()(in_world) | 1;
+  }
 
   // Throws if another rank has failed. Returns whether any rank has more to do.
   bool agree(bool more = false) { return vote(nullptr, more); }

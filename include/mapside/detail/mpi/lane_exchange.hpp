@@ -1,218 +1,83 @@
-// LaneExchange: sends one input's lanes to their owners, and takes in what the others send.
+// Sending each lane of a shuffle to the rank that owns it.
 //
-// Only the calling thread uses MPI. Between rounds, all workers encode what goes out next and
-// decode what came in, about a round's bytes at a time.
+// Blocks travel as the map side wrote them, so nothing here knows their types. Only the calling
+// thread takes part.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
-#include <string>
+#include <stdexcept>
 #include <string_view>
 #include <vector>
 
-#include "../base/lifetime.hpp"
-#include "../base/parallel_for.hpp"
+#include "../base/function_ref.hpp"
 #include "../base/sizes.hpp"
-#include "inbox.hpp"
+#include "../disk/disk_backend.hpp"
+#include "../shuffle/shuffle.hpp"
 #include "mailbox.hpp"
-#include "routing_check.hpp"
 
 namespace mapside::detail {
 
-template <class Router, class Mapped>
-class LaneExchange : Pinned {
-  using Store = typename Mapped::Store;
-  using Value = typename Store::Value;
-  using Partial = typename Store::Partial;
+// Rank r owns the lanes from first_lanes[r] to first_lanes[r + 1]. Moves this rank's from every
+// rank's `sent` to `arrived`, and returns the bytes that it sent. check(block, lane, source) sees
+// each block that comes from another rank.
+inline std::uint64_t exchange_lanes(DiskBackend& backend, Communicator& comm,
+                                    const std::vector<std::size_t>& first_lanes, Shuffle& sent,
+                                    Shuffle& arrived,
+                                    FunctionRef<void(Block&, std::size_t, std::size_t)> check) {
+  const MemoryBudget& budget = backend.budget;
+  const std::size_t inputs = sent.shape().inputs;
+  std::array<BlockCutter, LaneWriter::quarters> cutters;
+  std::uint64_t items_sent = 0;
 
- public:
-  LaneExchange(Communicator& comm, const Control& control, std::size_t round_bytes,
-               const Router& router, Mapped& input)
-      : comm_(comm),
-        control_(control),
-        round_bytes_(round_bytes),
-        router_(router),
-        input_(input),
-        mail_(comm, round_bytes, receiver_) {
-    // What a record owns is not known run by run, only for all together.
-    for (const LaneBlocks* store = input.stores.first(); store != nullptr;
-         store = store->next_store)
-      heap_share_ += store->heap_bytes();
-    heap_share_ = heap_share_ / (input.stores.weight() - heap_share_ + 1) + 1;
-  }
+  const auto deliver = [&](std::size_t source, const BlockHeader& header, std::string_view packed) {
+    const auto lane = static_cast<std::size_t>(header.link / inputs);
+    const std::size_t shelf =
+        (lane - arrived.shape().first_lane) * cutters.size() / arrived.shape().lanes;
+    BlockList blocks;
+    Block* const block = cutters[shelf].cut(backend.pool, shelf, packed.size() - sizeof(Block), 1,
+                                            4 * tuning.largest_block);
+    Slab* const slab = block->slab;
+    std::memcpy(static_cast<void*>(block), packed.data(), packed.size());
+    block->slab = slab;
+    blocks.append(block);
+    check(*block, lane, source);
+    arrived.append(lane, static_cast<std::size_t>(header.link % inputs), blocks, source);
 
-  // Lanes for one owner must be sent consecutively.
-  void send(std::size_t owner, std::size_t lane) {
-    control_.check_cancelled();
-    if (input_.offloaded.holds(lane)) {
-      encode();
-      mail_.address(owner, lane);
-      input_.offloaded.SpilledLanes<Store>::drain_earlier(
-          lane,
-          [&](const Value* run, std::size_t count) { mail_.add_run(run, count, ItemKind::value); },
-          [&](const Partial* run, std::size_t count) {
-            mail_.add_run(run, count, ItemKind::combiner);
-          });
-      mail_.flush();
-    }
-    const auto queue = [&](ItemKind kind) {
-      return [=, this](const auto* run, std::size_t count) {
-        runs_.push_back({owner, lane, kind, run, count});
-        queued_bytes_ += count * sizeof *run * heap_share_;
-        if (queued_bytes_ >= round_bytes_) encode();
-      };
-    };
-    for (LaneBlocks* store = input_.stores.first(); store != nullptr; store = store->next_store)
-      static_cast<Store*>(store)->peek(lane, queue(ItemKind::value), queue(ItemKind::combiner));
-    sent_lanes_.push_back(lane);
-  }
-
-  // Returns the bytes sent.
-  std::uint64_t finish() {
-    encode();
-    mail_.finish();
-    decode();
-    return mail_.sent_bytes();
-  }
-
- private:
-  struct Run {
-    std::size_t owner;
-    std::size_t lane;
-    ItemKind kind;
-    const void* items;
-    std::size_t count;
+    if (budget.is_limited() && arrived.weight() > budget.limit() / 8 &&
+        arrived.weight() + sent.weight() > budget.shuffle_bytes(false))
+      arrived.spill();
   };
 
-  // Blocks side by side, each with its header and whom it is for or from.
-  struct Blocks {
-    struct Entry {
-      std::size_t rank;
-      BlockHeader header;
-      std::size_t offset;  // Of the room for the header, which the payload follows.
-    };
-
-    void add(std::size_t rank, const BlockHeader& header, std::string_view payload) {
-      entries.push_back({rank, header, bytes.size()});
-      bytes.append(sizeof header, '\0').append(payload);
-    }
-
-    std::vector<Entry> entries;
-    std::basic_string<char, std::char_traits<char>, PageAllocator<char>> bytes;
-  };
-
-  struct Encoder : BlockEncoder<Encoder> {
-    Encoder(std::size_t block_bytes, Blocks& blocks)
-        : BlockEncoder<Encoder>(block_bytes, nullptr), output(blocks) {}
-
-    void write_block(BlockHeader header, char* block) {
-      header.link = run->lane;
-      output.add(run->owner, header,
-                 {block + sizeof header, static_cast<std::size_t>(header.bytes)});
-    }
-
-    Blocks& output;
-    const Run* run = nullptr;
-  };
-
-  struct Receiver {
-    void operator()(std::size_t source, const BlockHeader& header, std::string_view payload) const {
-      exchange.arrived_.add(source, header, payload);
-      if (exchange.arrived_.bytes.size() >= exchange.round_bytes_) exchange.decode();
-    }
-
-    LaneExchange& exchange;
-  };
-
-  [[nodiscard]] std::size_t workers_for(std::size_t bytes) const noexcept {
-    return control_.threads_for(bytes / (128 * kibibyte));
-  }
-
-  void encode() {
-    const std::size_t parts = workers_for(std::exchange(queued_bytes_, 0));
-    if (encoded_.size() < parts) encoded_.resize(parts);
-    detail::parallel_for(control_, parts, parts, [&](std::size_t part) {
-      Encoder encoder(round_bytes_ / 32, encoded_[part]);
-      for (std::size_t i = detail::cut_point(part, runs_.size(), parts);
-           i < detail::cut_point(part + 1, runs_.size(), parts); ++i) {
-        const Run& run = runs_[i];
-        if (encoder.run != nullptr && encoder.run->lane != run.lane) encoder.flush();
-        encoder.run = &run;
-        if (run.kind == ItemKind::value) {
-          encoder.add_run(static_cast<const Value*>(run.items), run.count, run.kind);
-        } else {
-          encoder.add_run(static_cast<const Partial*>(run.items), run.count, run.kind);
-        }
-      }
-      encoder.flush();
-    });
-    runs_.clear();
-    const auto drop = [](auto* /*run*/, std::size_t /*count*/) {};
-    for (const std::size_t lane : sent_lanes_)
-      detail::drain_stores<Store>(input_.stores, lane, drop, drop);
-    sent_lanes_.clear();
-    for (Blocks& blocks : encoded_) {
-      for (const auto& entry : blocks.entries) {
-        mail_.address(entry.rank, static_cast<std::size_t>(entry.header.link));
-        mail_.write_block(entry.header, blocks.bytes.data() + entry.offset);
-      }
-      blocks.entries.clear();
-      blocks.bytes.clear();
+  Mailbox mail(comm, bounded(budget.limit() / 16, 4 * kibibyte, Mailbox::default_round_bytes),
+               deliver);
+  Array<char> packed;
+  // Each rank starts with its neighbour, so that they do not all send to the same one.
+  for (std::size_t step = 1; step < comm.size(); ++step) {
+    const std::size_t owner = (comm.rank() + step) % comm.size();
+    for (std::size_t part = first_lanes[owner] * inputs; part < first_lanes[owner + 1] * inputs;
+         ++part) {
+      backend.control.check_cancelled();
+      mail.address(owner, part);
+      sent.drain(part / inputs, part % inputs, [&](Block& block) {
+        const std::size_t bytes = sizeof(BlockHeader) + block.packed_bytes();
+        if (packed.capacity() < bytes) packed = Array<char>(bytes);
+        block.pack(packed.begin() + sizeof(BlockHeader));
+        mail.write_block({.bytes = block.packed_bytes()}, packed.begin());
+        items_sent += block.count;
+      });
     }
   }
+  mail.finish();
+  if (comm.sum(items_sent - arrived.unread()) != 0)
+    fail<std::logic_error>("mapside: internal error: not every record that was sent has arrived");
 
-  void decode() {
-    auto& inbox = input_.offloaded;
-    detail::parallel_for(
-        control_, inbox.shards(), workers_for(arrived_.bytes.size()), [&](std::size_t shard) {
-          Array<Value> values;
-          Array<Partial> partials;
-          Store& store = inbox.shard(shard).resident();
-          for (const auto& entry : arrived_.entries) {
-            const BlockHeader& header = entry.header;
-            const auto lane = static_cast<std::size_t>(header.link);
-            if (inbox.shard_of(lane) != shard) continue;
-            const std::string_view payload(arrived_.bytes.data() + entry.offset + sizeof header,
-                                           static_cast<std::size_t>(header.bytes));
-            const auto checked_index = [&,
-                                        index = inbox.index_of(entry.rank, lane)](const auto& key) {
-              if (router_.lane(router_.hash(key), key) != lane)
-                detail::routing_differs(entry.rank, comm_.rank());
-              return index;
-            };
-            if (static_cast<ItemKind>(header.kind) == ItemKind::value) {
-              detail::decode_block(payload, header.items, nullptr, values);
-              for (Value& item : values)
-                store.push_value(checked_index(ShuffledAccess::key(item)),
-                                 ShuffledAccess::key(item), ShuffledAccess::value(item));
-            } else {
-              detail::decode_block(payload, header.items, nullptr, partials);
-              for (Partial& item : partials)
-                store.push_combiner(checked_index(item.first), std::move(item.first),
-                                    std::move(item.second));
-            }
-            input_.count(0, header.items);
-            inbox.shard(shard).keep_to_limit();
-          }
-        });
-    arrived_.entries.clear();
-    arrived_.bytes.clear();
-  }
-
-  Communicator& comm_;
-  const Control& control_;
-  std::size_t round_bytes_;
-  const Router& router_;
-  Mapped& input_;
-  std::size_t heap_share_ = 0;  // How many times its own size a record weighs.
-
-  std::vector<Run> runs_;
-  std::vector<std::size_t> sent_lanes_;
-  std::size_t queued_bytes_ = 0;
-  std::vector<Blocks> encoded_;
-  Blocks arrived_;
-  Receiver receiver_{*this};
-  Mailbox mail_;
-};
+  for (std::size_t part = first_lanes[comm.rank()] * inputs;
+       part < first_lanes[comm.rank() + 1] * inputs; ++part)
+    arrived.adopt(sent, part / inputs, part % inputs, comm.rank());
+  sent.check_all_read();
+  return mail.sent_bytes();
+}
 
 }  // namespace mapside::detail

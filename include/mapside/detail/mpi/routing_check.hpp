@@ -1,19 +1,55 @@
 // Finding out that ranks would put one key in different places.
+//
+// The library's partitioners are compared whole. A user's partitioner or hash can only be tried: on
+// every key that arrives, and on a few of those that each rank keeps.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <stdexcept>
 #include <string_view>
-#include <utility>
 
 #include "../base/errors.hpp"
 #include "../base/sizes.hpp"
+#include "../base/type_name.hpp"
 #include "../codec/codec.hpp"
-#include "../engine/shuffle_store.hpp"
+#include "../disk/disk_backend.hpp"
+#include "../shuffle/items.hpp"
 #include "communicator.hpp"
 
 namespace mapside::detail {
+
+// Of values in their saved form, which has no padding that could differ between equal ones.
+class Digester final : ByteSink {
+ public:
+  template <class T>
+  std::uint64_t of(const T& value) {
+    hash_ = default_salt;
+    out_.write(value);
+    Codec::drain(out_);
+    return hash_;
+  }
+
+ private:
+  void consume(std::string_view bytes) override {
+    hash_ = hash_bytes(bytes.data(), bytes.size(), hash_);
+  }
+
+  std::uint64_t hash_ = 0;
+  Writer out_ = Codec::saving_writer(*this, 4 * kibibyte);
+};
+
+// The same on two ranks if their partitioners are, as far as can be seen.
+template <class P>
+std::uint64_t digest_of_partitioner([[maybe_unused]] const P& partitioner) {
+  const std::uint64_t kind = KeyHash<std::string>()(detail::bare_name<P>());
+  if constexpr (requires { typename P::mapside_order; }) {
+    return kind + Digester().of(partitioner.bounds()) +
+           KeyHash<std::string>()(detail::bare_name<typename P::mapside_order>());
+  } else {
+    return kind;
+  }
+}
 
 [[noreturn]] inline void routing_differs(std::size_t source, std::size_t rank) {
   fail<std::invalid_argument>(
@@ -23,60 +59,55 @@ namespace mapside::detail {
       {source, rank});
 }
 
-// Every rank would get a copy of it.
-template <class Q>
-bool too_large_to_show(const Q& key) {
-  if constexpr (std::same_as<Q, std::string_view>) {
-    return key.size() > 64 * kibibyte;
-  } else {
-    return Codec::heap_bytes(key) > 64 * kibibyte;
+template <class K, bool Hashes, class Q>
+std::uint64_t routing_hash([[maybe_unused]] const Router& router, [[maybe_unused]] const Q& key) {
+  if constexpr (Hashes) return detail::hash_of<K>(key, salt_of(router.layout().seed));
+  return 0;
+}
+
+template <class K, bool Hashes>
+bool belongs_in(const Router& router, Block& block, std::size_t lane) {
+  for (std::size_t i = 0; i < block.count; ++i) {
+    const auto& key = detail::key_in<DiskBackend, K>(block, i, nullptr);
+    if (router.lane<K>(detail::routing_hash<K, Hashes>(router, key), key) != lane) return false;
   }
+  return true;
 }
 
-// Calls show(key) for the lane's first key, if it has one.
-template <class Mapped, class Show>
-void show_one_key(const Mapped& input, std::size_t lane, const Show& show) {
-  using Store = typename Mapped::Store;
-  bool shown = false;
-  const auto on_values = [&](typename Store::Value* run, std::size_t count) {
-    if (count != 0 && !std::exchange(shown, true)) show(ShuffledAccess::key(*run));
-  };
-  const auto on_combiners = [&](typename Store::Partial* run, std::size_t count) {
-    if (count != 0 && !std::exchange(shown, true)) show(run->first);
-  };
-  input.offloaded.read(lane, 1, on_values, on_combiners);
-  for (LaneBlocks* store = input.stores.first(); store != nullptr && !shown;
-       store = store->next_store)
-    static_cast<Store*>(store)->peek(lane, on_values, on_combiners);
-}
-
-// Arriving records are checked too, but two ranks that each keep a key would send nothing.
-// So every rank shows the others a few of its keys, with their hashes and lanes.
-template <class Router, class... Mapped>
-void compare_routing(Communicator& comm, const Router& router, const Mapped&... inputs) {
-  using K = typename Router::Key;
+// Two ranks that each keep a key would send nothing. So every rank shows the others the first key
+// of a few lanes, with its hash and its lane.
+template <class K, bool Hashes>
+void compare_routing(DiskBackend& backend, Communicator& comm, const Router& router,
+                     const Shuffle& shuffle) {
   Writer out;
-  std::size_t count = 0;
-  const auto add_probes = [&](const auto& input) {
-    const std::size_t wanted = count + 8;
+  for (std::size_t input = 0; input < shuffle.shape().inputs; ++input) {
+    std::size_t shown = 0;
     for (std::size_t lane = 0;
-         lane < router.layout().lanes() && count < wanted && Codec::size(out) < 4 * kibibyte;
-         ++lane) {
-      detail::show_one_key(input, lane, [&](const auto& key) {
-        if (detail::too_large_to_show(key)) return;
-        out.write(true, detail::as_stored<K>(key), router.hash(key), std::uint64_t{lane});
-        ++count;
-      });
+         lane < shuffle.shape().lanes && shown < 8 && Codec::size(out) < 4 * kibibyte; ++lane) {
+      const auto show = [&](Block& block) {
+        // Every rank would get a copy of a huge key.
+        if (block.count == 0 || block.tail_bytes > 64 * kibibyte) return;
+        const auto& loaded = detail::key_in<DiskBackend, K>(block, 0, nullptr);
+        const K& key = detail::as_stored<K>(loaded);
+        out.write(true, key, detail::routing_hash<K, Hashes>(router, key), std::uint64_t{lane});
+        ++shown;
+      };
+      const Shuffle::Part* const part = shuffle.part(lane, input);
+      if (part != nullptr && part->spilled != 0) {
+        backend.spill->read(part->spilled, 1, show);
+      } else if (part != nullptr && part->resident.first() != nullptr) {
+        show(*part->resident.first());
+      }
     }
-  };
-  (add_probes(inputs), ...);
+  }
   out.write(false);
+
   comm.all_gather({Codec::data(out), Codec::size(out)}, [&](std::size_t source,
                                                             std::string_view bytes) {
     for (Reader in = Codec::reader(bytes); in.read<bool>();) {
       const K key = in.read<K>();
-      const std::uint64_t hash = router.hash(key);
-      if (in.read<std::uint64_t>() != hash || in.read<std::uint64_t>() != router.lane(hash, key))
+      const std::uint64_t hash = detail::routing_hash<K, Hashes>(router, key);
+      if (in.read<std::uint64_t>() != hash || in.read<std::uint64_t>() != router.lane<K>(hash, key))
         routing_differs(source, comm.rank());
     }
   });

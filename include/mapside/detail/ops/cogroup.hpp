@@ -25,7 +25,7 @@ struct Presence {
 };
 
 template <std::size_t Index, class Groups>
-struct GroupAppender {
+struct GroupAppender : GroupGrowth {
   using Value = typename std::tuple_element_t<Index, Groups>::value_type;
   using Combiner = Groups;
 
@@ -38,12 +38,12 @@ struct GroupAppender {
 
   template <class Arg>
   void merge_value(Groups& groups, Arg&& value) const {
-    std::get<Index>(groups).push_back(detail::own<Value>(std::forward<Arg>(value)));
+    push(std::get<Index>(groups), detail::own<Value>(std::forward<Arg>(value)));
   }
 
   void merge_combiners(Groups& groups, Groups&& later) const {
-    groups.first.append(std::move(later.first));
-    groups.second.append(std::move(later.second));
+    append(groups.first, std::move(later.first));
+    append(groups.second, std::move(later.second));
   }
 };
 
@@ -102,7 +102,7 @@ struct JoinRows {
     for (auto& left : lefts) {
       for (auto& right : rights) {
         write(out, left, right);
-        if (++written % many == 0) out.worker().advance();
+        if (++written % many == 0) out.writer.worker.advance();
       }
     }
   }
@@ -174,8 +174,8 @@ auto combine_two(Left& left, Right& right, P partitioner, const Where& place) {
     B::template require_storable<K, ValueOf<Left>, typename Groups::second_type::value_type>();
     return B::session(place, [&](B& backend) {
       using Result = typename B::template Result<K, typename Finish::Output, P>;
-      const GroupAppender<0, Groups> left_fns;
-      const GroupAppender<1, Groups> right_fns;
+      const GroupAppender<0, Groups> left_fns{{place.memory}};
+      const GroupAppender<1, Groups> right_fns{{place.memory}};
       auto lefts = detail::job_input<K, Left>(left, left_fns, false);
       auto rights = detail::job_input<K, Right>(right, right_fns, false);
       if constexpr (may_probe<B, Probe, K, P, decltype(lefts.source), decltype(rights.source)>) {

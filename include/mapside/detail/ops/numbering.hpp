@@ -21,7 +21,6 @@
 #include "../base/array.hpp"
 #include "../base/crew.hpp"
 #include "../base/errors.hpp"
-#include "../base/memory_scope.hpp"
 #include "../base/sizes.hpp"
 #include "parallel_vector.hpp"
 
@@ -39,6 +38,12 @@ inline void check_numberable(std::size_t elements) {
 template <class K>
 using IdTable = AppendOnlyMap<K, std::uint32_t, KeyHash<K>, KeyEqual<K>,
                               PageAllocator<std::pair<const K, std::uint32_t>>>;
+
+template <class K>
+IdTable<K> id_table(const InMemory& place) {
+  return IdTable<K>(64, KeyHash<K>(place.seed), {},
+                    typename IdTable<K>::allocator_type(place.memory));
+}
 
 template <class K, class Q>
 MAPSIDE_ALWAYS_INLINE inline std::uint32_t id_in(IdTable<K>& table, const Q& key) {
@@ -109,7 +114,6 @@ class Numbering {
   // Fills `ids` and `groups`, and with WithKeys also `keys`.
   template <bool WithKeys>
   void run() {
-    const MemoryScope scope(place_.memory);
     if (!number_in_parts<WithKeys>()) number_by_shuffle<WithKeys>();
   }
 
@@ -140,7 +144,7 @@ class Numbering {
     for (std::size_t part = 0; part < count; ++part) {
       const std::size_t first = cut_point(part, ids.size(), count);
       const std::size_t last = cut_point(part + 1, ids.size(), count);
-      parts.emplace_back(Part{at, first, last, IdTable<K>(64, KeyHash<K>(place_.seed))});
+      parts.emplace_back(Part{at, first, last, detail::id_table<K>(place_)});
       std::ranges::advance(at, static_cast<std::iter_difference_t<Iterator>>(last - first));
     }
 

@@ -108,17 +108,17 @@ class Prober {
 
   void begin_slice(std::size_t number) {
     slice_ = number;
-    out_.begin(lane_, slice_);
+    out_.writer.begin(lane_, slice_);
   }
 
   void begin_lane(std::size_t lane) {
-    if (std::exchange(lane_, lane) != lane) out_.begin(lane_, slice_);
+    if (std::exchange(lane_, lane) != lane) out_.writer.begin(lane_, slice_);
   }
 
   template <class Q, class Value>
   MAPSIDE_ALWAYS_INLINE void add(Q&& key, Value&& value) {
     Probe::template write<K>(out_, key, std::forward<Value>(value), table_.values_of(key));
-    if (++records_ % window == 0) out_.worker().advance(CountsRecords ? window : 0);
+    if (++records_ % window == 0) out_.writer.worker.advance(CountsRecords ? window : 0);
   }
 
   template <class Iterator, class Access>
@@ -133,12 +133,12 @@ class Prober {
         Probe::template write<K>(out_, key, access.value(element), table_.values_of(key));
       }
       count -= run;
-      out_.worker().advance(CountsRecords ? run : 0);
+      out_.writer.worker.advance(CountsRecords ? run : 0);
     }
     return detail::handed_back(at);
   }
 
-  void end_items(std::size_t items) const { out_.worker().advance(items); }
+  void end_items(std::size_t items) const { out_.writer.worker.advance(items); }
 
  private:
   static constexpr std::size_t window = 1024;
@@ -150,36 +150,67 @@ class Prober {
   std::size_t records_ = 0;
 };
 
-template <class Probe, class K, Backend B, class Lefts, class Rights>
+// The records of a join's small side. On a cluster they are the same on every rank.
+template <class K, class V, class B, class Source>
+Array<std::pair<K, V>> hold_table(B& backend, Source& source) {
+  std::size_t bytes = 0;
+  const auto weigh = [&]([[maybe_unused]] const std::pair<K, V>& record) {
+    // The records and the table that is made of them exist side by side.
+    if constexpr (B::limited) {
+      bytes += 2 * sizeof record + 2 * sizeof(K) + 24 + B::Weigher::of(record);
+      backend.hold(bytes, "the broadcast table");
+    }
+  };
+  HeldRecords<K, V> held(source, backend.control, weigh);
+
+  if constexpr (B::distributed) {
+    bool is_share = false;
+    if constexpr (HasLanes<Source>)
+      is_share = source.layout().cluster == backend.plain_layout.cluster;
+    if (backend.holds_everywhere(is_share)) {
+      backend.gather_all(held.records);
+      bytes = 0;
+      for (const auto& record : held.records) weigh(record);
+    } else {
+      backend.require_same_rows(held.records);
+    }
+  }
+  return std::move(held.records);
+}
+
+template <class Probe, class K, class B, class Lefts, class Rights>
 auto probe_join(B& backend, Lefts& lefts, Rights& rights) {
   using Row = RowOf<K, typename Probe::Output>;
-  HeldRecords<K, typename Probe::Held, B> held(backend, rights);
-  Layout layout = backend.plain_layout();
-  bool is_share = false;
-  if constexpr (HasLanes<Rights>)
-    is_share = rights.layout().ranks > 1 && rights.layout().ranks == layout.ranks;
-  if (is_share) {
-    held.gather();
-  } else {
-    backend.require_same_rows(held.records);
+  using Rows = RowOutput<typename B::Local, Row>;
+  const LookupTable<K, typename Probe::Held> table(
+      detail::hold_table<K, typename Probe::Held>(backend, rights), backend.plain_layout.seed,
+      backend.control.memory);
+
+  // The rows lie as the left records do. Those of a plain range are one partition.
+  Layout layout{.seed = backend.plain_layout.seed};
+  if constexpr (HasLanes<Lefts>) {
+    layout = lefts.layout();
+    lefts.announce_lanes();
   }
-  const LookupTable<K, typename Probe::Held> table(std::move(held.records), layout.seed);
+  if constexpr (B::distributed) layout.cluster = backend.plain_layout.cluster;
 
   const std::size_t useful = detail::useful_threads(lefts);
-  SliceDealer<Lefts> dealer(lefts, backend.control().threads_for(larger(useful, 2)));
+  SliceDealer dealer(lefts, backend.control.threads_for(larger(useful, 2)));
   const RowWork work{lefts.size() == unbounded ? 0 : lefts.size(),
-                     Lefts::counts_records ? useful : 1, !Lefts::serial, 0, Progress::Phase::map};
-  auto rows = detail::write_rows<Row>(backend, work, [&]<class Rows>(Rows& out) {
+                     Lefts::counts_records ? useful : 1, !Lefts::serial, nullptr,
+                     Progress::Phase::map};
+  PieceList rows = detail::write_rows(backend, ObjectType::of<Row>(), work, [&](RowWriter& writer) {
+    Rows out{writer};
     Prober<K, Probe, Rows, Lefts::counts_records> prober(table, out);
-    dealer.deal(out.worker(), prober, [&](std::size_t number) { prober.begin_slice(number); });
+    dealer.deal(writer.worker, detail::slice_reader(lefts, prober),
+                [&](std::size_t number) { prober.begin_slice(number); });
   });
+  dealer.check();
+
   Stats stats;
-  backend.report(stats);
-  // The rows of a plain range are one partition, of this process alone.
-  layout = {.seed = layout.seed};
-  if constexpr (HasLanes<Lefts>) layout = lefts.layout();
-  return ResultParts<decltype(rows), typename B::LocalPlace>{std::move(rows), layout, stats,
-                                                             backend.local_place()};
+  if constexpr (B::limited) backend.report(stats);
+  return ResultParts<typename B::template Storage<Row>, typename B::LocalPlace>{
+      {std::move(rows), backend}, layout, stats, backend.local_place()};
 }
 
 template <class Probe, class Left, class Right, class Where>
@@ -205,7 +236,7 @@ auto broadcast_join(Left& left, Right& right, const Where& place) {
 // row then has its own record's key and not the first one seen.
 template <class B, class Probe, class K, class P, class Lefts, class Rights>
 inline constexpr bool may_probe =
-    B::may_skip_shuffle && !std::is_void_v<Probe> && (DenseKey<K> || Packed<K>) &&
+    !B::limited && !std::is_void_v<Probe> && (DenseKey<K> || TextKey<K>) &&
     std::same_as<P, HashPartitioner> && !HasLanes<Lefts> && Lefts::counts_records &&
     Rights::counts_records;
 

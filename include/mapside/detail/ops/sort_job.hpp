@@ -42,18 +42,28 @@ auto sort_source(B& backend, Source source, const Order& order,
   const NoFunctions<V> fns;
   checked_partition_count(partitions);
   const std::size_t lanes =
-      backend.lanes_for(source.size() * sizeof(Shuffled<K, V>), partitions, false);
-  Layout asked = backend.plain_layout();
-  asked.partitions = partitions;
-  backend.template begin_job<Plan, NoFunctions<V>>(asked, source);
+      backend.lanes_for(detail::add_bytes<B, K, V>(0, source), partitions, false);
+
+  // The ranks must agree on what they are asked before they sample together.
+  if constexpr (B::distributed) {
+    Layout asked = backend.plain_layout;
+    asked.partitions = partitions;
+    backend.template begin_job<Plan, NoFunctions<V>>(
+        asked, given != nullptr ? *given : P(std::vector<K>(), order), source);
+  }
 
   const std::size_t sample_size =
       detail::larger(detail::sample_size_for(given == nullptr ? partitions : 1), 16 * lanes);
-  auto sample = backend.template sample<K>(
-      [&](std::size_t size, FunctionRef<bool(const K&)> too_heavy) {
-        return detail::sample_keys<K>(source, size, too_heavy);
-      },
-      sample_size, source.size());
+  const auto take_sample = [&](std::size_t size, FunctionRef<bool(const K&)> too_heavy) {
+    return detail::sample_keys<K>(source, size, too_heavy);
+  };
+  WeightedKeys<K> sample;
+  if constexpr (B::limited) {
+    sample = backend.template sample<K>(take_sample, sample_size, source.size());
+  } else {
+    sample = take_sample(sample_size, [](const K& /*key*/) { return false; });
+  }
+
   P coarse = given != nullptr ? *given : P(detail::choose_bounds(sample, partitions, order), order);
   const P fine = detail::refine(coarse, detail::choose_bounds(sample, lanes, order));
   WeightedKeys<K>().swap(sample);
@@ -64,9 +74,10 @@ auto sort_source(B& backend, Source source, const Order& order,
   for (const K& bound : fine.bounds())
     partition_of[fine.partition(bound)] = coarse.partition(bound);
   const auto lane_to_partition = [&](std::size_t lane) { return partition_of[lane]; };
-  backend.place_lanes(fine.num_partitions(), coarse.num_partitions(), lane_to_partition);
+  if constexpr (B::distributed)
+    backend.place_lanes(fine.num_partitions(), coarse.num_partitions(), lane_to_partition);
 
-  const bool partitioned = given != nullptr && detail::already_partitioned(backend, coarse, source);
+  const bool partitioned = detail::already_partitioned(backend, coarse, source) && given != nullptr;
   auto parts = detail::run_job(backend, Plan{detail::address_of(order)}, SortLanes<K, Order>(fine),
                                JobInput<Source, NoFunctions<V>>{source, fns, false});
   parts.rows.merge_lanes(lane_to_partition);

@@ -18,6 +18,8 @@ class SortLanes {
   static constexpr bool guided = RadixOrdered<K, Order> && std::is_arithmetic_v<K>;
 
  public:
+  using mapside_order = Order;
+
   explicit SortLanes(RangePartitioner<K, Order> ranges) : ranges_(std::move(ranges)) {
     if constexpr (guided) {
       for (const K& bound : ranges_.bounds()) numbers_.push_back(number_of(bound));
@@ -33,7 +35,7 @@ class SortLanes {
     }
   }
 
-  [[nodiscard]] const RangePartitioner<K, Order>& ranges() const noexcept { return ranges_; }
+  [[nodiscard]] const std::vector<K>& bounds() const noexcept { return ranges_.bounds(); }
   [[nodiscard]] std::size_t num_partitions() const noexcept { return ranges_.num_partitions(); }
 
   [[nodiscard]] MAPSIDE_ALWAYS_INLINE std::size_t partition(const K& key) const {
@@ -70,8 +72,5 @@ class SortLanes {
   std::uint64_t least_ = 0;
   unsigned shift_ = 0;
 };
-
-template <class K, class Order>
-inline constexpr bool is_trusted_partitioner<SortLanes<K, Order>> = true;
 
 }  // namespace mapside::detail

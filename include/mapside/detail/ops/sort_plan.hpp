@@ -16,9 +16,9 @@
 #include "../base/sizes.hpp"
 #include "../base/traits.hpp"
 #include "../engine/dense_range.hpp"
-#include "../engine/reducers.hpp"
 #include "../keys/key_order.hpp"
 #include "radix_sort.hpp"
+#include "sorter.hpp"
 
 namespace mapside::detail {
 
@@ -49,11 +49,11 @@ MAPSIDE_ALWAYS_INLINE inline std::uint64_t ascending_number(
 template <class K, class V, class Order>
 struct SortPlan {
   using Key = K;
+  using Combiner = void;
   using Output = V;
   using Record = std::pair<K, V>;
   template <class B>
-  using Reducer = typename B::template SortReducer<SortPlan>;
-  static constexpr bool combines = false;
+  using Reducer = Sorter<B, SortPlan>;
   static constexpr bool hashes = false;
   static constexpr bool may_be_costly = false;
 
@@ -72,6 +72,9 @@ struct SortPlan {
 
   // One worker's, kept from lane to lane.
   struct Buffers {
+    explicit Buffers(std::pmr::memory_resource* memory)
+        : records(PageAllocator<Record>(memory)), handles(PageAllocator<Handle>(memory)) {}
+
     Vector<Record> records;
     Vector<Handle> handles;
     Array<Sorted> spare;
@@ -150,11 +153,12 @@ struct SortPlan {
     };
     if constexpr (by_radix) {
       if (buffers.spare.capacity() < items.size())
-        buffers.spare = Array<Sorted>(items.size() + items.size() / 8);
+        buffers.spare =
+            Array<Sorted>(items.size() + items.size() / 8, items.get_allocator().memory);
       detail::radix_sort(items.data(), buffers.spare.begin(), items.size(), number,
                          [&] { worker.advance(); });
       if constexpr (is_string<K>) {
-        Vector<Sorted> ties;
+        Vector<Sorted> ties(items.get_allocator());
         for (auto first = items.begin(), last = first; first != items.end(); first = last) {
           while (last != items.end() && number(*last) == number(*first)) ++last;
           if (std::is_sorted(first, last, less)) continue;

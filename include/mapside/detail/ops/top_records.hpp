@@ -8,8 +8,8 @@
 #include "../base/merge_sort.hpp"
 #include "../base/sizes.hpp"
 #include "../base/traits.hpp"
+#include "../engine/reading.hpp"
 #include "../engine/result_source.hpp"
-#include "../engine/slices.hpp"
 #include "../keys/key_order.hpp"
 
 namespace mapside::detail {
@@ -39,8 +39,9 @@ class TopRecords {
   };
   using Candidates = std::vector<Candidate, PageAllocator<Candidate>>;
 
-  TopRecords(std::size_t n, const Less& less, Worker worker) noexcept
-      : n_(n), less_(less), worker_(worker) {}
+  TopRecords(std::size_t n, const Less& less, Worker worker,
+             std::pmr::memory_resource* memory) noexcept
+      : best(PageAllocator<Candidate>(memory)), n_(n), less_(less), worker_(worker) {}
 
   static void trim(Candidates& candidates, std::size_t n, const Less& less) {
     detail::keep_first(candidates, n, [&](const Candidate& a, const Candidate& b) {
@@ -62,13 +63,6 @@ class TopRecords {
     trimmed_ = true;
   }
 
-  template <class Iterator, class Access>
-  Iterator add_run(Iterator at, std::size_t count, const Access& access) {
-    return detail::add_each(*this, std::move(at), count, access);
-  }
-
-  void end_items(std::size_t items) const { worker_.advance(items); }
-
   Candidates best;
   std::size_t slice = 0;
 
@@ -80,27 +74,35 @@ class TopRecords {
   bool trimmed_ = false;
 };
 
-template <class K, class V, Backend B, class Source, class Less>
+template <class K, class V, class B, class Source, class Less>
 std::vector<std::pair<K, V>> top_records(B& backend, Source& source, std::size_t n,
                                          const Less& less) {
   using Top = TopRecords<K, V, Less, Source::counts_records>;
-  const std::size_t threads = backend.control().threads_for(detail::useful_threads(source));
-  SliceDealer<Source> dealer(source, threads);
+  const std::size_t threads = backend.control.threads_for(detail::useful_threads(source));
+  SliceDealer dealer(source, threads);
   typename Top::Candidates best;
   std::mutex merging;
-  Crew(backend.control(), Progress::Phase::map, source.size() == unbounded ? 0 : source.size())
+  Crew(backend.control, Progress::Phase::map, source.size() == unbounded ? 0 : source.size())
       .run(threads, 0, Source::counts_records, [&](Worker worker) {
-        Top mine(n, less, worker);
-        dealer.deal(worker, mine, [&](std::size_t number) { mine.slice = number; });
+        Top mine(n, less, worker, backend.control.memory);
+        EachRecord sink{[&](auto&& key, auto&& value) {
+                          mine.add(std::forward<decltype(key)>(key),
+                                   std::forward<decltype(value)>(value));
+                        },
+                        [&](std::size_t items) { worker.advance(items); }};
+        dealer.deal(worker, detail::slice_reader(source, sink),
+                    [&](std::size_t number) { mine.slice = number; });
         const std::lock_guard lock(merging);
         for (auto& candidate : mine.best) best.push_back(std::move(candidate));
         Top::trim(best, n, less);
       });
+  dealer.check();
+
   std::vector<std::pair<K, V>> rows;
   rows.reserve(best.size());
   for (auto& candidate : best)
     rows.emplace_back(std::move(candidate.key), std::move(candidate.value));
-  backend.gather_all(rows);
+  if constexpr (B::distributed) backend.gather_all(rows);
   detail::keep_first(rows, n, [&](const auto& a, const auto& b) {
     return detail::key_before(less, b.second, a.second);
   });

@@ -13,7 +13,7 @@
 
 #include "../../aggregates.hpp"
 #include "../../columns.hpp"
-#include "../engine/slices.hpp"
+#include "../engine/held_records.hpp"
 #include "../input/input_traits.hpp"
 #include "numbering.hpp"
 #include "parallel_vector.hpp"
@@ -49,32 +49,6 @@ struct InputTraits<In, NumberedRecords<Rows, V, ValueOf>> {
   static auto source(In& input) {
     return RangeSource(MultiPassElements<Rows>(input), RecordFeed<Access>{{input.value_of}});
   }
-};
-
-// A sink that keeps its records in order.
-template <class K, class V>
-struct RecordCollector {
-  template <class Q, class Value>
-  void add(Q&& key, Value&& value) {
-    keys.push_back(detail::own<K>(std::forward<Q>(key)));
-    values.push_back({detail::own<V>(std::forward<Value>(value))});
-    control.check_cancelled();
-  }
-
-  template <class Iterator, class Access>
-  Iterator add_run(Iterator at, std::size_t count, const Access& access) {
-    return detail::add_each(*this, std::move(at), count, access);
-  }
-
-  static void end_items(std::size_t /*items*/) noexcept {}
-
-  struct Kept {
-    mutable V value;
-  };
-
-  Control control;
-  std::vector<K> keys = {};
-  std::vector<Kept> values = {};
 };
 
 template <class Result>
@@ -137,13 +111,14 @@ auto transform(In& records, A aggregate, const InMemory& place) {
     return detail::transform_columns<K, V>(records.range, calling(records.key_of), records.range,
                                            calling(records.value_of), std::move(aggregate), place);
   } else {
-    RecordCollector<K, V> all{Control(place)};
     auto source = InputTraits<In>::template source<K>(records);
-    detail::read_all(source, all);
-    // A small value is read from a copy in the row, and any other is moved out of `all`.
+    HeldRecords<K, V> held(source, Control(place));
+    // Pointers, since a row of zip would hold a copy of a small record, or a const one.
+    auto pointers = std::views::iota(held.records.begin(), held.records.end());
     return detail::transform_columns<K, V>(
-        all.keys, Identity{}, all.values,
-        [](const auto& kept) -> V&& { return std::move(kept.value); }, std::move(aggregate), place);
+        pointers, [](const std::pair<K, V>* record) -> const K& { return record->first; }, pointers,
+        [](std::pair<K, V>* record) -> V&& { return std::move(record->second); },
+        std::move(aggregate), place);
   }
 }
 

@@ -11,6 +11,10 @@
 namespace mapside::detail {
 
 struct MapAccess {
+  // For its sizes, and the entry in a slot.
+  template <class Map>
+  using SlotsOf = typename Map::Table;
+
   // For searching by a known hash, and for prefetching. Growth and the null key's arrival make a
   // copy of it stale.
   template <class Map>

@@ -58,11 +58,6 @@ class ProbeTable {
     }
   }
 
-  struct Candidate {
-    Slot* slot;
-    unsigned matches;  // If 0, the slot may be empty.
-  };
-
   // Everything a search reads. A hot loop copies it to keep it in registers.
   struct Index {
     std::uint8_t* tags = const_cast<std::uint8_t*>(no_tags);
@@ -79,10 +74,10 @@ class ProbeTable {
     }
 
     // The first slot that `find` would compare, found without a branch.
-    [[nodiscard]] Candidate candidate(std::uint64_t hash) const noexcept {
+    [[nodiscard]] const Slot* likely_slot(std::uint64_t hash) const noexcept {
       const std::size_t group = home(hash);
       const unsigned matches = match_tags(tags + group, repeated_tag(hash));
-      return {slots + group + lowest_bit(matches | 1U << (group_size - 1)), matches};
+      return slots + group + lowest_bit(matches | 1U << (group_size - 1));
     }
 
     // Null if the key is not the first candidate, although it may be a later one.
@@ -116,12 +111,6 @@ class ProbeTable {
         return nullptr;
       }
       return probe<Q>(tags, slots, group_mask, hash, key, equal);
-    }
-
-    // For a key that is not null. False may still mean that it is absent.
-    [[nodiscard]] MAPSIDE_ALWAYS_INLINE bool surely_absent(std::uint64_t hash) const noexcept {
-      return detail::match_tags(tags + home(hash), repeated_tag(hash)) == 0 &&
-             !overflowed(home(hash), hash);
     }
 
     [[nodiscard]] bool overflowed(std::size_t group, std::uint64_t hash) const noexcept {

@@ -1,0 +1,67 @@
+// FoldPolicy: when the shuffle is made smaller during the map phase, and how.
+//
+// Compacting costs time in proportion to the keys so far, so the shuffle may grow with them. Memory
+// then follows the answer, and data whose keys hardly repeat is never compacted at all.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "../base/sizes.hpp"
+#include "../base/tuning.hpp"
+
+namespace mapside::detail {
+
+enum class Fold : std::uint8_t {
+  none,
+  sample,   // Compact a few lanes, to count what that gains.
+  compact,  // Combine each lane's items into one combiner a key.
+  spill,
+};
+
+class FoldPolicy {
+ public:
+  // What does not fit under `ceiling` is spilled.
+  FoldPolicy(bool compacts, std::size_t ceiling) noexcept
+      : compacts_(compacts), ceiling_(ceiling), threshold_(allowance(0)) {}
+
+  [[nodiscard]] bool ever_folds() const noexcept { return compacts_ || ceiling_ != unbounded; }
+
+  [[nodiscard]] Fold on_growth(std::size_t weight) const noexcept {
+    return weight < threshold_ ? Fold::none : compacts_ ? Fold::sample : Fold::spill;
+  }
+
+  // For a shuffle that is about to be sent, where every item costs more than memory.
+  Fold before_sending() noexcept {
+    sending_ = true;
+    return compacts_ ? Fold::sample : Fold::none;
+  }
+
+  // `compacted` is what the shuffle would weigh, going by the sample.
+  Fold after_sample(std::size_t weight, std::size_t compacted) noexcept {
+    const bool shrinks = compacted < weight - weight / 8;
+    if (sending_) return shrinks ? Fold::compact : Fold::none;
+    threshold_ = allowance(compacted);
+    if (weight < threshold_ - threshold_ / 16) return Fold::none;
+    return shrinks || ceiling_ == unbounded ? Fold::compact : Fold::spill;
+  }
+
+  Fold after_compaction(std::size_t weight) noexcept {
+    threshold_ = allowance(weight);
+    return weight > ceiling_ - ceiling_ / 8 ? Fold::spill : Fold::none;
+  }
+
+ private:
+  // With the rows, and the blocks on their way, this stays within 4 times the answer.
+  [[nodiscard]] std::size_t allowance(std::size_t compacted) const noexcept {
+    if (!compacts_ || compacted > unbounded / 4) return ceiling_;
+    return smaller(tuning.fold_bytes + compacted / 2 * 5, ceiling_);
+  }
+
+  bool compacts_;
+  bool sending_ = false;
+  std::size_t ceiling_;
+  std::size_t threshold_;
+};
+
+}  // namespace mapside::detail

@@ -1,0 +1,144 @@
+// Reading a source to its end: on the calling thread, or on all workers with no shuffle.
+//
+// Only the source says that the input has ended, by giving nothing when it is asked for something.
+// Every reader keeps a Tally, and checks it before its operation returns.
+#pragma once
+
+#include <cstddef>
+#include <mutex>
+#include <stdexcept>
+#include <utility>
+
+#include "../base/attributes.hpp"
+#include "../base/crew.hpp"
+#include "../base/errors.hpp"
+#include "../base/function_ref.hpp"
+#include "../base/lifetime.hpp"
+#include "../base/sizes.hpp"
+#include "../base/tuning.hpp"
+
+namespace mapside::detail {
+
+class Tally {
+ public:
+  // `size` is the source's, or unbounded.
+  explicit Tally(std::size_t size) noexcept : size_(size) {}
+
+  void count(std::size_t asked, std::size_t given) noexcept {
+    taken_ += given;
+    ended_ = asked != 0 && given == 0;
+  }
+
+  [[nodiscard]] bool ended() const noexcept { return ended_; }
+
+  void check() const {
+    if (!ended_ || (size_ != unbounded && taken_ < size_))
+      fail<std::logic_error>("mapside: internal error: an input was not read to its end");
+  }
+
+ private:
+  std::size_t size_;
+  std::size_t taken_ = 0;
+  bool ended_ = false;
+};
+
+// Takes a slice of at most so many items, tells the callback how many it got, and then reads it.
+// Calls must be ordered up to that callback, and may be concurrent after it.
+using ReadSlice = FunctionRef<void(std::size_t most, FunctionRef<void(std::size_t)> taken)>;
+
+template <class Source, class Sink>
+auto slice_reader(Source& source, Sink& sink) {
+  return [&](std::size_t most, FunctionRef<void(std::size_t)> taken) {
+    auto slice = source.take(most);
+    taken(slice.items);
+    if (slice.items != 0) source.read(slice, sink);
+  };
+}
+
+// A sink that calls take(key, value) for each record, and on_items(n) as items end.
+template <class Take, class OnItems>
+struct EachRecord {
+  template <class Q, class Value>
+  MAPSIDE_ALWAYS_INLINE void add(Q&& key, Value&& value) {
+    take(std::forward<Q>(key), std::forward<Value>(value));
+  }
+
+  template <class Iterator, class Access>
+  Iterator add_run(Iterator at, std::size_t count, const Access& access) {
+    for (; count != 0; --count, ++at) {
+      auto&& element = *at;
+      auto&& key = access.key(element);
+      take(std::forward<decltype(key)>(key), access.value(element));
+    }
+    return at;
+  }
+
+  void end_items(std::size_t items) { on_items(items); }
+
+  Take take;
+  OnItems on_items;
+};
+
+template <class Take, class OnItems>
+EachRecord(Take, OnItems) -> EachRecord<Take, OnItems>;
+
+// Feeds every record to the sink, on this thread. Items that are not records go one by one.
+template <class Source, class Sink>
+void read_all(Source& source, Sink& sink) {
+  constexpr std::size_t most = Source::counts_records ? unbounded : 1;
+  Tally tally(source.size());
+  while (!tally.ended())
+    detail::slice_reader(source, sink)(most, [&](std::size_t items) { tally.count(most, items); });
+  tally.check();
+}
+
+template <class Source>
+std::size_t useful_threads(const Source& source) {
+  if (Source::serial) return 1;
+  // Reading and combining a record costs about half as much as shuffling it.
+  return detail::smaller(Source::counts_records && source.size() != unbounded
+                             ? source.size() / (2 * tuning.records_per_thread)
+                             : source.size(),
+                         1024);
+}
+
+// Hands a source's slices to the workers that ask, and numbers them in input order.
+class SliceDealer : Pinned {
+ public:
+  template <class Source>
+  SliceDealer(const Source& source, std::size_t threads)
+      : tally_(source.size()),
+        most_(Source::counts_records
+                  ? detail::bounded(source.size() / threads / 8, 1, 16 * tuning.window)
+              : source.size() == unbounded ? 16
+                                           : source.size() / threads / 32 + 1) {}
+
+  // Calls begin(number) before it reads each slice that this worker gets.
+  MAPSIDE_NOINLINE void deal(Worker worker, ReadSlice read, FunctionRef<void(std::size_t)> begin) {
+    for (;;) {
+      worker.advance();
+      std::unique_lock held(mutex_);
+      // The flag stays set if taking throws.
+      if (tally_.ended() || std::exchange(taking_, true)) return;
+      read(most_, [&](std::size_t items) {
+        tally_.count(most_, items);
+        const std::size_t number = dealt_++;
+        taking_ = false;
+        held.unlock();
+        if (items != 0) begin(number);
+      });
+    }
+  }
+
+  // Once all workers have returned.
+  void check() const { tally_.check(); }
+
+ private:
+  Tally tally_;
+  std::size_t most_;
+  std::mutex mutex_;
+  std::size_t dealt_ = 0;
+  bool taking_ = false;
+};
+
+}  // namespace mapside::detail

@@ -1,0 +1,85 @@
+// How many of the input's items a map task gets.
+//
+// Short tasks keep all threads busy, but each flushes its table, so one that combines must be long
+// beside that table. The length follows from the counts of one earlier task, which is chosen by
+// position, so timing has no say. Every length gives the same records, and none is 0.
+#pragma once
+
+#include <cstddef>
+
+#include "../base/attributes.hpp"
+#include "../base/sizes.hpp"
+#include "../base/tuning.hpp"
+#include "combine_policy.hpp"
+
+namespace mapside::detail {
+
+struct TaskPlan {
+  std::size_t items = 1;
+  bool exact = false;               // It reads on until it has so many, or the input ends.
+  std::size_t records = unbounded;  // Expected.
+  std::size_t horizon = unbounded;  // For CombinePolicy::begin_task.
+  CombinePolicy policy = {};
+};
+
+struct TaskReport {
+  std::size_t items = 0;
+  std::size_t records = 0;
+  CombinePolicy policy = {};
+};
+
+struct TaskShape {
+  std::size_t share = unbounded;  // One thread's even share of the items.
+  bool counts_records = true;
+  std::size_t scatter_records = 0;  // What a task that does not combine should have.
+};
+
+// Tasks that may be cut and not yet finished, for each thread.
+inline constexpr std::size_t tasks_in_flight = 4;
+
+// The task whose report `task` waits for. The first round has none, and the next two follow it
+// closely, since they are what finds the lengths.
+inline std::size_t earlier_task(std::size_t task, std::size_t threads) noexcept {
+  return larger(smaller(task - threads, 2 * threads - 1),
+                task - smaller(task, tasks_in_flight * threads));
+}
+
+// `earlier` is null in the first round.
+MAPSIDE_NOINLINE inline TaskPlan plan_task(const TaskShape& shape, const TaskReport* earlier,
+                                           const CombinePolicy& fresh) noexcept {
+  TaskPlan plan{.policy = earlier == nullptr ? fresh : earlier->policy};
+  const std::size_t repaying = earlier == nullptr ? 0 : plan.policy.records_to_repay();
+
+  if (shape.counts_records) {
+    plan.items = bounded(shape.share / 4, 1, shape.scatter_records);
+    if (earlier == nullptr && fresh.combining()) {
+      plan.items = smaller(4 * tuning.window, shape.share);
+    } else if (repaying != 0) {
+      // A task also costs a little for each lane. Long ones come in whole rounds.
+      const std::size_t wanted =
+          larger(larger(repaying, plan.items), smaller(256 * tuning.window, shape.share / 12));
+      plan.items = shape.share == unbounded
+                       ? wanted
+                       : (shape.share - 1) / ((shape.share - 1) / wanted + 1) + 1;
+    }
+    plan.records = plan.items;
+    plan.horizon = shape.share;
+  } else if (earlier != nullptr) {
+    // An item may be far larger than those before it, so each thread gets a dozen tasks or more.
+    const std::size_t most = shape.share == unbounded
+                                 ? 16 * bounded(earlier->items, 1, mebibyte)
+                                 : larger(shape.share / (repaying != 0 ? 12 : 32), 1);
+    const double records_per_item = static_cast<double>(larger(earlier->records, 1)) /
+                                    static_cast<double>(larger(earlier->items, 1));
+    const auto whole = [](double number, std::size_t limit) {
+      return number >= static_cast<double>(limit) ? limit : static_cast<std::size_t>(number) + 1;
+    };
+    const auto records = static_cast<double>(larger(repaying, shape.scatter_records / 2));
+    plan.items = whole(records / records_per_item, most);
+    plan.records = whole(static_cast<double>(plan.items) * records_per_item, unbounded / 2);
+    plan.horizon = whole(3 * static_cast<double>(most) * records_per_item, unbounded / 2);
+  }
+  return plan;
+}
+
+}  // namespace mapside::detail

@@ -1,0 +1,199 @@
+// Items: keys with their values or combiners, as they lie in a block.
+//
+// An item is two cells of fixed size. A backend B chooses the cell for each type, as B::Cell<T>.
+// A cell has
+//
+//   prepare(x, context)    static; what the constructor takes. It may refer to x
+//   tail_bytes(prepared)   static; what that needs in the block's tail
+//   load(origin)           the content again, as an rvalue
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "../base/attributes.hpp"
+#include "../base/prefetch.hpp"
+#include "../base/traits.hpp"
+#include "../table/text.hpp"
+#include "lane_writer.hpp"
+
+namespace mapside::detail {
+
+// The tail of the block that is being written.
+struct Tail {
+  MAPSIDE_ALWAYS_INLINE Text store(Text text) const noexcept {
+    if (text.is_long()) {
+      cursor.end -= text.long_bytes();
+      text.move_to(std::memcpy(cursor.end, text.data(), text.long_bytes()));
+      text.measure_from(writer.block_end(lane));
+    }
+    return text;
+  }
+
+  LaneWriter::Cursor& cursor;
+  const LaneWriter& writer;
+  std::size_t lane;
+};
+
+// The block that is being read.
+struct Origin {
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE Text load(Text text) const noexcept {
+    if (text.is_long()) text.measure_from(block_end);
+    return text;
+  }
+
+  const std::byte* block_end;
+  const CodecContext* context;
+};
+
+// The object itself.
+template <class T>
+struct ObjectCell {
+  static constexpr bool cheap_to_load = true;
+
+  template <class Arg>
+  MAPSIDE_ALWAYS_INLINE static Arg&& prepare(Arg&& value, CodecContext* /*context*/) noexcept {
+    return std::forward<Arg>(value);
+  }
+
+  static constexpr std::size_t tail_bytes(const auto& /*prepared*/) noexcept { return 0; }
+
+  template <class Arg>
+  MAPSIDE_ALWAYS_INLINE ObjectCell(Arg&& value, Tail /*tail*/)
+      : object(detail::own<T>(std::forward<Arg>(value))) {}
+
+  MAPSIDE_ALWAYS_INLINE T&& load(Origin /*origin*/) noexcept { return std::move(object); }
+
+  T object;
+};
+
+// Keys alone need no room for a value.
+template <>
+struct ObjectCell<Ignored> {
+  static Ignored prepare(const auto& /*value*/, CodecContext* /*context*/) noexcept { return {}; }
+  static constexpr std::size_t tail_bytes(Ignored /*prepared*/) noexcept { return 0; }
+  ObjectCell(Ignored /*value*/, Tail /*tail*/) noexcept {}
+  static Ignored load(Origin /*origin*/) noexcept { return {}; }
+
+  static constexpr bool cheap_to_load = true;
+};
+
+// A string key, which stays a Text until it becomes a row.
+struct TextCell {
+  static constexpr bool cheap_to_load = true;
+
+  static const Text& prepare(const Text& key, CodecContext* /*context*/) noexcept { return key; }
+  static std::size_t tail_bytes(const Text& key) noexcept { return key.long_bytes(); }
+  MAPSIDE_ALWAYS_INLINE TextCell(const Text& key, Tail tail) noexcept : text(tail.store(key)) {}
+  [[nodiscard]] Text load(Origin origin) const noexcept { return origin.load(text); }
+
+  Text text;
+};
+
+// Any other std::string.
+struct StringCell {
+  static constexpr bool cheap_to_load = false;
+
+  template <class Arg>
+  MAPSIDE_ALWAYS_INLINE static auto prepare(Arg&& value, CodecContext* /*context*/) {
+    if constexpr (std::is_convertible_v<Arg, std::string_view>) {
+      return detail::characters_of<std::string>(value);
+    } else {
+      return detail::own<std::string>(std::forward<Arg>(value));
+    }
+  }
+
+  static std::size_t tail_bytes(std::string_view bytes) noexcept {
+    return bytes.size() > Text::inline_size ? bytes.size() : 0;
+  }
+
+  StringCell(std::string_view bytes, Tail tail) noexcept : text(tail.store(Text(bytes, 0))) {}
+  [[nodiscard]] std::string load(Origin origin) const { return std::string(origin.load(text)); }
+
+  Text text;
+};
+
+template <class B, class K>
+using KeyCell = std::conditional_t<TextKey<K>, TextCell, typename B::template Cell<K>>;
+
+template <class KeyCellType, class ValueCell>
+struct Item {
+  using Key = KeyCellType;
+  using Value = ValueCell;
+
+  // The key is stored first, since it may be a view into the value.
+  template <class Q, class Arg>
+  MAPSIDE_ALWAYS_INLINE Item(Q&& prepared_key, Arg&& prepared_value, Tail tail)
+      : key(std::forward<Q>(prepared_key), tail), value(std::forward<Arg>(prepared_value), tail) {}
+
+  Key key;
+  MAPSIDE_NO_UNIQUE_ADDRESS Value value;
+};
+
+template <class B, class K, class V>
+using ItemFor = Item<KeyCell<B, K>, typename B::template Cell<V>>;
+
+template <class B, class Cell>
+MAPSIDE_ALWAYS_INLINE inline std::size_t heap_of([[maybe_unused]] const Cell& cell) {
+  if constexpr (std::is_trivially_destructible_v<Cell>) {
+    return 0;
+  } else {
+    return B::Weigher::of(cell.object);
+  }
+}
+
+// `out` must have begun on this type of item, and `key` must be in its KeyForm or a view of that.
+template <class B, class K, class V, class Q, class Value>
+MAPSIDE_ALWAYS_INLINE inline void put_item(LaneWriter& out, std::size_t lane, Q&& key,
+                                           Value&& value) {
+  using Put = ItemFor<B, K, V>;
+  auto&& first = Put::Key::prepare(std::forward<Q>(key), out.context);
+  auto&& second = Put::Value::prepare(std::forward<Value>(value), out.context);
+  LaneWriter::Cursor& cursor =
+      out.room_in(lane, sizeof(Put) + Put::Key::tail_bytes(first) + Put::Value::tail_bytes(second));
+
+  std::byte* const slot = cursor.next;
+  // There are too many lanes for the hardware prefetcher to follow.
+  detail::prefetch_ahead(slot, cache_line + sizeof(Put));
+  [[maybe_unused]] const Put* const item = ::new (static_cast<void*>(slot))
+      Put(std::forward<decltype(first)>(first), std::forward<decltype(second)>(second),
+          Tail{cursor, out, lane});
+  cursor.next = slot + sizeof(Put);
+  if constexpr (!std::is_trivially_destructible_v<Put>)
+    out.add_heap(lane, detail::heap_of<B>(item->key) + detail::heap_of<B>(item->value));
+}
+
+// The Access (see input/access.hpp) to a block's items.
+template <class Read>
+struct ItemAccess {
+  static constexpr bool rereadable = Read::Key::cheap_to_load;
+
+  MAPSIDE_ALWAYS_INLINE decltype(auto) key(Read& item) const { return item.key.load(origin); }
+  MAPSIDE_ALWAYS_INLINE decltype(auto) value(Read& item) const { return item.value.load(origin); }
+
+  Origin origin;
+};
+
+// Calls visit(items, count, access).
+template <class B, class K, class V, class Visit>
+MAPSIDE_ALWAYS_INLINE inline void visit_items(Block& block, const CodecContext* context,
+                                              const Visit& visit) {
+  using Read = ItemFor<B, K, V>;
+  visit(reinterpret_cast<Read*>(block.items()), std::size_t{block.count},
+        ItemAccess<Read>{{block.end(), context}});
+}
+
+// The key of an item of any kind, which starts with it.
+template <class B, class K>
+decltype(auto) key_in(Block& block, std::size_t index, const CodecContext* context) {
+  const std::size_t stride = (block.items_end - block.items_begin) / block.count;
+  return reinterpret_cast<KeyCell<B, K>*>(block.items() + index * stride)
+      ->load({block.end(), context});
+}
+
+}  // namespace mapside::detail

@@ -1,0 +1,174 @@
+// LaneWriter: one worker's open block in each lane, and the blocks that it has filled.
+//
+// The blocks' sizes follow from what is written and announced, never from the pool's state, so
+// whatever is decided by their weight is reproducible.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "../base/array.hpp"
+#include "../base/attributes.hpp"
+#include "../base/function_ref.hpp"
+#include "../base/lifetime.hpp"
+#include "../base/sizes.hpp"
+#include "../base/tuning.hpp"
+#include "block.hpp"
+#include "router.hpp"
+
+namespace mapside::detail {
+
+struct CodecContext;
+
+class LaneWriter : Pinned {
+ public:
+  // The gap of a lane's open block.
+  struct Cursor {
+    std::byte* next = nullptr;
+    std::byte* end = nullptr;
+  };
+
+  // Lanes are read in order, so each quarter of them has a shelf, whose slabs are free before the
+  // next quarter is read. A heavy lane would hold its quarter up, and gets one of the next shelves.
+  static constexpr std::size_t quarters = 4;
+  static constexpr std::size_t heavy_shelves = 8;
+  static constexpr std::size_t row_shelf = quarters + heavy_shelves;
+  static_assert(row_shelf < SlabPool::shelves);
+
+  static constexpr std::size_t bytes_per_lane =
+      sizeof(Cursor) + sizeof(BlockList) + sizeof(std::uint32_t);
+
+  // on_full() is called whenever the blocks weigh more than `most_bytes`.
+  LaneWriter(SlabPool& pool, std::size_t lanes, const Router& routes, std::size_t most_bytes,
+             CodecContext* codec_context) noexcept
+      : router(routes),
+        context(codec_context),
+        pool_(pool),
+        lanes_(lanes),
+        most_bytes_(most_bytes) {}
+
+  MAPSIDE_NOINLINE virtual ~LaneWriter() { seal(); }
+
+  [[nodiscard]] bool is_writing(ItemKind kind) const noexcept { return begun_ && kind_ == kind; }
+
+  // The next items are of this type. About `items` are coming, and should fill about `blocks`.
+  MAPSIDE_NOINLINE void begin(ItemKind kind, const ObjectType& type, std::size_t items,
+                              std::size_t blocks) {
+    if (!begun_) {
+      cursors_ = Array<Cursor>::zeroed(lanes_, pool_.memory());
+      blocks_ = Array<BlockList>::zeroed(lanes_, pool_.memory());
+      used_lanes_ = Array<std::uint32_t>(lanes_);
+      begun_ = true;
+    }
+    if (kind != kind_) seal();
+    kind_ = kind;
+    type_ = type;
+    items = smaller(items, smaller(most_bytes_, unbounded / 2) / type.size);
+    expected_bytes_ = items * type.size;
+    blocks = larger(blocks, expected_bytes_ / tuning.largest_block + 1);
+    block_bytes_ = (items + blocks - 1) / blocks * type.size;
+  }
+
+  // The lane's cursor, with a gap of at least `bytes`.
+  MAPSIDE_ALWAYS_INLINE Cursor& room_in(std::size_t lane, std::size_t bytes) {
+    Cursor& cursor = cursors_[lane];
+    if (static_cast<std::size_t>(cursor.end - cursor.next) < bytes) [[unlikely]]
+      open(lane, bytes);
+    return cursor;
+  }
+
+  [[nodiscard]] const std::byte* block_end(std::size_t lane) const noexcept {
+    return blocks_[lane].last()->end();
+  }
+
+  // The lane's last item owns so many bytes.
+  void add_heap(std::size_t lane, std::size_t bytes) {
+    blocks_[lane].last()->heap_bytes += bytes;
+    blocks_[lane].weight += bytes;
+    if ((weight_ += bytes) > most_bytes_) on_full();
+  }
+
+  // Closes the open blocks.
+  MAPSIDE_NOINLINE void seal() noexcept {
+    for (const std::uint32_t lane : used_lanes_) seal(lane);
+  }
+
+  // Lets take(lane, blocks) take over each lane's blocks.
+  MAPSIDE_NOINLINE void hand_over(FunctionRef<void(std::size_t, BlockList&)> take) {
+    if (used_lanes_.size() == 0) return;
+    seal();
+    for (const std::uint32_t lane : used_lanes_) take(lane, blocks_[lane]);
+    used_lanes_.clear();
+    for (BlockCutter& cutter : cutters_) cutter.release(&pool_);
+    weight_ = 0;
+  }
+
+  // Items in closed blocks, since the writer was made.
+  [[nodiscard]] std::uint64_t written() const noexcept { return written_; }
+  [[nodiscard]] bool holds_blocks() const noexcept { return used_lanes_.size() != 0; }
+
+  Router router;
+  CodecContext* context;  // For items that are encoded.
+
+ private:
+  virtual void on_full() {}
+
+  MAPSIDE_NOINLINE void seal(std::size_t lane) noexcept {
+    const Cursor cursor = std::exchange(cursors_[lane], {});
+    if (cursor.next == nullptr) return;
+    Block& block = *blocks_[lane].last();
+    block.items_end = static_cast<std::uint32_t>(cursor.next - block.start());
+    block.count = (block.items_end - block.items_begin) / static_cast<std::uint32_t>(type_.size);
+    block.tail_bytes = static_cast<std::size_t>(block.end() - cursor.end);
+    blocks_[lane].items += block.count;
+    written_ += block.count;
+  }
+
+  MAPSIDE_NOINLINE void open(std::size_t lane, std::size_t needed) {
+    if (weight_ > most_bytes_) on_full();
+    seal(lane);
+    BlockList& blocks = blocks_[lane];
+
+    // Blocks grow with the lane, so that a half-empty one stays a small part of it. An item with a
+    // long text gets a block that a few of its like would fill, or one of its own.
+    const std::size_t wanted = larger(larger(block_bytes_, blocks.weight / 8), 4 * needed);
+    const std::size_t bytes =
+        needed > tuning.largest_block / 4
+            ? needed
+            : larger(needed, bounded(wanted, tuning.smallest_block - sizeof(Block),
+                                     tuning.largest_block + type_.size));
+
+    const bool heavy = router.layout().lanes() > 1 && blocks.weight > 2 * tuning.largest_block &&
+                       blocks.weight > weight_ / heavy_shelves;
+    const std::size_t shelf = heavy ? quarters + lane % heavy_shelves : lane * quarters / lanes_;
+    Block* const block = cutters_[shelf].cut(pool_, shelf, bytes, type_.alignment,
+                                             larger(expected_bytes_, weight_) / 32);
+    block->kind = kind_;
+    block->destroy = type_.destroy;
+
+    if (blocks.first() == nullptr) used_lanes_.emplace_back(static_cast<std::uint32_t>(lane));
+    blocks.append(block);
+    weight_ += block->bytes;
+    cursors_[lane] = {block->items(), block->end()};
+  }
+
+  Array<Cursor> cursors_;
+  Array<BlockList> blocks_;
+  Array<std::uint32_t> used_lanes_;
+  std::array<BlockCutter, row_shelf> cutters_;
+  SlabPool& pool_;
+  std::size_t lanes_;
+  std::size_t most_bytes_;
+  std::size_t weight_ = 0;
+  std::uint64_t written_ = 0;
+
+  bool begun_ = false;
+  ItemKind kind_ = ItemKind::value;
+  ObjectType type_{};
+  std::size_t expected_bytes_ = 0;
+  std::size_t block_bytes_ = 0;
+};
+
+}  // namespace mapside::detail

@@ -1,0 +1,127 @@
+// Router: which lane a key belongs to.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include "../../partitioner.hpp"
+#include "../base/attributes.hpp"
+#include "../base/sizes.hpp"
+#include "../base/traits.hpp"
+
+namespace mapside::detail {
+
+// Each partition is cut into 2^bucket_bits lanes by the top bits of the hash, so that a lane's
+// table fits in the cache however few partitions the user wants.
+struct Layout {
+  static constexpr unsigned max_bucket_bits = 12;
+
+  [[nodiscard]] std::size_t lanes() const noexcept {
+    return (((partitions - 1) >> partition_shift) + 1) << bucket_bits;
+  }
+
+  [[nodiscard]] std::size_t first_lane_of(std::size_t partition) const noexcept {
+    return partition >> partition_shift << bucket_bits;
+  }
+
+  [[nodiscard]] std::size_t bucket(std::uint64_t hash) const noexcept {
+    return static_cast<std::size_t>(hash >> (64 - max_bucket_bits)) >>
+           (max_bucket_bits - bucket_bits);
+  }
+
+  // The most bits that give no more than `lanes` lanes.
+  static unsigned bits_for(std::size_t lanes, std::size_t partitions) noexcept {
+    if (lanes <= partitions) return 0;
+    return static_cast<unsigned>(
+        smaller(static_cast<std::size_t>(std::bit_width(lanes / partitions / 2)), max_bucket_bits));
+  }
+
+  std::size_t partitions = 1;
+  unsigned bucket_bits = 0;
+  // During a job with very many partitions, 2^partition_shift neighbours share a lane.
+  unsigned partition_shift = 0;
+  std::uint64_t seed = 0;
+  // The processes among which a shuffle spread the partitions.
+  std::size_t ranks = 1;
+  // Not 0 for a share of a distributed result: it stands for the ranks that hold the others.
+  std::uint64_t cluster = 0;
+};
+
+// It refers to the partitioner through a function pointer, so that no loop is compiled for each.
+class Router {
+ public:
+  // For a job that has one lane.
+  explicit Router(const Layout& layout = {}) noexcept : layout_(layout), first_lane_(0) {}
+
+  template <class K, class P>
+  static Router of(const P& partitioner, const Layout& layout) noexcept {
+    Router router(layout, 0);
+    router.partitioner_ = detail::address_of(partitioner);
+    router.ask_ = [](const void* asked, const void* key) {
+      return static_cast<std::size_t>(
+          static_cast<const P*>(asked)->partition(*static_cast<const K*>(key)));
+    };
+    // HashPartitioner ignores the seed, so only without one does it go by the hash that is at hand.
+    router.by_hash_ = std::same_as<P, HashPartitioner> && layout.seed == 0;
+    if (std::same_as<P, HashPartitioner> && layout.partitions == 1) router.first_lane_ = 0;
+    return router;
+  }
+
+  // Into `lanes` lanes, by bits of the hash that no smaller depth has used.
+  static Router for_overflow(std::size_t lanes, std::size_t depth) noexcept {
+    return Router({.partitions = lanes}, 3 + depth);
+  }
+
+  static Router into(std::size_t lane) noexcept {
+    Router router;
+    router.first_lane_ = lane;
+    return router;
+  }
+
+  [[nodiscard]] const Layout& layout() const noexcept { return layout_; }
+  [[nodiscard]] bool knows_partition() const noexcept { return first_lane_ != unbounded; }
+
+  // For records that are already in their partition: the partitioner is not asked again.
+  void assume_partition(std::size_t partition) noexcept {
+    first_lane_ = layout_.first_lane_of(partition);
+  }
+
+  // `key` is a K, or converts to one.
+  template <class K, class Q>
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE std::size_t lane(std::uint64_t hash, const Q& key) const {
+    if (knows_partition()) [[likely]]
+      return first_lane_ | layout_.bucket(hash);
+    const std::size_t partition =
+        by_hash_ ? pick(hash, purpose_, layout_.partitions) : ask<K, Q>(ask_, partitioner_, key);
+    return layout_.first_lane_of(checked_partition(partition, layout_.partitions)) |
+           layout_.bucket(hash);
+  }
+
+  // `key` points to a K.
+  [[nodiscard]] std::size_t partition(const void* key) const {
+    return checked_partition(ask_(partitioner_, key), layout_.partitions);
+  }
+
+ private:
+  using Ask = std::size_t (*)(const void* partitioner, const void* key);
+
+  Router(const Layout& layout, std::uint64_t purpose) noexcept
+      : layout_(layout), purpose_(purpose) {}
+
+  // Takes no address of the caller's router or key, which can then stay in registers.
+  template <class K, class Q>
+  MAPSIDE_NOINLINE static std::size_t ask(Ask function, const void* partitioner, Cheaply<Q> key) {
+    const K& stored = detail::as_stored<K>(key);
+    return function(partitioner, detail::address_of(stored));
+  }
+
+  Layout layout_;
+  std::size_t first_lane_ = unbounded;
+  bool by_hash_ = true;
+  std::uint64_t purpose_ = 0;
+  Ask ask_ = nullptr;
+  const void* partitioner_ = nullptr;
+};
+
+}  // namespace mapside::detail
