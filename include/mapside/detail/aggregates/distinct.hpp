@@ -184,7 +184,7 @@ class HeapValues {
 
  private:
   template <class Item>
-  void insert_among_few(Item&& item) {
+  MAPSIDE_NOINLINE void insert_among_few(Item&& item) {
     for (std::size_t i = 0; i < few_size_; ++i) {
       if (detail::keys_equal<T>(*few_[i], item)) return;
     }
