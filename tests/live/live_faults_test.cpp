@@ -142,6 +142,23 @@ TEST_CASE("a Live's memory stays flat through a day of windows, and take gives i
   CHECK(live_allocations() <= empty);
 }
 
+TEST_CASE("a snapshot leaves room for a Live's many keys to come again, and take does not") {
+  constexpr int keys = 70000;
+  auto counts = mapside::live<int, int>(agg::count());
+  counts.add(0, 0);
+  counts.take();
+  const long empty = live_allocations();
+  const auto add_keys = [&] {
+    for (int key = 0; key < keys; ++key) counts.add(key, 0);
+  };
+  add_keys();
+  CHECK(counts.snapshot().size() == keys);
+  CHECK_FALSE(fails_at(0, add_keys));
+  CHECK(counts.snapshot().lookup(keys - 1) == std::vector<std::size_t>{2});
+  counts.take();
+  CHECK(live_allocations() <= empty);
+}
+
 // Counts the states that a Live holds.
 struct Counted {
   static inline std::atomic<int> alive = 0;

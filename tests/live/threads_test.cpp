@@ -94,6 +94,7 @@ TEST_CASE("an add that has returned is in every later reading of a Live") {
 
 TEST_CASE("a Live keeps what ended threads added, even as they ended") {
   struct Farewell {
+    // NOLINTNEXTLINE(bugprone-exception-escape): that would fail the test.
     ~Farewell() { lists->add(key, many_adds); }
     LiveLists* lists = nullptr;
     int key = 0;

@@ -2,7 +2,7 @@
 //
 // Each thread adds to one stripe for all its life, which keeps its values in order. The number of
 // stripes is fixed, and threads beyond it share them. A snapshot or take swaps each stripe's tables
-// for nothing, and merges them with no stripe locked, so adding threads hardly wait for it.
+// for empty ones, and merges them with no stripe locked, so adding threads hardly wait for it.
 //
 // Invariant: each record is in exactly one table. A stripe's records, oldest first, are in
 // `gathered_`, in its `earlier` layers and in its `current` table.
@@ -83,10 +83,11 @@ class LiveStore : Pinned {
     {
       const std::lock_guard reading(reading_);
       gathered_.for_each(look_in);
-      for_each_stripe([&](const Stripe& stripe) {
-        stripe.earlier.for_each(look_in);
-        look_in(stripe.current);
-      });
+      for (std::size_t i = 0; i <= stripe_mask_; ++i) {
+        const auto held = stripes_[i].lock.lock(this);
+        stripes_[i].earlier.for_each(look_in);
+        look_in(stripes_[i].current);
+      }
     }
     if (!total) return std::nullopt;
     return std::optional<Answer>(std::in_place, steps_.finish(std::move(*total)));
@@ -95,7 +96,7 @@ class LiveStore : Pinned {
   auto snapshot() {
     const Call call(this);
     const std::lock_guard reading(reading_);
-    const Table& all = gather();
+    const Table& all = gather(/*keys_stay=*/true);
     Entries entries;
     entries.reserve(all.size());
     for (const auto& entry : all) entries.push_back(std::addressof(entry));
@@ -108,7 +109,7 @@ class LiveStore : Pinned {
     const std::lock_guard reading(reading_);
     Entries closed;
     Entries open;
-    for (const auto& entry : gather())
+    for (const auto& entry : gather(/*keys_stay=*/false))
       (detail::invoke(is_closed, entry.first) ? closed : open).push_back(std::addressof(entry));
     auto answers = answers_of(closed);
     if (!closed.empty()) {
@@ -169,19 +170,23 @@ class LiveStore : Pinned {
 
   Stripe& own_stripe() { return stripes_[Call::thread_number() & stripe_mask_]; }
 
-  template <class Visit>
-  void for_each_stripe(const Visit& visit) {
+  // Growing a large table stalls one add for long. If the same keys are expected again, its
+  // successor is made here, with no stripe locked.
+  const Table& gather(bool keys_stay) {
+    constexpr std::size_t large = 65536;
     for (std::size_t i = 0; i <= stripe_mask_; ++i) {
-      const auto held = stripes_[i].lock.lock(this);
-      visit(stripes_[i]);
-    }
-  }
-
-  const Table& gather() {
-    for_each_stripe([&](Stripe& stripe) {
+      Stripe& stripe = stripes_[i];
+      Table next;
+      auto held = stripe.lock.lock(this);
+      if (const std::size_t keys = stripe.current.size(); keys_stay && keys >= large) {
+        held.unlock();
+        next.reserve(keys + keys / 2);
+        held = stripe.lock.lock(this);
+      }
       gathered_.append(stripe.earlier);
       gathered_.push(stripe.current);
-    });
+      stripe.current.swap(next);
+    }
     return gathered_.flatten(steps_);
   }
 
