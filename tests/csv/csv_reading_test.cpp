@@ -153,6 +153,7 @@ TEST_CASE("numbers are read in every spelling that has one reading", "[csv]") {
   CHECK(cell<std::int8_t>("-128") == -128);
   CHECK(cell<std::int64_t>("-9223372036854775808") == INT64_MIN);
   CHECK(cell<std::uint64_t>("18446744073709551615.0") == UINT64_MAX);
+  CHECK(cell<std::int64_t>("12345678901234567") == 12345678901234567);
   CHECK(cell<double>("1.234,56") == 1234.56);
   CHECK(cell<double>("1,234.56") == 1234.56);
   CHECK(cell<double>("1.234.567") == 1234567);
@@ -190,6 +191,8 @@ TEST_CASE("numbers are read in every spelling that has one reading", "[csv]") {
   CHECK(fault<double>("1.50000000", {.decimal = ','}) == Mentioning{"is not a number"});
   const Mentioning out_of_range{"out of the range"};
   CHECK(fault<std::int8_t>("128") == out_of_range);
+  CHECK(fault<std::int64_t>("9223372036854775808") == out_of_range);
+  CHECK(fault<std::int64_t>("1x23372036854775808") == Mentioning{"is not a number"});
   CHECK(fault<std::uint64_t>("-1") == out_of_range);
   CHECK(fault<std::uint64_t>("18446744073709551616") == out_of_range);
   CHECK(fault<int>("1e99999999999999999999") == out_of_range);
@@ -221,6 +224,41 @@ TEST_CASE("floats are rounded as strtod rounds them", "[csv]") {
       FAIL(number);
   }
   CHECK(at == numbers.size());
+}
+
+// Spaces around a field keep it from the quick paths.
+template <class T>
+void check_quick_path(const std::vector<std::string>& samples) {
+  std::string quick;
+  std::string slow;
+  for (const std::string& sample : samples) {
+    for (std::size_t at = 0; at < sample.size(); ++at) {
+      for (const char byte : std::string_view("0123469-:,./ TEe\x05\xb0")) {
+        const std::string field = std::string(sample).replace(at, 1, 1, byte);
+        quick += field + "|\n";
+        slow += ' ' + field + " |\n";
+      }
+    }
+  }
+  const auto read = [](const std::string& text) {
+    Files files;
+    std::vector<std::uint64_t> bad_lines;
+    const CsvFormat format{
+        .separator = '|', .header = false, .on_bad_row = [&](const CsvError& error) {
+          bad_lines.push_back(error.line());
+        }};
+    const auto rows = from_csv<T>(files.add(text), format, 0);
+    const std::vector<std::tuple<T>> values(rows.begin(), rows.end());
+    CHECK((!values.empty() && !bad_lines.empty()));
+    return std::pair(values, bad_lines);
+  };
+  CHECK((read(quick) == read(slow)));
+}
+
+TEST_CASE("the quick paths accept just what the general ones do", "[csv]") {
+  check_quick_path<sys_days>({"2024-02-29", "1999-12-31"});
+  check_quick_path<sys_time<milliseconds>>({"2024-02-29T23:50:50.25Z", "1960-01-01 00:00:00+0130"});
+  check_quick_path<bool>({"true", "FALSE", "1"});
 }
 
 TEST_CASE("dates and times are read exactly, or refused", "[csv]") {

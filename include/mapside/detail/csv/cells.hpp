@@ -7,10 +7,12 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 #include "../../csv_format.hpp"
 #include "../base/attributes.hpp"
 #include "../base/shapes.hpp"
+#include "../keys/hash.hpp"
 #include "numbers.hpp"
 #include "syntax.hpp"
 #include "times.hpp"
@@ -46,6 +48,7 @@ inline bool is_listed_null(std::string_view text, const CsvFormat& format) noexc
 }
 
 inline bool is_usual_null(std::string_view text) noexcept {
+  if (text.size() > 4) return false;
   return text.empty() || text == "\\N" || equal_ignoring_case(text, "NA") ||
          equal_ignoring_case(text, "N/A") || equal_ignoring_case(text, "NULL");
 }
@@ -63,8 +66,9 @@ MAPSIDE_ALWAYS_INLINE inline auto& value_in(T& cell) {
 template <class T>
 MAPSIDE_NOINLINE Problem read_cell(std::string_view field, const Fields& fields, T& cell) {
   const std::string_view text = trimmed(field);
-  if (is_usual_null(text) || is_listed_null(text, fields.format) ||
-      is_listed_null(field, fields.format)) {
+  if (is_usual_null(text) ||
+      (!fields.format.nulls.empty() &&
+       (is_listed_null(text, fields.format) || is_listed_null(field, fields.format)))) {
     cell = {};
     return Optional<T> ? nullptr : "is null: read the column as a std::optional";
   }
@@ -150,19 +154,33 @@ void read_texts(Cursor<T> at, const Fields& fields) {
   } while (at.advance());
 }
 
+// "true" or "false" in any case, without a branch on which.
+MAPSIDE_ALWAYS_INLINE inline bool read_plain_bool(std::string_view text, bool& out) noexcept {
+  constexpr std::uint32_t lower = 0x2020'2020;
+  const auto word = [](const char* bytes) { return load_little_endian<std::uint32_t>(bytes); };
+  if (text.size() - 4 > 1) return false;
+  const char* const expected = &"truefalse"[4 * (text.size() - 4)];
+  out = text.size() == 4;
+  return (word(text.data()) | lower) == word(expected) && (text.back() | 0x20) == 'e';
+}
+
 // Stops at a field that is not plain, and returns false, or at the end. With no call in its loop,
 // everything stays in registers.
 template <class T>
-MAPSIDE_NOINLINE bool read_plain_cells(Cursor<T>& cursor,
-                                       [[maybe_unused]] NumberStyle style) noexcept {
+MAPSIDE_NOINLINE bool read_plain_cells(Cursor<T>& cursor, [[maybe_unused]] char point,
+                                       [[maybe_unused]] unsigned doubtful_scale) noexcept {
   Cursor<T> at = cursor;
-  [[maybe_unused]] const char point = style.decimal == 0 ? '.' : style.decimal;
-  [[maybe_unused]] const unsigned doubtful_scale = style.doubtful_scale(point);
-  const auto read = [&]<class V>([[maybe_unused]] std::string_view field,
-                                 [[maybe_unused]] V& value) {
-    if constexpr (Number<V>) return csv::read_short_number(field, point, doubtful_scale, value);
-    if constexpr (Date<V>) return csv::read_plain_date(field, value);
-    return false;
+  const auto read = [&]<class V>(std::string_view field, V& value) {
+    if constexpr (Number<V>) {
+      return csv::read_short_number(field, point, doubtful_scale, value);
+    } else if constexpr (Date<V>) {
+      return csv::read_plain_date(field, value);
+    } else if constexpr (UtcTime<V>) {
+      Moment moment;
+      return moment.read_plain(field) && moment.store(value) == nullptr;
+    } else {
+      return csv::read_plain_bool(field, value);
+    }
   };
   while (read(at.field(), csv::value_in(at.cell()))) {
     if (!at.advance()) return true;
@@ -175,15 +193,22 @@ MAPSIDE_NOINLINE bool read_plain_cells(Cursor<T>& cursor,
 template <Cell T>
 Problem convert(const Fields& fields, char* cells, std::size_t stride) {
   Cursor<T> at(fields, cells, stride);
-  if constexpr (Text<std::remove_reference_t<decltype(csv::value_in(at.cell()))>>) {
+  using V = std::remove_reference_t<decltype(csv::value_in(at.cell()))>;
+  if constexpr (Text<V>) {
     csv::read_texts(at, fields);
   } else {
-    // A plain number or date has a digit, and so may a spelling of null, such as -999.
+    // A plain number or time has a digit, and so may a spelling of null, such as -999.
     bool plain_is_value = true;
-    for (const std::string& null : fields.format.nulls)
-      plain_is_value = plain_is_value && null.find_first_of("0123456789") == std::string::npos;
+    for (const std::string& null : fields.format.nulls) {
+      if (std::same_as<V, bool> || null.find_first_of("0123456789") != std::string::npos)
+        plain_is_value = false;
+    }
+    // Which mark is tried first changes only the speed.
+    const NumberStyle style = fields.style;
+    char point = style.decimal;
+    if (point == 0) point = at.field().find(',') == std::string_view::npos ? '.' : ',';
     do {
-      if (plain_is_value && csv::read_plain_cells(at, fields.style)) break;
+      if (plain_is_value && csv::read_plain_cells(at, point, style.doubtful_scale(point))) break;
       if (const Problem problem = csv::read_cell(at.field(), fields, at.cell())) return problem;
     } while (at.advance());
   }

@@ -145,6 +145,15 @@ MAPSIDE_ALWAYS_INLINE inline bool read_short_number(std::string_view text, char 
   const bool negative = *text.data() == '-';
   const std::size_t size = text.size() - (negative ? 1 : 0);
   ShortNumber number;
+  if constexpr (Integer<T>) {
+    if (size > short_chars && size <= 19) {
+      const char* const first = text.data() + (negative ? 1 : 0);
+      ShortNumber top;
+      return csv::read_digits<false>({first, size - short_chars}, point, top) &&
+             csv::read_digits<false>({first + size - short_chars, short_chars}, point, number) &&
+             csv::store_whole(top.digits * 10'000'000'000'000'000 + number.digits, negative, out);
+    }
+  }
   if (size - 1 >= short_chars ||
       !csv::read_digits<!Integer<T>>({text.data() + (negative ? 1 : 0), size}, point, number) ||
       (!Integer<T> && number.scale == doubtful_scale))
@@ -296,7 +305,7 @@ Problem read_number(std::string_view text, NumberStyle style, T& out) {
   for (const char point : {'.', ','}) {
     if (style.decimal != 0 && style.decimal != point) continue;
     if (csv::read_short_number(text, point, style.doubtful_scale(point), out)) return nullptr;
-    if ((point == '.' || Integer<T>) && csv::read_long_number(text, out)) return nullptr;
+    if (point == '.' && csv::read_long_number(text, out)) return nullptr;
   }
   if constexpr (std::floating_point<T>) {
     std::string_view word = text;

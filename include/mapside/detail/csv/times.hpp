@@ -35,22 +35,38 @@ inline std::chrono::year_month_day date_of(unsigned year, unsigned month, unsign
           std::chrono::day(day)};
 }
 
+// Eight bytes that must be like `shape`, in which each 0 stands for any digit.
+class Pattern {
+ public:
+  MAPSIDE_ALWAYS_INLINE Pattern(const char* text, const char* shape) noexcept
+      : digits_(load_little_endian<std::uint64_t>(text) ^
+                load_little_endian<std::uint64_t>(shape)) {
+    // A hyphen and a colon have bit 3, and must not differ at all.
+    const std::uint64_t marks = load_little_endian<std::uint64_t>(shape) >> 3 & ones;
+    excess_ = digits_ | (digits_ + 0x76 * ones + 9 * marks);
+  }
+
+  [[nodiscard]] bool fits() const noexcept { return (excess_ & 0x80 * ones) == 0; }
+  [[nodiscard]] unsigned pair_at(unsigned byte) const noexcept {
+    return static_cast<unsigned>(digits_ * (10 << 8 | 1) >> 8 * (byte + 1) & 0xff);
+  }
+
+ private:
+  static constexpr std::uint64_t ones = 0x0101'0101'0101'0101;
+
+  std::uint64_t digits_;
+  std::uint64_t excess_;
+};
+
 // False for whatever is not a date that exists, written as 2024-03-04.
 template <Date T>
 MAPSIDE_ALWAYS_INLINE inline bool read_plain_date(std::string_view text, T& out) noexcept {
   if (text.size() != 10) return false;
-  // Digits become their values, and hyphens 0.
-  const std::uint64_t front =
-      load_little_endian<std::uint64_t>(text.data()) ^ 0x2d30'302d'3030'3030;
-  const std::uint64_t back = load_little_endian<std::uint64_t>(text.data() + 2) >> 48 ^ 0x3030;
-  if (((front | (front + 0x7f76'767f'7676'7676) | back | (back + 0x7676)) &
-       0x8080'8080'8080'8080) != 0)
-    return false;
-  const auto pair = [](std::uint64_t digits) {
-    return static_cast<unsigned>((digits * (10 << 8 | 1)) >> 8 & 0xff);
-  };
-  const auto date = date_of(100 * pair(front) + pair(front >> 16), pair(front >> 40), pair(back));
-  if (!date.ok()) return false;
+  const Pattern front(text.data(), "0000-00-");
+  const Pattern back(text.data() + 2, "00-00-00");
+  const auto date =
+      date_of(100 * front.pair_at(0) + back.pair_at(0), back.pair_at(3), back.pair_at(6));
+  if (!front.fits() || !back.fits() || !date.ok()) return false;
   out = date;
   return true;
 }
@@ -58,14 +74,24 @@ MAPSIDE_ALWAYS_INLINE inline bool read_plain_date(std::string_view text, T& out)
 // A date, perhaps with a time of day and an offset from UTC.
 class Moment {
  public:
+  // False for whatever does not start as 2024-03-04T17:30:05 does, or has a problem.
+  MAPSIDE_ALWAYS_INLINE bool read_plain(std::string_view text) noexcept {
+    std::chrono::sys_days day;
+    if (text.size() < 19 || !csv::read_plain_date(text.substr(0, 10), day)) return false;
+    const Pattern time(text.data() + 11, "00:00:00");
+    if (!time.fits() || (text[10] != 'T' && text[10] != ' ') || time.pair_at(0) > 23 ||
+        time.pair_at(3) > 59 || time.pair_at(6) > 59)
+      return false;
+    seconds_ = std::int64_t{86400} * day.time_since_epoch().count() +
+               (3600 * time.pair_at(0) + 60 * time.pair_at(3) + time.pair_at(6));
+    rest_ = text.substr(19);
+    return rest_.empty() || (read_fraction() && read_offset() && rest_.empty() && !too_precise_);
+  }
+
   Problem read(std::string_view text, DateOrder order) noexcept {
     rest_ = text;
     std::chrono::year_month_day date{};
-    if (csv::read_plain_date(text.substr(0, 10), date)) {
-      rest_.remove_prefix(10);
-    } else if (const Problem problem = read_date(order, date)) {
-      return problem;
-    }
+    if (const Problem problem = read_date(order, date)) return problem;
     seconds_ = std::int64_t{86400} * std::chrono::sys_days(date).time_since_epoch().count();
     if (!rest_.empty() && !(read_time() && read_offset() && rest_.empty())) return malformed;
     return too_precise_ ? too_precise : nullptr;
@@ -159,8 +185,10 @@ class Moment {
     if (!(take('T') || take('t') || take(' ')) || !take_part(24, 3600, 1) || !take(':') ||
         !take_part(60, 60))
       return false;
-    if (!take(':')) return true;
-    if (!take_part(60, 1)) return false;
+    return !take(':') || (take_part(60, 1) && read_fraction());
+  }
+
+  bool read_fraction() noexcept {
     if (!take('.') && !take(',')) return true;
     const Digits fraction = take_digits(9);
     nanoseconds_ = fraction.value * powers_of_ten<std::int64_t>.of[9 - fraction.count];
