@@ -135,7 +135,8 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND "disk/memory_limit_test.cpp" IN_LIST c
   add_executable(mapside_memory_tests disk/memory_limit_test.cpp support/main.cpp)
   target_link_libraries(mapside_memory_tests PRIVATE test_support)
   target_compile_options(mapside_memory_tests PRIVATE -O1)
-  foreach(scenario twenty two_hundred heap many_threads hot_key in_memory waves skewed whole)
+  foreach(scenario twenty two_hundred heap many_threads hot_key in_memory folds skewed whole growing uneven_keys
+                   strings sets)
     add_test(NAME memory.${scenario} COMMAND mapside_memory_tests "[${scenario}]")
   endforeach()
 endif()

@@ -107,7 +107,7 @@ TEST_CASE("in memory, few keys take little and a result gives its memory back", 
 }
 
 TEST_CASE("memory follows the answer, whatever the input, the threads and the partitions",
-          "[waves]") {
+          "[folds]") {
   constexpr std::uint64_t keys = 500000;
   constexpr std::uint64_t count = 16000000;
   const auto check = [&](std::size_t threads, const auto& reduce) {
@@ -164,4 +164,60 @@ TEST_CASE("sorting and grouping use their shuffle's memory again", "[whole]") {
   CHECK(mapside::sort_by_key(numbers(count, count), {.threads = 2}).size() == count);
   CHECK(mapside::group_by_key(numbers(count, count / 16), {.threads = 2}).size() == count / 16);
   CHECK(status_bytes("VmHWM:") < before + count * 16 / 2 * 3);
+}
+
+TEST_CASE("values that become large part of the way are counted as they come", "[growing]") {
+  const auto emit_all = [](int /*only*/, auto& emit) {
+    for (int i = 0; i < 20000; ++i) emit(i % 10, "v");
+    const std::string large(100000, 'v');
+    for (int i = 0; i < 5000; ++i) emit(i % 10, large);
+  };
+  const auto last = [](std::string& kept, std::string later) { kept = std::move(later); };
+  const std::size_t before = status_bytes("VmRSS:");
+  for (const bool combine : {true, false}) {
+    CHECK(mapside::combine_by_key(mapside::emit_from<int, std::string>(std::array{0}, emit_all),
+                                  std::identity{}, last, last, combine, {.threads = 2})
+              .size() == 10);
+  }
+  CHECK(status_bytes("VmHWM:") < before + 79 * mebibyte);
+}
+
+TEST_CASE("a key is weighed by all of its elements", "[uneven_keys]") {
+  const auto key_of = [](const auto& record) {
+    return std::vector<std::string>{"id", std::string(4096, 'k') + std::to_string(record.first)};
+  };
+  const std::size_t before = status_bytes("VmRSS:");
+  CHECK(mapside::count_by_key(mapside::keyed(numbers(200000, 20000), key_of), {.threads = 2})
+            .size() == 20000);
+  CHECK(status_bytes("VmHWM:") < before + 389 * mebibyte);
+}
+
+TEST_CASE("a small limit holds for many threads and string keys", "[strings]") {
+  auto place = limited_to(32);
+  place.threads = 64;
+  const auto key_of = [](const auto& record) {
+    std::string key = std::to_string(record.first);
+    return key.append(24 - key.size(), 'k');
+  };
+  CHECK(mapside::count_by_key(mapside::keyed(numbers(4000000, 1000000), key_of), place).size() ==
+        1000000);
+  check_peak(place);
+}
+
+TEST_CASE("large sets keep to the limit, and are spilled only if they do not fit", "[sets]") {
+  auto place = limited_to(64);
+  const auto count_distinct = [&](std::uint64_t keys, std::uint64_t values) {
+    const auto records = mapside::keyed(
+        numbers(8000000, values), [keys](const auto& record) { return (record.first >> 32) % keys; },
+        [](const auto& record) { return record.first; });
+    const auto counts = mapside::aggregate_by_key(records, mapside::agg::distinct_count(), place);
+    std::size_t total = 0;
+    for (const auto& row : counts) total += row.second;
+    CHECK(total == values);
+    return counts.stats().spilled_bytes;
+  };
+  CHECK(count_distinct(1, 100000) == 0);
+  place.threads = 16;
+  CHECK(count_distinct(40, 8000000) != 0);
+  check_peak(place);
 }

@@ -242,3 +242,14 @@ TEST_CASE("limits are refused with their numbers", "[engine]") {
   CHECK(join_traces(records, 1, true, {.threads = 100000, .slices = 10000}).size() ==
         joined_by_key(records).size());
 }
+
+TEST_CASE("combining resumes once the keys repeat", "[engine][large]") {
+  Records<std::uint64_t> records;
+  for (std::uint64_t i = 0; i < 2000000; ++i)
+    records.emplace_back((i < 150000 ? i : i % 10) << 32, Trace::of(i));
+  for (const std::size_t threads : {1U, 2U}) {
+    const auto result = join_traces(records, 1, true, {.threads = threads});
+    CHECK(result.size() == 150000);
+    CHECK(result.stats().shuffled_records < 600000);
+  }
+}

@@ -129,3 +129,15 @@ TEST_CASE("one key's join is shared, and can be cancelled", "[guest]") {
   CHECK(copies < 40000);
   Watched::on_copy = [] {};
 }
+
+TEST_CASE("a user's buffer that grows in a callback takes nothing from the resource", "[guest]") {
+  const auto records = make_records(Shape::uniform, 9000, 3);
+  mapside::CompactBuffer<Trace> seen;
+  CountingResource memory;
+  const auto add = [&](Trace sum, Trace value) { return seen.push_back(value), sum + value; };
+
+  static_cast<void>(mapside::reduce_by_key(records, add, {.threads = 1, .memory = &memory}));
+
+  CHECK(seen.size() == records.size() - 3);
+  CHECK(memory.live == 0);
+}

@@ -1,4 +1,4 @@
-// Under a small limit, small inputs take many waves.
+// Under a small limit, small inputs are folded many times.
 #include <mapside/mapside.hpp>
 
 #include "support/catch.hpp"
