@@ -60,18 +60,14 @@ consteval auto combiner_type() {
   }
 }
 
-template <class In, class K, class V, class C>
+template <class In, class K, class V>
 consteval bool check_record_types() {
   constexpr bool narrows =
       Narrows<typename InputTraits<In>::Key, K> || Narrows<typename InputTraits<In>::Value, V>;
   static_assert(!narrows,
                 "the input's keys or values would narrow into K or V: name wider types, or cast "
                 "them with mapside::keyed");
-  constexpr bool dangles = is_string<V> && !IsOwned<C> && !CString<C>;
-  static_assert(!dangles,
-                "the combiner would hold views of strings that the shuffle destroys: make it own "
-                "std::string");
-  return !narrows && !dangles;
+  return !narrows;
 }
 
 // combine_by_key, with `finish` choosing the rows that each combiner becomes.
@@ -82,7 +78,7 @@ auto combine(In& records, Create create, MergeValue merge_value, MergeCombiners 
   using Fns = Functions<V, C, Create, MergeValue, MergeCombiners>;
   if constexpr (!detail::check_keyed_records<In, K, V>()) {
     return;
-  } else if constexpr (Fns::check() && detail::check_record_types<In, K, V, C>()) {
+  } else if constexpr (Fns::check() && detail::check_record_types<In, K, V>()) {
     return detail::execute<In>(
         records, place, CombinePlan<K, C, Finish>{std::move(finish)}, std::move(partitioner),
         Fns{std::move(create), std::move(merge_value), std::move(merge_combiners)},
