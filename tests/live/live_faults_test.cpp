@@ -112,7 +112,7 @@ void check_failed_adds(const Aggregate& aggregate, const std::vector<Value>& val
     spared.add(0, value);
     REQUIRE(tried.lookup(0) == spared.lookup(0));
   }
-  CHECK(failures > 1);
+  CHECK(failures > 0);
 }
 
 TEST_CASE("a record that a Live fails to add is in no part of a composed aggregate") {
@@ -121,6 +121,24 @@ TEST_CASE("a record that a Live fails to add is in no part of a composed aggrega
                     numbers_below(20));
   check_failed_adds(agg::all(agg::count(), hooked_lists([](Step) { Fuse::tick(); })),
                     numbers_below(20));
+}
+
+TEST_CASE("a ready-made aggregate in a Live keeps its earlier records when an add fails") {
+  std::vector<double> numbers;
+  std::vector<std::string> texts;
+  for (int i = 0; i < 90; ++i) {
+    numbers.push_back(i * 37 % 90 + i);
+    texts.push_back(std::to_string(100 + i * 37 % 90 + i) +
+                    std::string(static_cast<std::size_t>(20 + i), '.'));
+  }
+  check_failed_adds(agg::approx_quantile(0.3), numbers);
+  check_failed_adds(agg::approx_distinct_count(0.1), numbers);
+  check_failed_adds(agg::max_by(std::identity{}), texts);
+  const auto less = [](const std::string& a, const std::string& b) { return Fuse::tick(), a < b; };
+  for (const std::size_t k : {3U, 17U})
+    check_failed_adds(agg::top_k(k, std::identity{}, less), texts);
+  // The fourth pushes the first out of the three terms, and the others then cancel.
+  check_failed_adds(agg::exact_sum(), std::vector{1e-90, 1e-30, 1e30, 1e90, -1e90, -1e30, -1e-30});
 }
 
 TEST_CASE("a Live's memory stays flat through a day of windows, and take gives it back") {

@@ -139,10 +139,11 @@ class DdSketch {
       for (; count != 0; --count) list_.push_back(index);
       return;
     }
-    auto& counts = counts_.get_or_create();
-    for (const std::int64_t listed : list_) ++counts[listed];
+    decltype(counts_) counts;
+    counts.get_or_create()[index] = count;
+    for (const std::int64_t listed : list_) ++(*counts)[listed];
+    counts_ = std::move(counts);
     list_ = CompactBuffer<std::int64_t>();
-    counts[index] += count;
   }
 
   [[nodiscard]] std::vector<Bucket> sorted_buckets() const {

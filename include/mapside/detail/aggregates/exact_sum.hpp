@@ -126,8 +126,9 @@ class ExactTotal {
 
  private:
   MAPSIDE_NOINLINE void add_carefully(Real value) {
+    auto terms = terms_;
     if constexpr (strict_doubles) {
-      for (Real& term : terms_) {
+      for (Real& term : terms) {
         const Real sum = term + value;
         if (!(std::abs(sum) < limit)) break;
         value = detail::rounding_error(term, value, sum);
@@ -135,14 +136,14 @@ class ExactTotal {
       }
       // Moving what fits back up keeps the lower terms small, and the next additions quick.
       for (const std::size_t upper : {1U, 0U}) {
-        const Real sum = terms_[upper] + terms_[upper + 1];
+        const Real sum = terms[upper] + terms[upper + 1];
         if (!(std::abs(sum) < limit)) break;
-        terms_[upper + 1] = detail::rounding_error(terms_[upper], terms_[upper + 1], sum);
-        terms_[upper] = sum;
+        terms[upper + 1] = detail::rounding_error(terms[upper], terms[upper + 1], sum);
+        terms[upper] = sum;
       }
-      if (value == 0) return;
     }
-    rest_.get_or_create().add(value);
+    if (!strict_doubles || value != 0) rest_.get_or_create().add(value);
+    terms_ = terms;
   }
 
   std::array<Real, 3> terms_{};

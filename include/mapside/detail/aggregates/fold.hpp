@@ -8,6 +8,8 @@
 //   seal(state)          the state as agg::partial gives it out
 //   opens<Sealed>, open  the way back, for agg::merged
 //
+// If add throws, the state still holds the earlier items: a Live goes on using it.
+//
 // An item may be a view or hold references; a state owns everything. Parameters live in the fold
 // and not in each running state, which keeps the tables small. Sealing attaches them.
 #pragma once

@@ -138,14 +138,15 @@ class HyperLogLog {
       if (codes[at] == code) return;
       if (codes[at] < code) ++at;
     }
-    codes_.push_back(code);
-    std::copy_backward(codes_.begin() + at, codes_.end() - 1, codes_.end());
-    codes_[at] = code;
-    if (codes_.size() == most_codes(precision)) {
+    if (codes_.size() + 1 == most_codes(precision)) {
       registers_.resize(std::size_t{1} << precision);
       for (const std::uint32_t kept : codes_) raise_for_code(kept, precision);
       codes_ = CompactBuffer<std::uint32_t>();
+      return raise_for_code(code, precision);
     }
+    codes_.push_back(code);
+    std::copy_backward(codes_.begin() + at, codes_.end() - 1, codes_.end());
+    codes_[at] = code;
   }
 
   CompactBuffer<std::uint32_t> codes_;  // Ascending. Empty once there are registers.

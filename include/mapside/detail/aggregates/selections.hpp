@@ -123,8 +123,9 @@ struct SelectByFold : BasicFold<Made> {
     }
     if (Order::replaces(state.first, std::get<0>(item))) {
       // NOLINTBEGIN(bugprone-use-after-move): each element is forwarded once.
-      SelectFold<Kind::last>::add(state.first, std::get<0>(std::forward<Item>(item)));
+      auto rank = detail::own<decltype(state.first)>(std::get<0>(std::forward<Item>(item)));
       SelectFold<Kind::last>::add(state.second, std::get<1>(std::forward<Item>(item)));
+      state.first = std::move(rank);
       // NOLINTEND(bugprone-use-after-move)
     }
   }
@@ -243,27 +244,33 @@ class TopFold : public BasicFold<Kind::top_k, std::uint64_t, std::uint8_t> {
   template <class T>
   void admit(CompactBuffer<T>& best, T value) const {
     if (k() > short_list) {
-      best.push_back(std::move(value));
-      if (best.size() == k() || best.size() / 2 >= k()) trim(best);
-      return;
+      const std::size_t size = best.size() + 1;
+      if (size == k() || size / 2 >= k()) return trim(best, detail::address_of(value));
+      return best.push_back(std::move(value));
     }
+    std::size_t place = smaller(best.size(), k() - 1);
+    while (place != 0 && beats(value, best[place - 1])) --place;
     if (best.size() < k()) {
       best.push_back(std::move(value));
     } else {
       best.back() = std::move(value);
     }
-    T* const first = best.data();
-    for (T* at = first + best.size() - 1; at != first && beats(*at, at[-1]); --at)
-      std::iter_swap(at, at - 1);
+    for (T* at = best.end() - 1; at != best.data() + place; --at) std::iter_swap(at, at - 1);
   }
 
+  // Sorts pointers, so that nothing has moved if the order or the allocator throws.
   template <class T>
-  MAPSIDE_NOINLINE void trim(CompactBuffer<T>& best) const {
-    std::vector<T> sorted = detail::to_vector(best);
-    detail::merge_sort(sorted, [&](const T& a, const T& b) { return beats(a, b); });
-    best = CompactBuffer<T>();
-    best.reserve(sorted.size());
-    for (std::size_t i = 0; i < sorted.size() && i < k(); ++i) best.push_back(std::move(sorted[i]));
+  MAPSIDE_NOINLINE void trim(CompactBuffer<T>& best, T* newest = nullptr) const {
+    std::vector<T*> sorted;
+    sorted.reserve(best.size() + 1);
+    for (T& value : best) sorted.push_back(detail::address_of(value));
+    if (newest != nullptr) sorted.push_back(newest);
+    detail::merge_sort(sorted, [&](const T* a, const T* b) { return beats(*a, *b); });
+    CompactBuffer<T> kept;
+    kept.reserve(sorted.size());
+    for (std::size_t i = 0; i < sorted.size() && i < k(); ++i)
+      kept.push_back(std::move_if_noexcept(*sorted[i]));
+    best = std::move(kept);
   }
 
   MAPSIDE_NO_UNIQUE_ADDRESS Less less_;
