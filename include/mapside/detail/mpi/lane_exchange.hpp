@@ -45,9 +45,7 @@ inline std::uint64_t exchange_lanes(DiskBackend& backend, Communicator& comm,
     check(*block, lane, source);
     arrived.append(lane, static_cast<std::size_t>(header.link % inputs), blocks, source);
 
-    if (budget.is_limited() && arrived.weight() > budget.limit() / 8 &&
-        arrived.weight() + sent.weight() > budget.shuffle_bytes(false))
-      arrived.spill();
+    if (arrived.weight() > budget.limit() / 4) arrived.spill();
   };
 
   Mailbox mail(comm, bounded(budget.limit() / 16, 4 * kibibyte, Mailbox::default_round_bytes),
