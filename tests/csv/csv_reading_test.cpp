@@ -205,15 +205,43 @@ TEST_CASE("numbers are read in every spelling that has one reading", "[csv]") {
   CHECK(fault<bool>("2") == Mentioning{"not true or false"});
 }
 
+#ifdef MAPSIDE_AVX2
+TEST_CASE("numbers that are read four at a time are those that are read singly", "[csv]") {
+  namespace csv = mapside::detail::csv;
+  if (!csv::Avx2Search::available()) return;
+  std::mt19937 random(8);
+  int accepted = 0;
+  for (int round = 0; round < 20000; ++round) {
+    std::string text(64, '1');
+    for (char& byte : text) byte = "01234567890123456789..--/:\xb1"[random() % 27];
+    const std::uint32_t bounds[] = {31, 32 + static_cast<std::uint32_t>(random() % 10)};
+    const csv::FieldCursor four_times{text.data(), bounds, 0, bounds + 1, 0};
+    csv::TinyNumber tiny[4];
+    Decimal<8> together;
+    Decimal<8> singly;
+    const bool read = csv::read_tiny_numbers(four_times, 4, '.', 3, tiny) == 4;
+    if (read) csv::store_short({tiny[3].digits, tiny[3].scale}, 8, tiny[3].negative, together);
+    const std::string_view field = four_times.field();
+    if (read != (field.size() <= 8 && csv::read_short_number(field, '.', 3, singly)) ||
+        (read && together != singly))
+      FAIL(field);
+    accepted += read ? 1 : 0;
+  }
+  CHECK(accepted > 5000);
+}
+#endif
+
 TEST_CASE("floats are rounded as strtod rounds them", "[csv]") {
   std::mt19937_64 random(3);
   std::vector<std::string> numbers(4000);
   std::string text = "x\n";
   for (std::string& number : numbers) {
-    number = std::to_string(random() >> random() % 64);
+    const bool tiny = &number < &numbers[1000];
+    number = std::to_string(tiny ? random() % 1000000 : random() >> random() % 64);
     number.insert(random() % (number.size() + 1), ".");
     if (random() % 2 == 0) number.insert(0, "-");
-    if (random() % 8 == 0) number += 'e' + std::to_string(static_cast<int>(random() % 30) - 15);
+    if (!tiny && random() % 8 == 0)
+      number += 'e' + std::to_string(static_cast<int>(random() % 30) - 15);
     text += number + '\n';
   }
   Files files;

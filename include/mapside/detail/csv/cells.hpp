@@ -13,9 +13,11 @@
 #include "../base/attributes.hpp"
 #include "../base/shapes.hpp"
 #include "../keys/hash.hpp"
+#include "marks.hpp"
 #include "numbers.hpp"
 #include "syntax.hpp"
 #include "times.hpp"
+#include "tiny_numbers.hpp"
 
 namespace mapside::detail::csv {
 
@@ -26,16 +28,11 @@ concept Value = Text<T> || Number<T> || std::same_as<T, bool> || UtcTime<T> || D
 template <class T>
 concept Cell = Value<T> || (Optional<T> && Value<typename T::value_type>);
 
-// Field i lies between the offsets before[i * before_step] and ends[i * ends_step] of `text`, which
-// has `padding` on both sides.
+// One column of a batch.
 struct Fields {
-  const char* text;
-  char* undoubled;  // Room for a copy of each field, at its offset. Null if none has two quotes.
-  const std::uint32_t* before;
-  std::size_t before_step;
-  const std::uint32_t* ends;
-  std::size_t ends_step;
+  FieldCursor first;
   std::size_t count;  // Not 0.
+  char* undoubled;    // Room for a copy of each field, at its offset. Null if none has two quotes.
   const CsvFormat& format;
   NumberStyle style;
 };
@@ -89,50 +86,22 @@ MAPSIDE_NOINLINE Problem read_cell(std::string_view field, const Fields& fields,
 
 // Steps through the fields of a column, and through their cells.
 template <class T>
-class Cursor {
- public:
-  Cursor(const Fields& fields, char* cells, std::size_t stride) noexcept
-      : text_(fields.text),
-        before_(fields.before),
-        ends_(fields.ends),
-        cells_(cells),
-        before_step_(fields.before_step),
-        ends_step_(fields.ends_step),
-        stride_(stride),
-        left_(fields.count) {}
-
-  [[nodiscard]] MAPSIDE_ALWAYS_INLINE bool is_quoted() const noexcept {
-    return text_[*before_ + std::size_t{1}] == '"';
-  }
+struct Cursor : FieldCursor {
   [[nodiscard]] MAPSIDE_ALWAYS_INLINE T& cell() const noexcept {
-    return *reinterpret_cast<T*>(cells_);
-  }
-
-  // Without its quotes.
-  [[nodiscard]] MAPSIDE_ALWAYS_INLINE std::string_view field() const noexcept {
-    const char* const first = text_ + *before_ + 1;
-    const std::size_t size = *ends_ - *before_ - 1;
-    return is_quoted() ? std::string_view(first + 1, size - 2) : std::string_view(first, size);
+    return *reinterpret_cast<T*>(cells);
   }
 
   // Returns false, and stays, at the last field.
   MAPSIDE_ALWAYS_INLINE bool advance() noexcept {
-    if (--left_ == 0) return false;
-    before_ += before_step_;
-    ends_ += ends_step_;
-    cells_ += stride_;
+    if (--left == 0) return false;
+    skip(1);
+    cells += stride;
     return true;
   }
 
- private:
-  const char* text_;
-  const std::uint32_t* before_;
-  const std::uint32_t* ends_;
-  char* cells_;
-  std::size_t before_step_;
-  std::size_t ends_step_;
-  std::size_t stride_;
-  std::size_t left_;
+  char* cells;
+  std::size_t stride;
+  std::size_t left;
 };
 
 template <class T>
@@ -142,7 +111,7 @@ void read_texts(Cursor<T> at, const Fields& fields) {
   do {
     std::string_view field = at.field();
     if (undoubled != nullptr && at.is_quoted() && field.find('"') != std::string_view::npos) {
-      char* const copy = undoubled + (field.data() - fields.text);
+      char* const copy = undoubled + (field.data() - at.text);
       field = {copy, csv::undouble(field, copy)};
     }
     if (Optional<T> && !at.is_quoted() &&
@@ -189,10 +158,31 @@ MAPSIDE_NOINLINE bool read_plain_cells(Cursor<T>& cursor, [[maybe_unused]] char 
   return false;
 }
 
+#ifdef MAPSIDE_AVX2
+// Reads as many leading cells as are tiny numbers, but for the column's last.
+template <class T>
+MAPSIDE_NOINLINE void read_tiny_cells(Cursor<T>& at, char point, unsigned doubtful_scale) noexcept {
+  TinyNumber numbers[batch_rows];
+  const std::size_t count = csv::read_tiny_numbers(at, at.left - 1, point, doubtful_scale, numbers);
+  const std::size_t stride = at.stride;
+  char* cells = at.cells;
+  std::size_t done = 0;
+  for (; done < count; ++done, cells += stride) {
+    const TinyNumber& number = numbers[done];
+    if (!csv::store_short({number.digits, number.scale}, tiny_chars, number.negative,
+                          csv::value_in(*reinterpret_cast<T*>(cells))))
+      break;
+  }
+  at.skip(done);
+  at.cells = cells;
+  at.left -= done;
+}
+#endif
+
 // Stores a T for each field, `stride` bytes apart, and stops at the first problem.
 template <Cell T>
 Problem convert(const Fields& fields, char* cells, std::size_t stride) {
-  Cursor<T> at(fields, cells, stride);
+  Cursor<T> at{fields.first, cells, stride, fields.count};
   using V = std::remove_reference_t<decltype(csv::value_in(at.cell()))>;
   if constexpr (Text<V>) {
     csv::read_texts(at, fields);
@@ -207,6 +197,12 @@ Problem convert(const Fields& fields, char* cells, std::size_t stride) {
     const NumberStyle style = fields.style;
     char point = style.decimal;
     if (point == 0) point = at.field().find(',') == std::string_view::npos ? '.' : ',';
+#ifdef MAPSIDE_AVX2
+    if constexpr (Number<V>) {
+      if (plain_is_value && Avx2Search::available())
+        csv::read_tiny_cells(at, point, style.doubtful_scale(point));
+    }
+#endif
     do {
       if (plain_is_value && csv::read_plain_cells(at, point, style.doubtful_scale(point))) break;
       if (const Problem problem = csv::read_cell(at.field(), fields, at.cell())) return problem;

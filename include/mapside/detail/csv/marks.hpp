@@ -241,4 +241,33 @@ struct FieldIndex {
   bool flawed = false;
 };
 
+// The most rows that are indexed and converted at once.
+inline constexpr std::size_t batch_rows = 256 + FieldIndex::spare_rows;
+
+// A field that lies between two offsets of `text`, which has `padding` on both sides, and the way
+// to the same field of the next row.
+struct FieldCursor {
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE bool is_quoted() const noexcept {
+    return text[*before + std::size_t{1}] == '"';
+  }
+
+  // Without its quotes.
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE std::string_view field() const noexcept {
+    const char* const first = text + *before + 1;
+    const std::size_t size = std::size_t{*end} - *before - 1;
+    return is_quoted() ? std::string_view(first + 1, size - 2) : std::string_view(first, size);
+  }
+
+  MAPSIDE_ALWAYS_INLINE void skip(std::size_t rows) noexcept {
+    before += rows * before_step;
+    end += rows * end_step;
+  }
+
+  const char* text;
+  const std::uint32_t* before;
+  std::size_t before_step;
+  const std::uint32_t* end;
+  std::size_t end_step;
+};
+
 }  // namespace mapside::detail::csv

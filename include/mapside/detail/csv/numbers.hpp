@@ -137,33 +137,16 @@ MAPSIDE_ALWAYS_INLINE inline bool store_whole(std::uint64_t magnitude, bool nega
   }
 }
 
-// False for whatever is not a short, plain and unambiguous T. The byte at `text` is readable even
-// if it is empty.
+// False unless the number, of at most `chars` digits, is plainly a T.
 template <Number T>
-MAPSIDE_ALWAYS_INLINE inline bool read_short_number(std::string_view text, char point,
-                                                    unsigned doubtful_scale, T& out) noexcept {
-  const bool negative = *text.data() == '-';
-  const std::size_t size = text.size() - (negative ? 1 : 0);
-  ShortNumber number;
+MAPSIDE_ALWAYS_INLINE inline bool store_short(ShortNumber number,
+                                              [[maybe_unused]] std::size_t chars, bool negative,
+                                              T& out) noexcept {
   if constexpr (Integer<T>) {
-    if (size > short_chars && size <= 19) {
-      const char* const first = text.data() + (negative ? 1 : 0);
-      ShortNumber top;
-      return csv::read_digits<false>({first, size - short_chars}, point, top) &&
-             csv::read_digits<false>({first + size - short_chars, short_chars}, point, number) &&
-             csv::store_whole(top.digits * 10'000'000'000'000'000 + number.digits, negative, out);
-    }
-  }
-  if (size - 1 >= short_chars ||
-      !csv::read_digits<!Integer<T>>({text.data() + (negative ? 1 : 0), size}, point, number) ||
-      (!Integer<T> && number.scale == doubtful_scale))
-    return false;
-
-  if constexpr (Integer<T>) {
-    return csv::store_whole(number.digits, negative, out);
+    return number.scale == 0 && csv::store_whole(number.digits, negative, out);
   } else if constexpr (is_decimal<T>) {
     constexpr unsigned scale = decimal_scale<T>;
-    if (number.scale > scale || size + scale - number.scale > 18) return false;
+    if (number.scale > scale || chars + scale - number.scale > 18) return false;
     return csv::store_whole(number.digits * powers_of_ten<std::uint64_t>.of[scale - number.scale],
                             negative, out);
   } else {
@@ -176,6 +159,29 @@ MAPSIDE_ALWAYS_INLINE inline bool read_short_number(std::string_view text, char 
     out = static_cast<T>(static_cast<std::int64_t>(number.digits)) /
           (signs[negative ? 1 : 0] * powers_of_ten<T>.of[number.scale]);
     return true;
+  }
+}
+
+// False for whatever is not a short, plain and unambiguous T. The byte at `text` is readable even
+// if it is empty.
+template <Number T>
+MAPSIDE_ALWAYS_INLINE inline bool read_short_number(std::string_view text, char point,
+                                                    unsigned doubtful_scale, T& out) noexcept {
+  const bool negative = *text.data() == '-';
+  const char* const first = text.data() + (negative ? 1 : 0);
+  const std::size_t size = text.size() - (negative ? 1 : 0);
+  ShortNumber number;
+  if (size - 1 < short_chars) {
+    return csv::read_digits<!Integer<T>>({first, size}, point, number) &&
+           number.scale != doubtful_scale && csv::store_short(number, size, negative, out);
+  }
+  if constexpr (Integer<T>) {
+    ShortNumber top;
+    return size - 1 < 19 && csv::read_digits<false>({first, size - short_chars}, point, top) &&
+           csv::read_digits<false>({first + size - short_chars, short_chars}, point, number) &&
+           csv::store_whole(top.digits * 10'000'000'000'000'000 + number.digits, negative, out);
+  } else {
+    return false;
   }
 }
 

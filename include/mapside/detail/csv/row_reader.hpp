@@ -25,10 +25,8 @@
 
 namespace mapside::detail::csv {
 
-// An array of `capacity` rows of some type, which a reader assigns to.
+// An array of batch_rows rows of some type, which a reader assigns to.
 struct Batch {
-  static constexpr std::size_t capacity = 256 + FieldIndex::spare_rows;
-
   char* rows;
   std::size_t stride;
   std::vector<Column> columns;
@@ -100,13 +98,9 @@ class RowReader : Pinned {
   [[nodiscard]] Fields fields_of(const std::uint32_t* before, std::size_t before_step,
                                  const std::uint32_t* ends, std::size_t count, bool doubled) {
     if (doubled && undoubled_.size() < text_.size()) undoubled_.resize(text_.size());
-    return {text_.data(),
-            doubled ? undoubled_.data() : nullptr,
-            before,
-            before_step,
-            ends,
-            layout_.width,
+    return {{text_.data(), before, before_step, ends, layout_.width},
             count,
+            doubled ? undoubled_.data() : nullptr,
             request_.format,
             {request_.format.decimal, layout_.separator}};
   }
@@ -118,13 +112,13 @@ class RowReader : Pinned {
     if (const std::uint64_t left = end_ - offset_of(at_); left < length)
       length = static_cast<std::size_t>(left);
     FieldIndex index{layout_.separator, ends_.data(), width + batch_fields,
-                     Batch::capacity - FieldIndex::spare_rows};
+                     batch_rows - FieldIndex::spare_rows};
     index.build(text_.data(), static_cast<std::uint32_t>(at_),
                 static_cast<std::uint32_t>(at_ + length));
     singly_until_ = offset_of(index.reached);
     if (index.rows == 0 || index.flawed || index.fields < index.rows * width) return 0;
 
-    std::uint32_t before[Batch::capacity];
+    std::uint32_t before[batch_rows];
     if (!find_rows(index.rows, before)) return 0;
 
     for (std::size_t i = 0; i < batch.columns.size(); ++i) {
@@ -167,7 +161,7 @@ class RowReader : Pinned {
   // Returns the rows so far before it loads text or reports an error.
   std::size_t convert_singly(const Batch& batch, FunctionRef<void(const CsvError&)> on_bad_row) {
     std::size_t count = 0;
-    while (count < Batch::capacity && offset_of(at_) < singly_until_ && offset_of(at_) < end_) {
+    while (count < batch_rows && offset_of(at_) < singly_until_ && offset_of(at_) < end_) {
       const std::string_view rest(&text_[at_], filled_ - at_);
       const bool whole = row_.split(rest, layout_.separator, layout_.width + 1);
       // The line break that was added to the file is no part of an unfinished row.

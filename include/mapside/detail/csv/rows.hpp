@@ -50,7 +50,7 @@ class TypedBatch : Pinned {
   [[nodiscard]] const Batch& untyped() const noexcept { return batch_; }
 
  private:
-  std::vector<Row> rows_ = std::vector<Row>(Batch::capacity);
+  std::vector<Row> rows_ = std::vector<Row>(batch_rows);
   Batch batch_;
 };
 
