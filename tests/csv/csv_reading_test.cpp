@@ -68,8 +68,7 @@ TEST_CASE("a file as people save it gives the clean file's rows", "[csv]") {
   const Pairs clean{{"Oslo", 1.5}, {"Rome", 20}};
   for (const char* const text : {
            "city,amount\nOslo,1.5\nRome,20\n",
-           "\xef\xbb\xbf"
-           "city,amount\r\nOslo,1.5\r\nRome,20",
+           "\357\273\277city,amount\r\nOslo,1.5\r\nRome,20",
            "city,amount\rOslo,1.5\rRome,20\r",
            "\n\ncity,amount\n\nOslo,1.5\n,\n  \n,,,\nRome,20\n\n,\n",
            "city,amount,\nOslo,1.5,\nRome,20,\n",

@@ -87,21 +87,22 @@ MAPSIDE_ALWAYS_INLINE inline bool read_digits(std::string_view text, char point,
     return load(reinterpret_cast<const char*>(ramp) + count);
   };
   const __m128i bytes = load(text.data() + text.size() - short_chars);
-  __m128i digits = _mm_and_si128(_mm_sub_epi8(bytes, _mm_set1_epi8('0')), last(text.size()));
+  __m128i digits = ::_mm_and_si128(_mm_sub_epi8(bytes, _mm_set1_epi8('0')), last(text.size()));
   bool lone_point = false;
   if constexpr (Pointed) {
     const auto points = static_cast<unsigned>(
         _mm_movemask_epi8(_mm_cmpeq_epi8(digits, _mm_set1_epi8(static_cast<char>(point - '0')))));
     // The digits before the point move up into its place. With no point, all 16 are after it.
     const auto after = static_cast<unsigned>(std::countl_zero(points << 16 | 0x8000));
-    digits = _mm_or_si128(_mm_and_si128(last(after), digits),
-                          _mm_andnot_si128(last(after), _mm_slli_si128(digits, 1)));
+    digits = ::_mm_or_si128(::_mm_and_si128(last(after), digits),
+                            ::_mm_andnot_si128(last(after), _mm_slli_si128(digits, 1)));
     out.scale = after % 16;
     lone_point = after + text.size() == 1;
   }
-  const __m128i fours = _mm_add_epi32(
-      _mm_madd_epi16(_mm_and_si128(digits, _mm_set1_epi16(0xff)), _mm_set1_epi32(10 << 16 | 1000)),
-      _mm_madd_epi16(_mm_srli_epi16(digits, 8), _mm_set1_epi32(1 << 16 | 100)));
+  const __m128i fours =
+      _mm_add_epi32(_mm_madd_epi16(::_mm_and_si128(digits, _mm_set1_epi16(0xff)),
+                                   _mm_set1_epi32(10 << 16 | 1000)),
+                    _mm_madd_epi16(_mm_srli_epi16(digits, 8), _mm_set1_epi32(1 << 16 | 100)));
   const __m128i eights =
       _mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10000));
   std::uint64_t halves = 0;
