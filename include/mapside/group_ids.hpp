@@ -1,6 +1,7 @@
-// The operations that answer for each element, in input order: group_ids and transform_by_key.
+// The operations that answer for each element, in input order: group_ids, transform_by_key and
+// scan_by_key.
 //
-// Both run in memory and take at most 2^32 - 1 elements, else throw std::length_error.
+// They run in memory and take at most 2^32 - 1 elements, else throw std::length_error.
 #pragma once
 
 #include <concepts>
@@ -54,7 +55,26 @@ template <Input In, detail::IsAggregate A>
   static_assert(!detail::IsPushed<In>,
                 "transform_by_key cannot take mapside::pushed: collect the records in a vector");
   if constexpr (std::copy_constructible<detail::KeyOf<In>> && !detail::IsPushed<In>)
-    return detail::transform<In>(records, std::move(aggregate), place);
+    return detail::transform<false, In>(records, std::move(aggregate), place);
+}
+
+// A std::vector that has, for each record, the aggregate's answer over its key's records up to and
+// with it. Each costs a copy of the state. The input is read as by transform_by_key; workers share
+// the keys, and the aggregate runs on the calling thread.
+template <Input In, detail::IsAggregate A>
+[[nodiscard]] auto scan_by_key(In&& records, A aggregate, const InMemory& place = {}) {
+  using K = detail::KeyOf<In>;
+  using V = detail::ValueOf<In>;
+  static_assert(std::copy_constructible<K>,
+                "scan_by_key reads keys more than once, so the key type must be copyable");
+  static_assert(!detail::IsPushed<In>,
+                "scan_by_key cannot take mapside::pushed: collect the records in a vector");
+  if constexpr (!std::copy_constructible<K> || detail::IsPushed<In> ||
+                !detail::check_keyed_records<In, K, V>()) {
+    return;
+  } else if constexpr (detail::check_aggregate<detail::aggregate_fault<A, V>()>()) {
+    return detail::transform<true, In>(records, std::move(aggregate), place);
+  }
 }
 
 }  // namespace mapside

@@ -1,4 +1,4 @@
-// Inputs other than a range of pairs: keyed, emit_from, pushed and concat.
+// Inputs other than a range of pairs: keyed, filtered, emit_from, pushed and concat.
 //
 // An adaptor refers to an lvalue range and owns an rvalue one.
 #pragma once
@@ -13,6 +13,7 @@
 
 #include "detail/base/attributes.hpp"
 #include "detail/base/traits.hpp"
+#include "detail/input/filtered_range.hpp"
 
 namespace mapside {
 namespace detail {
@@ -68,18 +69,50 @@ template <class T>
 inline constexpr bool is_adaptor = is_instance<T, Keyed> || is_instance<T, Emitted> ||
                                    is_instance<T, Pushed> || is_instance<T, Concatenated>;
 
+// Such as a const std::views::filter. It is let in, to be refused with one short message.
+template <class T>
+concept RangeOnlyIfMutable =
+    !std::ranges::input_range<T> && std::ranges::input_range<std::remove_cvref_t<T>>;
+
+template <class T>
+concept RangeArgument = std::ranges::input_range<T> || RangeOnlyIfMutable<T>;
+
+template <class Range>
+consteval bool check_readable() {
+  static_assert(!RangeOnlyIfMutable<Range>,
+                "this range cannot be read when it is const: drop the const, or use "
+                "mapside::filtered(range, keep) in place of std::views::filter");
+  return !RangeOnlyIfMutable<Range>;
+}
+
 }  // namespace detail
 
 // What an operation can read. A range's elements must be pair-likes.
 template <class T>
-concept Input = std::ranges::input_range<T> || detail::is_adaptor<std::remove_cvref_t<T>>;
+concept Input = detail::RangeArgument<T> || detail::is_adaptor<std::remove_cvref_t<T>>;
 
 // Records (key_of(element), value_of(element)). The value defaults to the whole element.
-template <std::ranges::input_range Range, std::move_constructible KeyOf,
+template <detail::RangeArgument Range, std::move_constructible KeyOf,
           std::move_constructible ValueOf = detail::Identity>
 [[nodiscard]] auto keyed(Range&& elements, KeyOf key_of, ValueOf value_of = {}) {
   return detail::Keyed<Range, KeyOf, ValueOf>{std::forward<Range>(elements), std::move(key_of),
                                               std::move(value_of)};
+}
+
+// A single-pass range of the elements with keep(element), which runs once for each. An operation
+// reads it with as many workers as it would the range, and so calls keep concurrently, as const.
+template <detail::RangeArgument Range, std::move_constructible Keep>
+[[nodiscard]] auto filtered(Range&& elements, Keep keep) {
+  if constexpr (detail::check_readable<Range>()) {
+    using Element = std::remove_reference_t<std::ranges::range_reference_t<Range>>;
+    constexpr bool tests = requires(const Element& element) {
+      static_cast<bool>(std::invoke(std::as_const(keep), element));
+    };
+    static_assert(tests,
+                  "filtered needs a const-callable (not mutable) function that takes an element as "
+                  "const& and returns bool");
+    return detail::Filtered<Range, Keep>{std::forward<Range>(elements), std::move(keep)};
+  }
 }
 
 // A projection that gives a std::tuple of several members, for a composite key. The tuple refers

@@ -1,5 +1,9 @@
 // The two-input operations. Null keys match each other, as in Spark and unlike SQL.
 // An input that already has the target partitioner is not shuffled.
+//
+// Each join may be given a make_row, and its rows are then (key, make_row(l, r)). The values come
+// as const&, or as a const pointer on a side that may be absent. In memory, make_row sees the
+// values of an lvalue range where they lie. A view into any other value is stored as a string.
 #pragma once
 
 #include <utility>
@@ -8,9 +12,9 @@
 
 namespace mapside {
 
-// Marks the right input of join, left_outer_join or subtract_by_key as a table that is held whole
-// and looked up, so that the left input is not shuffled. The rows follow the left records, and
-// keep their partitioner if they have one. It refers to an lvalue and owns an rvalue.
+// Marks the right input of join, left_outer_join, semi_join or subtract_by_key as a table that is
+// held whole and looked up, so that the left input is not shuffled. The rows follow the left
+// records, and keep their partitioner if they have one. It refers to an lvalue and owns an rvalue.
 //
 // On a cluster, a result of that cluster is gathered to every rank. Any other input must be the
 // whole table on every rank, or std::invalid_argument is thrown. A table that needs more than
@@ -24,8 +28,8 @@ template <Input In>
 template <Input Left, Input Right, detail::PartitionerArgument P, Place Where = InMemory>
 [[nodiscard]] auto cogroup(Left&& left, Right&& right, P partitioner, const Where& place = {}) {
   using Groups = detail::GroupsOf<Where, Left, Right>;
-  return detail::combine_two<Groups, detail::OneRow<Groups>, void, Left, Right>(
-      left, right, std::move(partitioner), place);
+  return detail::combine_two<Groups, Left, Right>(left, right, detail::OneRow<Groups>{},
+                                                  std::move(partitioner), place);
 }
 
 template <Input Left, Input Right, Place Where = InMemory>
@@ -35,82 +39,156 @@ template <Input Left, Input Right, Place Where = InMemory>
       detail::default_partitioner_of_two<detail::KeyOf<Left>>(place, left, right), place);
 }
 
-// Rows (key, pair<L, R>).
-template <Input Left, Input Right, detail::PartitionerArgument P, Place Where = InMemory>
-[[nodiscard]] auto join(Left&& left, Right&& right, P partitioner, const Where& place = {}) {
-  return detail::join_two<false, false, Left, Right>(left, right, std::move(partitioner), place);
+// Rows (key, pair<L, R>), or (key, make_row(l, r)).
+template <Input Left, Input Right, detail::RowMaker F, Place Where = InMemory>
+[[nodiscard]] auto join(Left&& left, Right&& right, const F& make_row, const Where& place = {}) {
+  return detail::join_two<detail::JoinKind<false, false>, Left, Right>(
+      left, right, make_row,
+      detail::default_partitioner_of_two<detail::KeyOf<Left>>(place, left, right), place);
+}
+
+template <Input Left, Input Right, detail::RowMaker F, detail::PartitionerArgument P,
+          Place Where = InMemory>
+[[nodiscard]] auto join(Left&& left, Right&& right, const F& make_row, P partitioner,
+                        const Where& place = {}) {
+  return detail::join_two<detail::JoinKind<false, false>, Left, Right>(
+      left, right, make_row, std::move(partitioner), place);
 }
 
 template <Input Left, Input Right, Place Where = InMemory>
 [[nodiscard]] auto join(Left&& left, Right&& right, const Where& place = {}) {
-  return mapside::join(std::forward<Left>(left), std::forward<Right>(right),
-                       detail::default_partitioner_of_two<detail::KeyOf<Left>>(place, left, right),
-                       place);
+  return detail::join_two<detail::JoinKind<false, false>, Left, Right>(
+      left, right, detail::Paired{},
+      detail::default_partitioner_of_two<detail::KeyOf<Left>>(place, left, right), place);
 }
 
-// Rows (key, pair<L, optional<R>>).
-template <Input Left, Input Right, detail::PartitionerArgument P, Place Where = InMemory>
-[[nodiscard]] auto left_outer_join(Left&& left, Right&& right, P partitioner,
+template <Input Left, Input Right, detail::JoinPartitioner P, Place Where = InMemory>
+[[nodiscard]] auto join(Left&& left, Right&& right, P partitioner, const Where& place = {}) {
+  return detail::join_two<detail::JoinKind<false, false>, Left, Right>(
+      left, right, detail::Paired{}, std::move(partitioner), place);
+}
+
+// Rows (key, pair<L, optional<R>>), or (key, make_row(l, &r)).
+template <Input Left, Input Right, detail::RowMaker F, Place Where = InMemory>
+[[nodiscard]] auto left_outer_join(Left&& left, Right&& right, const F& make_row,
                                    const Where& place = {}) {
-  return detail::join_two<true, false, Left, Right>(left, right, std::move(partitioner), place);
+  return detail::join_two<detail::JoinKind<true, false>, Left, Right>(
+      left, right, make_row,
+      detail::default_partitioner_of_two<detail::KeyOf<Left>>(place, left, right), place);
+}
+
+template <Input Left, Input Right, detail::RowMaker F, detail::PartitionerArgument P,
+          Place Where = InMemory>
+[[nodiscard]] auto left_outer_join(Left&& left, Right&& right, const F& make_row, P partitioner,
+                                   const Where& place = {}) {
+  return detail::join_two<detail::JoinKind<true, false>, Left, Right>(
+      left, right, make_row, std::move(partitioner), place);
 }
 
 template <Input Left, Input Right, Place Where = InMemory>
 [[nodiscard]] auto left_outer_join(Left&& left, Right&& right, const Where& place = {}) {
-  return mapside::left_outer_join(
-      std::forward<Left>(left), std::forward<Right>(right),
+  return detail::join_two<detail::JoinKind<true, false>, Left, Right>(
+      left, right, detail::Paired{},
       detail::default_partitioner_of_two<detail::KeyOf<Left>>(place, left, right), place);
 }
 
-// Rows (key, pair<optional<L>, R>).
-template <Input Left, Input Right, detail::PartitionerArgument P, Place Where = InMemory>
-[[nodiscard]] auto right_outer_join(Left&& left, Right&& right, P partitioner,
+template <Input Left, Input Right, detail::JoinPartitioner P, Place Where = InMemory>
+[[nodiscard]] auto left_outer_join(Left&& left, Right&& right, P partitioner,
+                                   const Where& place = {}) {
+  return detail::join_two<detail::JoinKind<true, false>, Left, Right>(
+      left, right, detail::Paired{}, std::move(partitioner), place);
+}
+
+// Rows (key, pair<optional<L>, R>), or (key, make_row(&l, r)).
+template <Input Left, Input Right, detail::RowMaker F, Place Where = InMemory>
+[[nodiscard]] auto right_outer_join(Left&& left, Right&& right, const F& make_row,
                                     const Where& place = {}) {
-  return detail::join_two<false, true, Left, Right>(left, right, std::move(partitioner), place);
+  return detail::join_two<detail::JoinKind<false, true>, Left, Right>(
+      left, right, make_row,
+      detail::default_partitioner_of_two<detail::KeyOf<Left>>(place, left, right), place);
+}
+
+template <Input Left, Input Right, detail::RowMaker F, detail::PartitionerArgument P,
+          Place Where = InMemory>
+[[nodiscard]] auto right_outer_join(Left&& left, Right&& right, const F& make_row, P partitioner,
+                                    const Where& place = {}) {
+  return detail::join_two<detail::JoinKind<false, true>, Left, Right>(
+      left, right, make_row, std::move(partitioner), place);
 }
 
 template <Input Left, Input Right, Place Where = InMemory>
 [[nodiscard]] auto right_outer_join(Left&& left, Right&& right, const Where& place = {}) {
-  return mapside::right_outer_join(
-      std::forward<Left>(left), std::forward<Right>(right),
+  return detail::join_two<detail::JoinKind<false, true>, Left, Right>(
+      left, right, detail::Paired{},
       detail::default_partitioner_of_two<detail::KeyOf<Left>>(place, left, right), place);
 }
 
-// Rows (key, pair<optional<L>, optional<R>>).
-template <Input Left, Input Right, detail::PartitionerArgument P, Place Where = InMemory>
-[[nodiscard]] auto full_outer_join(Left&& left, Right&& right, P partitioner,
+template <Input Left, Input Right, detail::JoinPartitioner P, Place Where = InMemory>
+[[nodiscard]] auto right_outer_join(Left&& left, Right&& right, P partitioner,
+                                    const Where& place = {}) {
+  return detail::join_two<detail::JoinKind<false, true>, Left, Right>(
+      left, right, detail::Paired{}, std::move(partitioner), place);
+}
+
+// Rows (key, pair<optional<L>, optional<R>>), or (key, make_row(&l, &r)).
+template <Input Left, Input Right, detail::RowMaker F, Place Where = InMemory>
+[[nodiscard]] auto full_outer_join(Left&& left, Right&& right, const F& make_row,
                                    const Where& place = {}) {
-  return detail::join_two<true, true, Left, Right>(left, right, std::move(partitioner), place);
+  return detail::join_two<detail::JoinKind<true, true>, Left, Right>(
+      left, right, make_row,
+      detail::default_partitioner_of_two<detail::KeyOf<Left>>(place, left, right), place);
+}
+
+template <Input Left, Input Right, detail::RowMaker F, detail::PartitionerArgument P,
+          Place Where = InMemory>
+[[nodiscard]] auto full_outer_join(Left&& left, Right&& right, const F& make_row, P partitioner,
+                                   const Where& place = {}) {
+  return detail::join_two<detail::JoinKind<true, true>, Left, Right>(left, right, make_row,
+                                                                     std::move(partitioner), place);
 }
 
 template <Input Left, Input Right, Place Where = InMemory>
 [[nodiscard]] auto full_outer_join(Left&& left, Right&& right, const Where& place = {}) {
-  return mapside::full_outer_join(
-      std::forward<Left>(left), std::forward<Right>(right),
+  return detail::join_two<detail::JoinKind<true, true>, Left, Right>(
+      left, right, detail::Paired{},
       detail::default_partitioner_of_two<detail::KeyOf<Left>>(place, left, right), place);
+}
+
+template <Input Left, Input Right, detail::JoinPartitioner P, Place Where = InMemory>
+[[nodiscard]] auto full_outer_join(Left&& left, Right&& right, P partitioner,
+                                   const Where& place = {}) {
+  return detail::join_two<detail::JoinKind<true, true>, Left, Right>(left, right, detail::Paired{},
+                                                                     std::move(partitioner), place);
+}
+
+// The left records whose key is on the right, once each. Of the right only keys are held.
+// The default partitioner is the left input's.
+template <Input Left, Input Right, detail::PartitionerArgument P, Place Where = InMemory>
+[[nodiscard]] auto semi_join(Left&& left, Right&& right, P partitioner, const Where& place = {}) {
+  return detail::join_by_rule<Left, Right>(
+      left, right, detail::LeftRule<detail::ValueOf<Left>, true>{}, std::move(partitioner), place);
+}
+
+template <Input Left, Input Right, Place Where = InMemory>
+[[nodiscard]] auto semi_join(Left&& left, Right&& right, const Where& place = {}) {
+  return mapside::semi_join(
+      std::forward<Left>(left), std::forward<Right>(right),
+      detail::default_partitioner_of_left<detail::KeyOf<Left>, Right>(place, left), place);
 }
 
 // The left records whose key is not on the right. The default partitioner is the left input's.
 template <Input Left, Input Right, detail::PartitionerArgument P, Place Where = InMemory>
 [[nodiscard]] auto subtract_by_key(Left&& left, Right&& right, P partitioner,
                                    const Where& place = {}) {
-  using L = detail::ValueOf<Left>;
-  using Groups = std::pair<detail::GroupOf<Where, L>, detail::Presence>;
-  return detail::combine_two<Groups, detail::UnmatchedRows<L>, detail::LoneRows<L>, Left, Right>(
-      left, right, std::move(partitioner), place);
+  return detail::join_by_rule<Left, Right>(
+      left, right, detail::LeftRule<detail::ValueOf<Left>, false>{}, std::move(partitioner), place);
 }
 
 template <Input Left, Input Right, Place Where = InMemory>
 [[nodiscard]] auto subtract_by_key(Left&& left, Right&& right, const Where& place = {}) {
-  auto partitioner = [&] {
-    if constexpr (detail::is_broadcast<Right>) {
-      return detail::KeepPartitions{};
-    } else {
-      return detail::default_partitioner<detail::KeyOf<Left>>(place, left);
-    }
-  }();
-  return mapside::subtract_by_key(std::forward<Left>(left), std::forward<Right>(right),
-                                  std::move(partitioner), place);
+  return mapside::subtract_by_key(
+      std::forward<Left>(left), std::forward<Right>(right),
+      detail::default_partitioner_of_left<detail::KeyOf<Left>, Right>(place, left), place);
 }
 
 }  // namespace mapside

@@ -25,6 +25,7 @@
 #include "partitioned.hpp"
 #include "partitioner.hpp"
 #include "range_partitioner.hpp"
+#include "reversed.hpp"
 #include "sort_by_key.hpp"
 #include "spark_partitioner.hpp"
 #include "top_by_value.hpp"

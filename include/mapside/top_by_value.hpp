@@ -1,10 +1,12 @@
-// top_by_value: the records with the greatest values, without sorting or keeping the others.
+// top_by and top_by_value: the greatest few elements or records, without sorting or keeping the
+// others.
 #pragma once
 
 #include <concepts>
 #include <cstddef>
 #include <functional>
 #include <utility>
+#include <vector>
 
 #include "detail/input/record_checks.hpp"
 #include "detail/memory/memory_backend.hpp"
@@ -29,7 +31,7 @@ template <Input In, std::move_constructible Less, Place Where = InMemory>
   } else if constexpr (detail::check_order<Less, V>()) {
     return B::session(place, [&](B& backend) {
       auto source = detail::InputTraits<In>::template source<K>(records);
-      return detail::top_records<K, V>(backend, source, n, less);
+      return detail::top_records<K, V, false>(backend, source, n, less);
     });
   }
 }
@@ -37,6 +39,35 @@ template <Input In, std::move_constructible Less, Place Where = InMemory>
 template <Input In, Place Where = InMemory>
 [[nodiscard]] auto top_by_value(In&& records, std::size_t n, const Where& place = {}) {
   return mapside::top_by_value(std::forward<In>(records), n, std::less<>{}, place);
+}
+
+// A std::vector of the n elements with the greatest rank_of(element), in the order of top_by_value.
+// Views that would not outlast the call are stored as strings.
+template <detail::RangeArgument Range, std::move_constructible RankOf, Place Where = InMemory>
+[[nodiscard]] auto top_by(Range&& elements, std::size_t n, RankOf rank_of,
+                          const Where& place = {}) {
+  using B = detail::BackendOf<Where>;
+  using In = detail::Keyed<Range, RankOf, detail::Identity>;
+  if constexpr (!detail::Misused<In>) {
+    using Rank = detail::KeyOf<In>;
+    using Element = typename detail::Assignable<detail::ValueOf<In>>::type;
+    if constexpr (detail::check_records<In, Rank, Element>() &&
+                  detail::check_order<std::less<>, Rank>()) {
+      using Access =
+          detail::ProjectedAccess<Rank, detail::InputTraits<In>::moves, RankOf, detail::Identity>;
+      const detail::Identity whole;
+      auto ranked = B::session(place, [&](B& backend) {
+        detail::RangeSource source(
+            detail::elements_of(elements),
+            detail::RecordFeed<Access>{{detail::address_of(rank_of), &whole}});
+        return detail::top_records<Rank, Element, true>(backend, source, n, std::less<>{});
+      });
+      std::vector<Element> best;
+      best.reserve(ranked.size());
+      for (auto& row : ranked) best.push_back(std::move(row.second));
+      return best;
+    }
+  }
 }
 
 }  // namespace mapside

@@ -27,6 +27,7 @@ class ResultSource;
 // and optionally:
 //   misused       a static_assert has fired, and Key and Value are only stand-ins
 //   lends_keys, lends_values   these reach the engine as lvalues, which it must copy to keep
+//   values_stay   each value reaches the engine as an lvalue Value that outlives the operation
 //   key_dangles<T>, value_dangles<T>   kept as a T, it would refer to something that ends
 //   Inner         the input that this one only marks, whose views it shares
 // The static_asserts come last, because clang drops the members after one that fails.
@@ -51,6 +52,7 @@ struct InputTraits {
   static constexpr bool lends_keys =
       !MovesElements<In> && !(IsResult<In> && std::same_as<In, Plain>);
   static constexpr bool lends_values = lends_keys;
+  static constexpr bool values_stay = !computed && !ElementsEnd<In> && lends_values;
 
   template <class K>
   static auto source(In& input) {
@@ -70,6 +72,25 @@ struct InputTraits {
                 "mapside::keyed(records, key_of, value_of)");
 };
 
+template <class In, class Plain>
+  requires RangeOnlyIfMutable<In>
+struct InputTraits<In, Plain> {
+  using Key = int;
+  using Value = int;
+  static constexpr bool transient = false;
+  static constexpr bool misused = !detail::check_readable<In>();
+};
+
+// The records are the range's own, but those of a result no longer have its layout.
+template <class In, class Range, class Keep>
+struct InputTraits<In, Filtered<Range, Keep>> : InputTraits<Unfiltered<In>> {
+  template <class K>
+  static auto source(In& input) {
+    return RangeSource(input.mapside_elements(),
+                       RecordFeed<PairAccess<K, MovesElements<Unfiltered<In>>>>{});
+  }
+};
+
 template <class F, class Element>
 concept Projects = std::is_invocable_v<const F&, const Element&> &&
                    !std::is_void_v<std::invoke_result_t<const F&, const Element&>>;
@@ -82,7 +103,10 @@ using ProjectedBy =
 
 // The range within an adaptor ends with the operation only if the adaptor does.
 template <class In, class Range>
-using ReadAs = std::conditional_t<std::is_lvalue_reference_v<In>, Range&, Range>;
+using ReadAs = Unfiltered<std::conditional_t<std::is_lvalue_reference_v<In>, Range&, Range>>;
+
+template <class In, RangeOnlyIfMutable Range, class KeyOf, class ValueOf>
+struct InputTraits<In, Keyed<Range, KeyOf, ValueOf>> : InputTraits<Range> {};
 
 template <class In, class Range, class KeyOf, class ValueOf>
 struct InputTraits<In, Keyed<Range, KeyOf, ValueOf>> {
@@ -107,13 +131,17 @@ struct InputTraits<In, Keyed<Range, KeyOf, ValueOf>> {
 
   // An adaptor that is an lvalue may be read again.
   static constexpr bool rvalue = std::same_as<In, Keyed<Range, KeyOf, ValueOf>>;
-  static constexpr bool moves = MovesElements<std::conditional_t<rvalue, Range, Range&>>;
+  static constexpr bool moves =
+      MovesElements<Unfiltered<std::conditional_t<rvalue, Range, Range&>>>;
   template <class F>
   static constexpr bool lends =
       std::is_lvalue_reference_v<ProjectedBy<F, Element>> && !(moves && SelectsPart<F>);
   static constexpr bool lends_keys =
       lends<KeyOf> && !(rvalue && IsResult<Range> && !std::is_reference_v<Range>);
   static constexpr bool lends_values = lends<ValueOf>;
+  static constexpr bool values_stay =
+      !ElementsEnd<Read> && lends_values &&
+      std::same_as<std::remove_cvref_t<ProjectedBy<ValueOf, Element>>, Value>;
 
   template <class K>
   static auto source(In& input) {
@@ -158,7 +186,7 @@ struct InputTraits<In, Emitted<DeclaredKey, DeclaredValue, Range, F>> {
 
   template <class K>
   static auto source(In& input) {
-    return RangeSource(detail::elements_of(input.range),
+    return RangeSource(detail::elements_in_blocks(input.range, 1),
                        ChunkFeed<Key, Value, K, F>{detail::address_of(input.emit_chunk)});
   }
 
@@ -189,6 +217,8 @@ template <class In>
 concept LendsKeys = requires { requires InputTraits<In>::lends_keys; };
 template <class In>
 concept LendsValues = requires { requires InputTraits<In>::lends_values; };
+template <class In>
+concept ValuesStay = requires { requires InputTraits<In>::values_stay; };
 template <class In, class K>
 concept KeyDangles = requires { requires InputTraits<In>::template key_dangles<K>; };
 template <class In, class V>
@@ -220,6 +250,9 @@ struct InputTraits<In, Concatenated<First, Rest...>> {
 
   static constexpr bool lends_keys = (LendsKeys<Held<First>> || ... || LendsKeys<Held<Rest>>);
   static constexpr bool lends_values = (LendsValues<Held<First>> || ... || LendsValues<Held<Rest>>);
+  static constexpr bool values_stay =
+      ValuesStay<Held<First>> &&
+      ((ValuesStay<Held<Rest>> && std::same_as<typename Traits<Rest>::Value, FirstValue>) && ...);
 
   static constexpr bool part_misused = (Misused<Held<First>> || ... || Misused<Held<Rest>>);
   static constexpr bool pushes = (IsPushed<First> || ... || IsPushed<Rest>);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
+#include <functional>
 #include <ranges>
 #include <type_traits>
 #include <utility>
@@ -10,7 +10,9 @@
 #include "../../by_key.hpp"
 #include "../base/sizes.hpp"
 #include "../base/traits.hpp"
-#include "probe_join.hpp"
+#include "broadcast_join.hpp"
+#include "join_choice.hpp"
+#include "join_rules.hpp"
 
 namespace mapside::detail {
 
@@ -50,29 +52,27 @@ struct GroupAppender : GroupGrowth {
 template <std::size_t Index, class Groups>
 inline constexpr bool keeps_every_value<GroupAppender<Index, Groups>> = true;
 
-// Every pairing of a key's left and right values, the right ones varying fastest.
-template <class L, class R, bool KeepsLoneLeft, bool KeepsLoneRight>
+// The rows of one key. Where values are paired, the right ones vary fastest.
+template <class Rule>
 struct JoinRows {
-  static_assert(
-      std::is_copy_constructible_v<L> && std::is_copy_constructible_v<R>,
-      "a join copies each value into every row that it matches: use cogroup for move-only values");
-
-  using Left = std::conditional_t<KeepsLoneRight, std::optional<L>, L>;
-  using Right = std::conditional_t<KeepsLoneLeft, std::optional<R>, R>;
-  using Output = std::pair<Left, Right>;
+  using Output = typename Rule::Output;
   static constexpr bool one_row_per_key = false;
   static constexpr bool may_be_costly = true;
 
   template <class Rows, class K, class Groups>
   void operator()(Rows& out, const K& key, Groups&& groups) const {
     auto& [lefts, rights] = groups;
-    if (rights.empty()) {
-      if constexpr (KeepsLoneLeft) {
-        for (auto& left : lefts) out.emplace(key, Output(column<Left, L>(left, true), Right()));
+    if constexpr (!Rule::pairs) {
+      if (rights.present != Rule::keeps_matched_left) return;
+      // A StreamedGroup yields const values, but they are its own and it ends here.
+      for (const Output& left : lefts) out.emplace(key, std::move(const_cast<Output&>(left)));
+    } else if (rights.empty()) {
+      if constexpr (Rule::keeps_lone_left) {
+        for (auto& left : lefts) out.emplace(key, rule.row(std::move(left), Absent{}));
       }
     } else if (lefts.empty()) {
-      if constexpr (KeepsLoneRight) {
-        for (auto& right : rights) out.emplace(key, Output(Left(), column<Right, R>(right, true)));
+      if constexpr (Rule::keeps_lone_right) {
+        for (auto& right : rights) out.emplace(key, rule.row(Absent{}, std::move(right)));
       }
     } else {
       pair_up(out, key, lefts, rights);
@@ -80,11 +80,10 @@ struct JoinRows {
   }
 
   template <class Rows, class K, class Lefts, class Rights>
-  static void pair_up(Rows& out, const K& key, Lefts& lefts, Rights& rights) {
+  void pair_up(Rows& out, const K& key, Lefts& lefts, Rights& rights) const {
     const std::size_t width = rights.size();
     const auto write = [&, height = lefts.size()](Rows& rows, auto& left, auto& right) {
-      rows.emplace(key,
-                   Output(column<Left, L>(left, width == 1), column<Right, R>(right, height == 1)));
+      rows.emplace(key, rule.row(Rule::pass(left, width == 1), Rule::pass(right, height == 1)));
     };
     constexpr std::size_t many = 4096;
     if constexpr (std::ranges::random_access_range<Lefts>) {
@@ -107,34 +106,14 @@ struct JoinRows {
     }
   }
 
-  template <class Column, class V, class Value>
-  static Column column(Value& value, bool last_use) {
-    if constexpr (std::same_as<Column, V>) {
-      return last_use ? V(std::move(value)) : V(std::as_const(value));
-    } else {
-      return Column(std::in_place, column<V, V>(value, last_use));
-    }
-  }
-};
-
-template <class L>
-struct UnmatchedRows {
-  using Output = L;
-  static constexpr bool one_row_per_key = false;
-  static constexpr bool may_be_costly = true;
-
-  template <class Rows, class K, class Groups>
-  void operator()(Rows& out, const K& key, Groups&& groups) const {
-    if (groups.second.present) return;
-    // A StreamedGroup yields const values, but they are its own and it ends here.
-    for (const L& left : groups.first) out.emplace(key, std::move(const_cast<L&>(left)));
-  }
+  Rule rule;
 };
 
 template <class Where, class Left, class Right>
 using GroupsOf = std::pair<GroupOf<Where, ValueOf<Left>>, GroupOf<Where, ValueOf<Right>>>;
 
-template <class Left, class Right, class Groups>
+// L and R are how the values are held.
+template <class Left, class Right, class L, class R>
 consteval bool check_joinable() {
   using K = KeyOf<Left>;
   if constexpr (Misused<Left> || Misused<Right>) {
@@ -145,63 +124,113 @@ consteval bool check_joinable() {
     static_assert(always_false<Left, Right>,
                   "both inputs must have the same key type: convert one with mapside::keyed");
     return false;
-  } else if constexpr (!detail::check_records<Left, K, ValueOf<Left>>()) {
+  } else if constexpr (!detail::check_records<Left, K, L>()) {
     return false;
   } else {
-    return detail::check_keyed_records<Right, K, typename Groups::second_type::value_type>();
+    return detail::check_keyed_records<Right, K, R>();
   }
 }
 
-// `Probe` is void, or what gives the same rows as Finish without a shuffle.
-template <class Groups, class Finish, class Probe, class Left, class Right, class P, class Where>
-auto combine_two(Left& left, Right& right, P partitioner, const Where& place) {
+template <class Groups, class Left, class Right, class Finish, class P, class Where>
+auto combine_two(Left& left, Right& right, const Finish& finish, P partitioner,
+                 const Where& place) {
   using K = KeyOf<Left>;
+  using L = typename Groups::first_type::value_type;
+  using R = typename Groups::second_type::value_type;
   using B = BackendOf<Where>;
-  if constexpr (is_broadcast<Left> || (is_broadcast<Right> && std::is_void_v<Probe>)) {
-    static_assert(
-        always_false<Left>,
-        "broadcast goes around the right input of join, left_outer_join or subtract_by_key");
-  } else if constexpr (!detail::check_joinable<Left, Right, Groups>()) {
+  constexpr bool may_broadcast = requires { requires !decltype(finish.rule)::keeps_lone_right; };
+  if constexpr (is_broadcast<Left> || (is_broadcast<Right> && !may_broadcast)) {
+    static_assert(always_false<Left>,
+                  "broadcast goes around the right input of join, left_outer_join, semi_join or "
+                  "subtract_by_key");
+  } else if constexpr (!detail::check_joinable<Left, Right, L, R>()) {
     return;
   } else if constexpr (is_broadcast<Right>) {
-    auto rows = detail::broadcast_join<Probe, Left, Right>(left, right, place);
+    auto rows = detail::broadcast_join<Left, Right>(left, right, finish.rule, place);
     if constexpr (std::same_as<P, KeepPartitions>) {
       return rows;
     } else {
       return mapside::partition_by(std::move(rows), std::move(partitioner), place);
     }
   } else if constexpr (detail::check_partitioner<P, K>()) {
-    B::template require_storable<K, ValueOf<Left>, typename Groups::second_type::value_type>();
+    B::template require_storable<K, L, R, typename Finish::Output>();
     return B::session(place, [&](B& backend) {
       using Result = typename B::template Result<K, typename Finish::Output, P>;
+      const CombinePlan<K, Groups, Finish> plan{finish};
       const GroupAppender<0, Groups> left_fns{{place.memory}};
       const GroupAppender<1, Groups> right_fns{{place.memory}};
       auto lefts = detail::job_input<K, Left>(left, left_fns, false);
       auto rights = detail::job_input<K, Right>(right, right_fns, false);
-      if constexpr (may_probe<B, Probe, K, P, decltype(lefts.source), decltype(rights.source)>) {
-        if (partitioner.num_partitions() == 1 &&
-            detail::worth_probing(lefts.source.size(), rights.source.size())) {
-          auto parts = detail::probe_join<Probe, K>(backend, lefts.source, rights.source);
-          parts.stats.shuffled_records =
-              (HasLanes<decltype(rights.source)> ? 0 : rights.source.size()) + lefts.source.size();
-          return Result(std::move(parts), std::move(partitioner));
-        }
+      if constexpr (!B::limited && is_instance<Finish, JoinRows> &&
+                    std::same_as<P, HashPartitioner> && detail::is_exact_key<K>()) {
+        return Result(detail::probe_or_shuffle(backend, plan, partitioner, std::move(lefts),
+                                               std::move(rights)),
+                      partitioner);
+      } else {
+        auto parts =
+            detail::run_job(backend, plan, partitioner, std::move(lefts), std::move(rights));
+        return Result(std::move(parts), std::move(partitioner));
       }
-      auto parts = detail::run_job(backend, CombinePlan<K, Groups, Finish>{}, partitioner,
-                                   std::move(lefts), std::move(rights));
-      return Result(std::move(parts), std::move(partitioner));
     });
   }
 }
 
-template <bool KeepsLoneLeft, bool KeepsLoneRight, class Left, class Right, class P, class Where>
-auto join_two(Left& left, Right& right, P partitioner, const Where& place) {
-  using L = ValueOf<Left>;
-  using R = ValueOf<Right>;
-  using Probe = std::conditional_t<KeepsLoneRight, void, MatchedRows<L, R, KeepsLoneLeft>>;
-  return detail::combine_two<GroupsOf<Where, Left, Right>,
-                             JoinRows<L, R, KeepsLoneLeft, KeepsLoneRight>, Probe, Left, Right>(
-      left, right, std::move(partitioner), place);
+template <class Left, class Right, class Rule, class P, class Where>
+auto join_by_rule(Left& left, Right& right, const Rule& rule, P partitioner, const Where& place) {
+  using Groups =
+      std::pair<GroupOf<Where, typename Rule::Left>,
+                std::conditional_t<Rule::pairs, GroupOf<Where, typename Rule::Right>, Presence>>;
+  return detail::combine_two<Groups, Left, Right>(left, right, JoinRows<Rule>{rule},
+                                                  std::move(partitioner), place);
+}
+
+// In make_row's position: the rows are pairs.
+struct Paired {};
+
+// Anything else after a join's inputs is taken for its make_row.
+template <class P>
+concept JoinPartitioner =
+    PartitionerArgument<P> && (std::is_arithmetic_v<P> || std::same_as<P, KeepPartitions> ||
+                               requires(P& partitioner) { partitioner.num_partitions(); });
+template <class F>
+concept RowMaker = PartitionerArgument<F> && !JoinPartitioner<F>;
+
+template <class Kind, class Left, class Right, class F, class P, class Where>
+auto join_two(Left& left, Right& right, [[maybe_unused]] const F& make_row, P partitioner,
+              const Where& place) {
+  if constexpr (Misused<Left> || Misused<Right>) {
+    return;
+  } else if constexpr (std::same_as<F, Paired>) {
+    return detail::join_by_rule<Left, Right>(left, right,
+                                             PairRule<Kind, ValueOf<Left>, ValueOf<Right>>{},
+                                             std::move(partitioner), place);
+  } else if constexpr (!requires(RowArgument<Left, Kind::keeps_lone_right> a,
+                                 RowArgument<Right, Kind::keeps_lone_left> b) {
+                         requires !std::is_void_v<decltype(std::invoke(make_row, a, b))>;
+                       }) {
+    static_assert(always_false<F>,
+                  "after its inputs a join takes a partitioner, or a const-callable (not mutable) "
+                  "make_row that returns the row: it gets each value as const&, or as a const "
+                  "pointer if that side may be absent");
+  } else {
+    using Rule = MadeRule<Kind, Left, Right, F, !BackendOf<Where>::limited>;
+    static_assert(!Rule::dangles,
+                  "make_row would keep a view or pointer into a value that the join holds only for "
+                  "a while: return a type that owns its data");
+    return detail::join_by_rule<Left, Right>(left, right, Rule{{}, make_row},
+                                             std::move(partitioner), place);
+  }
+}
+
+// For semi_join and subtract_by_key.
+template <class K, class Right, class Where, class Left>
+auto default_partitioner_of_left([[maybe_unused]] const Where& place,
+                                 [[maybe_unused]] const Left& left) {
+  if constexpr (is_broadcast<Right>) {
+    return KeepPartitions{};
+  } else {
+    return detail::default_partitioner<K>(place, left);
+  }
 }
 
 // Spark's rule: the partitioner with the most partitions, the left on a tie. The result's type

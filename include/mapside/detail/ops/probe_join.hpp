@@ -1,114 +1,152 @@
-// Joins without a shuffle: the left records stream past a LookupTable of the right ones.
+// Joins without a shuffle: one side's records stream past a LookupTable of the other's.
+//
+// Whichever side is held, a key's rows are those of a shuffle, in the same order.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
-#include <optional>
-#include <span>
+#include <cstdint>
+#include <mutex>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "../base/attributes.hpp"
+#include "../base/merge_sort.hpp"
 #include "../base/sizes.hpp"
 #include "../base/traits.hpp"
 #include "../engine/job.hpp"
+#include "join_rules.hpp"
 #include "lookup_table.hpp"
 
 namespace mapside::detail {
 
-template <class In>
-struct Broadcast {
-  In table;
-};
-
-template <class In>
-inline constexpr bool is_adaptor<Broadcast<In>> = true;
-
-template <class In>
-inline constexpr bool is_broadcast = is_instance<std::remove_cvref_t<In>, Broadcast>;
-
-template <class In, class Table>
-struct InputTraits<In, Broadcast<Table>> {
-  // An adaptor that is an lvalue may be read again.
-  using Inner = std::conditional_t<std::same_as<In, Broadcast<Table>>, Table, Table&>;
-  using Key = typename InputTraits<Table>::Key;
-  using Value = typename InputTraits<Table>::Value;
-  static constexpr bool transient = InputTraits<Table>::transient;
-  static constexpr bool misused = Misused<Table>;
-
-  template <class K>
-  static auto source(In& input) {
-    return InputTraits<Inner>::template source<K>(input.table);
-  }
-};
-
-// In the partitioner's position: the rows stay where the left records are.
-struct KeepPartitions {};
-
-// The rows of one left record, given the right values of its key.
-template <class L, class R, bool KeepsLone>
-struct MatchedRows {
-  using Held = R;
-  using Right = std::conditional_t<KeepsLone, std::optional<R>, R>;
-  using Output = std::pair<L, Right>;
-
-  template <class K, class Rows, class Q, class Value>
-  MAPSIDE_ALWAYS_INLINE static void write(Rows& out, const Q& key, Value&& value,
-                                          std::span<const R> rights) {
-    if (rights.size() == 1) [[likely]] {
-      K stored = detail::own<K>(key);
-      out.emplace(std::move(stored),
-                  Output(detail::own<L>(std::forward<Value>(value)), right_of(rights[0])));
-    } else if (!rights.empty()) {
-      write_many<K>(out, detail::own<K>(key), detail::own<L>(std::as_const(value)), rights);
-    } else if constexpr (KeepsLone) {
-      K stored = detail::own<K>(key);
-      out.emplace(std::move(stored), Output(detail::own<L>(std::forward<Value>(value)), Right()));
-    }
-  }
-
-  static Right right_of(const R& right) {
-    if constexpr (KeepsLone) {
-      return Right(std::in_place, right);
-    } else {
-      return right;
-    }
-  }
-
-  template <class K, class Rows>
-  MAPSIDE_NOINLINE static void write_many(Rows& out, const K& key, const L& left,
-                                          std::span<const R> rights) {
-    const auto write_run = [&](std::size_t first, std::size_t last, Rows& rows) {
-      for (; first != last; ++first) rows.emplace(key, Output(left, right_of(rights[first])));
-    };
-    if (rights.size() < 1024) return write_run(0, rights.size(), out);
-    out.spread(rights.size(), write_run);
-  }
-};
-
-template <class L>
-struct LoneRows {
-  using Held = Ignored;
-  using Output = L;
-
-  template <class K, class Rows, class Q, class Value>
-  MAPSIDE_ALWAYS_INLINE static void write(Rows& out, const Q& key, Value&& value,
-                                          std::span<const Ignored> rights) {
-    if (!rights.empty()) return;
-    K stored = detail::own<K>(key);
-    out.emplace(std::move(stored), detail::own<L>(std::forward<Value>(value)));
-  }
-};
-
-// One worker's sink for the left records.
-template <class K, class Probe, class Rows, bool CountsRecords>
-class Prober {
+// The right values of keys that have several left ones. Their rows go left value by left value, so
+// they must wait until all have come.
+template <class V>
+class WaitingValues {
  public:
-  Prober(const LookupTable<K, typename Probe::Held>& table, Rows& out) noexcept
-      : table_(table), out_(out) {}
+  // With the position of its key's first left value.
+  using Batch = Array<std::pair<std::uint32_t, V>>;
+
+  MAPSIDE_NOINLINE void hand_in(std::size_t slice, Batch& batch) {
+    if (batch.size() == 0) return;
+    const std::lock_guard lock(mutex_);
+    slices_.push_back({slice, std::move(batch)});
+  }
+
+  // Once all are in.
+  MAPSIDE_NOINLINE void group(std::size_t positions, std::pmr::memory_resource* memory) {
+    std::vector<const Slice*> order;
+    for (const Slice& slice : slices_) order.push_back(&slice);
+    detail::merge_sort(order, [](const Slice* a, const Slice* b) { return a->number < b->number; });
+
+    auto counts = Array<std::size_t>::zeroed(order.empty() ? 0 : positions, memory);
+    for (const Slice* slice : order) {
+      for (const auto& entry : slice->batch) ++counts[entry.first];
+    }
+    groups_ = Array<Array<V>>(counts.size(), memory);
+    for (const std::size_t count : counts) groups_.emplace_back(count, memory);
+    for (const Slice* slice : order) {
+      for (auto& entry : slice->batch) groups_[entry.first].emplace_back(std::move(entry.second));
+    }
+    slices_.clear();
+  }
+
+  // For a key that has some.
+  [[nodiscard]] const Array<V>& of(ValueRun run) const noexcept { return groups_[run.first]; }
+
+ private:
+  struct Slice {
+    std::size_t number;
+    Batch batch;
+  };
+
+  std::mutex mutex_;
+  Array<Slice> slices_;
+  Array<Array<V>> groups_;
+};
+
+// What the workers of one such join share.
+template <class K, class Rule, bool HoldsLeft>
+struct Probe : Pinned {
+  using Held = std::conditional_t<HoldsLeft, typename Rule::Left, typename Rule::Right>;
+  using Passing = std::conditional_t<HoldsLeft, typename Rule::Right, typename Rule::Left>;
+  static constexpr bool keeps_lone_held =
+      HoldsLeft ? Rule::keeps_lone_left : Rule::keeps_lone_right;
+  static constexpr bool keeps_lone_passing =
+      HoldsLeft ? Rule::keeps_lone_right : Rule::keeps_lone_left;
+  static constexpr bool waits = HoldsLeft && Rule::pairs;
+  // Some rows are known only after the last passing record.
+  static constexpr bool has_tail = HoldsLeft || keeps_lone_held;
+
+  Probe(const Rule& given, Array<std::pair<K, Held>> records, const Backend& backend)
+      : rule(given),
+        memory(backend.control.memory),
+        table(std::move(records), backend),
+        matched(Array<std::atomic<bool>>::zeroed(has_tail ? table.values.size() : 0, memory)) {}
+
+  template <class Rows, class Key, class H, class P>
+  MAPSIDE_ALWAYS_INLINE void write(Rows& out, Key&& key, H&& held, P&& passing) const {
+    if constexpr (HoldsLeft) {
+      out.emplace(std::forward<Key>(key),
+                  rule.row(std::forward<H>(held), std::forward<P>(passing)));
+    } else {
+      out.emplace(std::forward<Key>(key),
+                  rule.row(std::forward<P>(passing), std::forward<H>(held)));
+    }
+  }
+
+  template <class Rows>
+  MAPSIDE_NOINLINE void write_tail(Rows& out) {
+    if constexpr (waits) waiting.group(table.values.size(), memory);
+    out.writer.begin(0, ~std::uint32_t{0});
+    out.spread(table.entries.size(), [&](std::size_t first, std::size_t last, Rows& rows) {
+      for (; first != last; ++first) {
+        const auto& [key, position] = table.entries[first];
+        const ValueRun run = table.find(key);
+        Held& held = table.values[position];
+        if (!matched[run.first].load(std::memory_order_relaxed)) {
+          if constexpr (keeps_lone_held) write(rows, key, std::move(held), Absent{});
+        } else if constexpr (waits) {
+          if (run.count == 1) continue;
+          std::size_t written = 0;
+          for (const Passing& passing : waiting.of(run)) {
+            write(rows, key, std::as_const(held), passing);
+            if (++written % 4096 == 0) rows.writer.worker.advance();
+          }
+        } else if constexpr (Rule::keeps_matched_left) {
+          write(rows, key, std::move(held), Absent{});
+        }
+      }
+    });
+  }
+
+  const Rule& rule;
+  std::pmr::memory_resource* memory;
+  LookupTable<K, Held> table;
+  Array<std::atomic<bool>> matched;  // At the position of each key's first value.
+  std::conditional_t<waits, WaitingValues<Passing>, Ignored> waiting;
+};
+
+// One worker's sink for the passing records.
+template <class K, class Rule, bool HoldsLeft, class Rows>
+class Prober {
+  using Shared = Probe<K, Rule, HoldsLeft>;
+  using Passing = typename Shared::Passing;
+
+ public:
+  Prober(Shared& probe, Rows& out, bool counts_records) noexcept
+      : probe_(probe), out_(out), counts_records_(counts_records) {}
 
   void begin_slice(std::size_t number) {
+    end_slice();
     slice_ = number;
     out_.writer.begin(lane_, slice_);
+  }
+
+  void end_slice() {
+    if constexpr (Shared::waits) probe_.waiting.hand_in(slice_, waiting_);
   }
 
   void begin_lane(std::size_t lane) {
@@ -117,132 +155,141 @@ class Prober {
 
   template <class Q, class Value>
   MAPSIDE_ALWAYS_INLINE void add(Q&& key, Value&& value) {
-    Probe::template write<K>(out_, key, std::forward<Value>(value), table_.values_of(key));
-    if (++records_ % window == 0) out_.writer.worker.advance(CountsRecords ? window : 0);
+    struct Given {
+      static Value&& value(std::remove_reference_t<Value>& given) noexcept {
+        return static_cast<Value&&>(given);
+      }
+    };
+    look_up(key, Given{}, value);
+    if (++records % window == 0) out_.writer.worker.advance(counts_records_ ? window : 0);
   }
 
   template <class Iterator, class Access>
   MAPSIDE_NOINLINE Iterator add_run(Iterator from, std::size_t count, const Access& access) {
     Iterator at = std::move(from);
+    records += count;
     while (count != 0) {
       const std::size_t run = smaller(count, window);
       for (std::size_t i = 0; i < run; ++i, ++at) {
         detail::prefetch_input(at);
         auto&& element = *at;
-        auto&& key = access.key(element);
-        Probe::template write<K>(out_, key, access.value(element), table_.values_of(key));
+        look_up(access.key(element), access, element);
       }
       count -= run;
-      out_.writer.worker.advance(CountsRecords ? run : 0);
+      out_.writer.worker.advance(counts_records_ ? run : 0);
     }
     return detail::handed_back(at);
   }
 
   void end_items(std::size_t items) const { out_.writer.worker.advance(items); }
 
+  std::size_t records = 0;
+
  private:
   static constexpr std::size_t window = 1024;
 
-  const LookupTable<K, typename Probe::Held>& table_;
-  Rows& out_;
-  std::size_t lane_ = 0;
-  std::size_t slice_ = 0;
-  std::size_t records_ = 0;
-};
-
-// The records of a join's small side. On a cluster they are the same on every rank.
-template <class K, class V, class B, class Source>
-Array<std::pair<K, V>> hold_table(B& backend, Source& source) {
-  std::size_t bytes = 0;
-  const auto weigh = [&]([[maybe_unused]] const std::pair<K, V>& record) {
-    // The records and the table that is made of them exist side by side.
-    if constexpr (B::limited) {
-      bytes += 2 * sizeof record + 2 * sizeof(K) + 24 + B::Weigher::of(record);
-      backend.hold(bytes, "the broadcast table");
+  // The value is not even computed unless a row needs it. The key may lie within it.
+  template <class Q, class Access, class Element>
+  MAPSIDE_ALWAYS_INLINE void look_up(const Q& key, [[maybe_unused]] const Access& access,
+                                     [[maybe_unused]] Element& element) {
+    const auto write = [&](const auto& held) {
+      K stored = detail::own<K>(key);
+      probe_.write(out_, std::move(stored), held, access.value(element));
+    };
+    const ValueRun run = probe_.table.find(key);
+    if (run.count == 0) {
+      if constexpr (Shared::keeps_lone_passing) write(Absent{});
+      return;
     }
-  };
-  HeldRecords<K, V> held(source, backend.control, weigh);
-
-  if constexpr (B::distributed) {
-    bool is_share = false;
-    if constexpr (HasLanes<Source>)
-      is_share = source.layout().cluster == backend.plain_layout.cluster;
-    if (backend.holds_everywhere(is_share)) {
-      backend.gather_all(held.records);
-      bytes = 0;
-      for (const auto& record : held.records) weigh(record);
-    } else {
-      backend.require_same_rows(held.records);
+    if constexpr (Shared::has_tail) {
+      // Storing again would take the cache line from the other workers.
+      std::atomic<bool>& matched = probe_.matched[run.first];
+      if (!matched.load(std::memory_order_relaxed)) matched.store(true, std::memory_order_relaxed);
+    }
+    if constexpr (Rule::pairs) {
+      if (run.count == 1) [[likely]]
+        return write(probe_.table.values[run.first]);
+      K stored = detail::own<K>(key);
+      write_many(stored, detail::own<Passing>(access.value(element)), run);
+    } else if constexpr (Rule::keeps_matched_left && !HoldsLeft) {
+      write(Absent{});
     }
   }
-  return std::move(held.records);
-}
 
-template <class Probe, class K, class B, class Lefts, class Rights>
-auto probe_join(B& backend, Lefts& lefts, Rights& rights) {
-  using Row = RowOf<K, typename Probe::Output>;
+  MAPSIDE_NOINLINE void write_many([[maybe_unused]] const K& key, Passing passing, ValueRun run) {
+    if constexpr (Shared::waits) {
+      if (waiting_.capacity() == 0) waiting_ = Waiting(16, probe_.memory);
+      waiting_.push_back({run.first, std::move(passing)});
+    } else {
+      const auto write_run = [&](std::size_t first, std::size_t last, Rows& rows) {
+        for (; first != last; ++first) {
+          probe_.write(rows, key, std::as_const(probe_.table.values[run.first + first]),
+                       std::as_const(passing));
+        }
+      };
+      if (run.count < window) return write_run(0, run.count, out_);
+      out_.spread(run.count, write_run);
+    }
+  }
+
+  using Waiting =
+      std::conditional_t<Shared::waits, typename WaitingValues<Passing>::Batch, Ignored>;
+
+  Shared& probe_;
+  Rows& out_;
+  bool counts_records_;
+  std::size_t lane_ = 0;
+  std::size_t slice_ = 0;
+  Waiting waiting_;
+};
+
+// With `keeps_lanes`, the rows lie as the records of a passing result do. Otherwise they are one
+// lane. The stats count the passing records as shuffled.
+template <bool HoldsLeft, class B, class Rule, class K, class Held, class Source>
+auto probe_join(B& backend, const Rule& rule, Array<std::pair<K, Held>> held, Source& passing,
+                [[maybe_unused]] bool keeps_lanes) {
+  using Row = RowOf<K, typename Rule::Output>;
   using Rows = RowOutput<typename B::Local, Row>;
-  const LookupTable<K, typename Probe::Held> table(
-      detail::hold_table<K, typename Probe::Held>(backend, rights), backend.plain_layout.seed,
-      backend.control.memory);
+  using Shared = Probe<K, Rule, HoldsLeft>;
+  Shared probe(rule, std::move(held), backend);
 
-  // The rows lie as the left records do. Those of a plain range are one partition.
   Layout layout{.seed = backend.plain_layout.seed};
-  if constexpr (HasLanes<Lefts>) {
-    layout = lefts.layout();
-    lefts.announce_lanes();
+  if constexpr (HasLanes<Source> && !Shared::has_tail) {
+    if (keeps_lanes) {
+      layout = passing.layout();
+      passing.announce_lanes();
+    }
   }
   if constexpr (B::distributed) layout.cluster = backend.plain_layout.cluster;
 
-  const std::size_t useful = detail::useful_threads(lefts);
-  SliceDealer dealer(lefts, backend.control.threads_for(larger(useful, 2)));
-  const RowWork work{lefts.size() == unbounded ? 0 : lefts.size(),
-                     Lefts::counts_records ? useful : 1, !Lefts::serial, nullptr,
+  const std::size_t useful = detail::useful_threads(passing);
+  SliceDealer dealer(passing, backend.control.threads_for(larger(useful, 2)));
+  const RowWork work{passing.size() == unbounded ? 0 : passing.size(),
+                     Source::counts_records ? useful : 1, !Source::serial, nullptr,
                      Progress::Phase::map};
+  std::atomic<std::size_t> records = 0;
+  std::atomic<std::size_t> reading = 0;
+  std::atomic<bool> tail_begun = false;
   PieceList rows = detail::write_rows(backend, ObjectType::of<Row>(), work, [&](RowWriter& writer) {
     Rows out{writer};
-    Prober<K, Probe, Rows, Lefts::counts_records> prober(table, out);
-    dealer.deal(writer.worker, detail::slice_reader(lefts, prober),
+    Prober<K, Rule, HoldsLeft, Rows> prober(probe, out, Source::counts_records);
+    ++reading;
+    dealer.deal(writer.worker, detail::slice_reader(passing, prober),
                 [&](std::size_t number) { prober.begin_slice(number); });
+    prober.end_slice();
+    records += prober.records;
+    // A worker gets here only when no slice is left, and one that failed stays counted.
+    if (--reading == 0 && !tail_begun.exchange(true)) {
+      if constexpr (Shared::has_tail) probe.write_tail(out);
+    }
   });
   dealer.check();
 
   Stats stats;
+  stats.shuffled_records = records;
   if constexpr (B::limited) backend.report(stats);
   return ResultParts<typename B::template Storage<Row>, typename B::LocalPlace>{
       {std::move(rows), backend}, layout, stats, backend.local_place()};
-}
-
-template <class Probe, class Left, class Right, class Where>
-auto broadcast_join(Left& left, Right& right, const Where& place) {
-  using K = KeyOf<Left>;
-  using B = BackendOf<Where>;
-  return B::session(place, [&](B& backend) {
-    auto lefts = InputTraits<Left>::template source<K>(left);
-    auto rights = InputTraits<Right>::template source<K>(right);
-    auto parts = detail::probe_join<Probe, K>(backend, lefts, rights);
-    if constexpr (HasLanes<decltype(lefts)>) {
-      return typename B::template Result<K, typename Probe::Output,
-                                         std::remove_cvref_t<decltype(lefts.partitioner())>>(
-          std::move(parts), lefts.partitioner());
-    } else {
-      return typename B::template Result<K, typename Probe::Output, HashPartitioner>(
-          std::move(parts), HashPartitioner(1));
-    }
-  });
-}
-
-// Whether a join may choose probing by itself. Equal keys must be the same in every way, since a
-// row then has its own record's key and not the first one seen.
-template <class B, class Probe, class K, class P, class Lefts, class Rights>
-inline constexpr bool may_probe =
-    !B::limited && !std::is_void_v<Probe> && (DenseKey<K> || TextKey<K>) &&
-    std::same_as<P, HashPartitioner> && !HasLanes<Lefts> && Lefts::counts_records &&
-    Rights::counts_records;
-
-// The table must stay near the cache, and be quick to build on one thread.
-inline bool worth_probing(std::size_t lefts, std::size_t rights) noexcept {
-  return lefts != unbounded && lefts >= 65536 && rights <= smaller(lefts / 32, 262144);
 }
 
 }  // namespace mapside::detail

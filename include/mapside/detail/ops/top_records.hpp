@@ -1,4 +1,4 @@
-// The n records with the greatest values.
+// The n records with the greatest values, or the greatest keys.
 #pragma once
 
 #include <cstddef>
@@ -14,6 +14,12 @@
 
 namespace mapside::detail {
 
+// A result's rows have const keys, which a vector could not assign.
+template <class T>
+struct Assignable : std::type_identity<T> {};
+template <class K, class V>
+struct Assignable<std::pair<const K, V>> : std::type_identity<std::pair<K, V>> {};
+
 // Keeps the greatest n, greatest first. before(a, b) orders two elements.
 template <class Vector, class Before>
 void keep_first(Vector& items, std::size_t n, const Before& before) {
@@ -28,11 +34,34 @@ void keep_first(Vector& items, std::size_t n, const Before& before) {
   items.swap(kept);
 }
 
+// key_before, for a rank that is offered in any form. The natural order needs no copy of a view.
+template <class Less, class T, class Offered>
+bool ranks_below([[maybe_unused]] const Less& less, const T& kept, const Offered& offered) {
+  if constexpr (natural_direction<Less, T> == 1 && std::same_as<Owned<Offered>, T> &&
+                !CString<Offered>) {
+    return !detail::is_null_key<T>(offered) &&
+           (detail::is_null_key<T>(kept) || detail::natural_less(kept, offered));
+  } else {
+    return detail::key_before(less, kept, detail::as_stored<T>(offered));
+  }
+}
+
+template <bool ByKey, class Q, class Value>
+const auto& rank_of(const Q& key, const Value& value) noexcept {
+  if constexpr (ByKey) {
+    return key;
+  } else {
+    return value;
+  }
+}
+
 // One worker's sink. Its slices come in input order, so a later record never wins a tie.
-template <class K, class V, class Less, bool CountsRecords>
+template <class K, class V, class Less, bool ByKey, bool CountsRecords>
 class TopRecords {
  public:
   struct Candidate {
+    [[nodiscard]] const auto& rank() const noexcept { return detail::rank_of<ByKey>(key, value); }
+
     K key;
     V value;
     std::size_t slice;
@@ -45,16 +74,16 @@ class TopRecords {
 
   static void trim(Candidates& candidates, std::size_t n, const Less& less) {
     detail::keep_first(candidates, n, [&](const Candidate& a, const Candidate& b) {
-      return detail::key_before(less, b.value, a.value) ||
-             (a.slice < b.slice && !detail::key_before(less, a.value, b.value));
+      return detail::key_before(less, b.rank(), a.rank()) ||
+             (a.slice < b.slice && !detail::key_before(less, a.rank(), b.rank()));
     });
   }
 
   template <class Q, class Value>
   void add(Q&& key, Value&& value) {
     if (++records_ % 4096 == 0) worker_.advance(CountsRecords ? 4096 : 0);
-    if (n_ == 0 || (trimmed_ && !detail::key_before(less_, std::as_const(best)[n_ - 1].value,
-                                                    detail::as_stored<V>(value))))
+    if (n_ == 0 || (trimmed_ && !detail::ranks_below(less_, best[n_ - 1].rank(),
+                                                     detail::rank_of<ByKey>(key, value))))
       return;
     K stored = detail::own<K>(std::forward<Q>(key));
     best.push_back({std::move(stored), detail::own<V>(std::forward<Value>(value)), slice});
@@ -74,10 +103,10 @@ class TopRecords {
   bool trimmed_ = false;
 };
 
-template <class K, class V, class B, class Source, class Less>
+template <class K, class V, bool ByKey, class B, class Source, class Less>
 std::vector<std::pair<K, V>> top_records(B& backend, Source& source, std::size_t n,
                                          const Less& less) {
-  using Top = TopRecords<K, V, Less, Source::counts_records>;
+  using Top = TopRecords<K, V, Less, ByKey, Source::counts_records>;
   const std::size_t threads = backend.control.threads_for(detail::useful_threads(source));
   SliceDealer dealer(source, threads);
   typename Top::Candidates best;
@@ -104,7 +133,8 @@ std::vector<std::pair<K, V>> top_records(B& backend, Source& source, std::size_t
     rows.emplace_back(std::move(candidate.key), std::move(candidate.value));
   if constexpr (B::distributed) backend.gather_all(rows);
   detail::keep_first(rows, n, [&](const auto& a, const auto& b) {
-    return detail::key_before(less, b.second, a.second);
+    return detail::key_before(less, detail::rank_of<ByKey>(b.first, b.second),
+                              detail::rank_of<ByKey>(a.first, a.second));
   });
   return rows;
 }

@@ -1,4 +1,4 @@
-// transform_by_key's steps: number the keys, aggregate by id, and give each record its id's answer.
+// The steps of transform_by_key and scan_by_key: number the keys, then aggregate by id.
 //
 // Ids are small integers, so the aggregation needs no second hashing of the keys.
 #pragma once
@@ -80,24 +80,63 @@ auto answers_for(const std::vector<std::uint32_t>& ids, const Result& answers,
   });
 }
 
-template <class K, class V, class Keys, class KeyOf, class Values, class ValueOf, class A>
+// Keeps a state for each id, and finishes a copy of it after each record.
+template <class V, class Records, class A>
+auto running_answers(Records& records, std::size_t groups, A aggregate, const InMemory& place) {
+  using Given = decltype(A::finish);
+  using Finish = std::conditional_t<std::same_as<Given, Identity> || is_instance<A, ReadyMade>,
+                                    Given, OwningFinish<Given>>;
+  using State = typename decltype(detail::combiner_type<Deduce, V, decltype(A::create)>())::type;
+  using Fns = Functions<V, State, decltype(A::create), decltype(A::merge_value),
+                        decltype(A::merge_combiners)>;
+  static_assert(std::is_copy_constructible_v<State>,
+                "scan_by_key finishes a copy of the combiner for each record, so the combiner must "
+                "be copyable");
+  if constexpr (std::is_copy_constructible_v<State> && Fns::check()) {
+    const Fns fns{std::move(aggregate.create), std::move(aggregate.merge_value),
+                  std::move(aggregate.merge_combiners)};
+    const Finish finish{std::move(aggregate.finish)};
+    const Control control(place);
+    // Ids come in order of first appearance.
+    Array<State> states(groups, place.memory);
+    std::vector<std::remove_cvref_t<std::invoke_result_t<const Finish&, State>>> answers;
+    answers.reserve(records.size());
+    for (const auto& [id, element] : records) {
+      if (answers.size() % 4096 == 0) control.check_cancelled();
+      if (id == states.size()) {
+        states.emplace_back(fns.create((*records.value_of)(element)));
+      } else {
+        fns.merge_value(states[id], (*records.value_of)(element));
+      }
+      answers.push_back(std::invoke(finish, State(std::as_const(states[id]))));
+    }
+    return answers;
+  }
+}
+
+template <bool Scans, class K, class V, class Keys, class KeyOf, class Values, class ValueOf,
+          class A>
 auto transform_columns(Keys& keys, const KeyOf& key_of, Values& values, const ValueOf& value_of,
                        A aggregate, const InMemory& place) {
   Numbering<K, Keys, KeyOf> numbering(keys, key_of, place);
   numbering.template run<false>();
   auto rows = mapside::zip(numbering.ids, values);
   NumberedRecords<decltype(rows), V, ValueOf> records{rows, detail::address_of(value_of)};
-  return detail::answers_for(
-      numbering.ids, mapside::aggregate_by_key(records, std::move(aggregate), place), place);
+  if constexpr (Scans) {
+    return detail::running_answers<V>(records, numbering.groups, std::move(aggregate), place);
+  } else {
+    return detail::answers_for(
+        numbering.ids, mapside::aggregate_by_key(records, std::move(aggregate), place), place);
+  }
 }
 
-template <class In, class A>
+template <bool Scans, class In, class A>
 auto transform(In& records, A aggregate, const InMemory& place) {
   using K = KeyOf<In>;
   using V = ValueOf<In>;
   constexpr bool copies = std::is_copy_constructible_v<V>;
   if constexpr (copies && std::ranges::forward_range<In>) {
-    return detail::transform_columns<K, V>(
+    return detail::transform_columns<Scans, K, V>(
         records, [](const auto& record) -> decltype(auto) { return detail::member<0>(record); },
         records, [](const auto& record) -> decltype(auto) { return detail::member<1>(record); },
         std::move(aggregate), place);
@@ -108,14 +147,15 @@ auto transform(In& records, A aggregate, const InMemory& place) {
     const auto calling = [](const auto& f) {
       return [&f](const auto& element) -> decltype(auto) { return std::invoke(f, element); };
     };
-    return detail::transform_columns<K, V>(records.range, calling(records.key_of), records.range,
-                                           calling(records.value_of), std::move(aggregate), place);
+    return detail::transform_columns<Scans, K, V>(records.range, calling(records.key_of),
+                                                  records.range, calling(records.value_of),
+                                                  std::move(aggregate), place);
   } else {
     auto source = InputTraits<In>::template source<K>(records);
     HeldRecords<K, V> held(source, Control(place));
     // Pointers, since a row of zip would hold a copy of a small record, or a const one.
     auto pointers = std::views::iota(held.records.begin(), held.records.end());
-    return detail::transform_columns<K, V>(
+    return detail::transform_columns<Scans, K, V>(
         pointers, [](const std::pair<K, V>* record) -> const K& { return record->first; }, pointers,
         [](std::pair<K, V>* record) -> V&& { return std::move(record->second); },
         std::move(aggregate), place);

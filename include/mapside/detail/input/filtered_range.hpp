@@ -1,0 +1,259 @@
+// Filtered: the elements of a range that pass a test, which runs once for each.
+//
+// It is a single-pass range, so that nothing reads it twice. Workers still share it, through a
+// reader (see elements.hpp) that wraps the range's own.
+#pragma once
+
+#include <cstddef>
+#include <iterator>
+#include <memory>
+#include <optional>
+#include <ranges>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "../base/array.hpp"
+#include "../base/attributes.hpp"
+#include "../base/invoke.hpp"
+#include "../base/prefetch.hpp"
+#include "../base/sizes.hpp"
+#include "../base/traits.hpp"
+#include "../base/tuning.hpp"
+#include "elements.hpp"
+
+namespace mapside::detail {
+
+// Walks the elements that an array of pointers leads to.
+template <class T>
+struct ChosenIterator {
+  using value_type = std::remove_cv_t<T>;
+  using difference_type = std::ptrdiff_t;
+
+  MAPSIDE_ALWAYS_INLINE T& operator*() const noexcept { return **at; }
+  MAPSIDE_ALWAYS_INLINE ChosenIterator& operator++() noexcept {
+    ++at;
+    return *this;
+  }
+  ChosenIterator operator++(int) noexcept { return {at++}; }
+  friend bool operator==(ChosenIterator, ChosenIterator) = default;
+
+  T* const* at = nullptr;
+};
+
+template <class Inner, class Keep>
+class FilteredElements {
+  // An item's records are not known, so it must be worth a task: a block of the range's elements.
+  static constexpr bool in_blocks = Inner::counts_elements && !Inner::serial;
+
+ public:
+  static constexpr bool serial = Inner::serial;
+  static constexpr bool counts_elements = Inner::counts_elements && serial;
+  static constexpr bool transient = Inner::transient;
+
+  struct Slice {
+    std::vector<typename Inner::Slice> parts;
+    std::size_t items = 0;
+  };
+
+  FilteredElements(Inner inner, const Keep& keep, std::size_t block)
+      : inner_(std::move(inner)), keep_(detail::address_of(keep)), block_(in_blocks ? block : 1) {}
+
+  [[nodiscard]] std::size_t size() const {
+    return inner_.size() == unbounded ? unbounded : blocks_in(inner_.size());
+  }
+
+  // Only the range's last block may be short, or the items would not add up to size().
+  Slice take(std::size_t items) {
+    Slice slice;
+    std::size_t taken = 0;
+    std::size_t wanted = items > unbounded / block_ ? unbounded : items * block_;
+    do {
+      const std::size_t given = slice.parts.emplace_back(inner_.take(wanted)).items;
+      if (given == 0) {
+        slice.parts.pop_back();
+        break;
+      }
+      taken += given;
+      wanted = block_ - taken % block_;
+    } while (wanted != block_);
+    slice.items = blocks_in(taken);
+    return slice;
+  }
+
+  template <class Visit>
+  void read(Slice& slice, const Visit& visit) const {
+    for (auto& part : slice.parts) {
+      inner_.read(part,
+                  [&](auto at, std::size_t count) { return choose(std::move(at), count, visit); });
+    }
+  }
+
+  template <class Visit>
+  void read_each(Slice& slice, const Visit& visit) const {
+    inner_.read_each(slice.parts.front(), [&]<class Element>(Element&& element) {
+      if (passes(element)) visit(std::forward<Element>(element));
+    });
+  }
+
+ private:
+  static constexpr std::size_t batch = 256;
+
+  [[nodiscard]] std::size_t blocks_in(std::size_t elements) const noexcept {
+    return elements / block_ + (elements % block_ == 0 ? 0 : 1);
+  }
+
+  template <class Element>
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE bool passes(const Element& element) const {
+    return static_cast<bool>(detail::invoke(*keep_, element));
+  }
+
+  template <class Iterator, class Visit>
+  Iterator choose(Iterator at, std::size_t count, const Visit& visit) const {
+    using Reference = decltype(*at);
+    using Element = std::remove_reference_t<Reference>;
+    if constexpr (std::is_reference_v<Reference>) {
+      Element* chosen[batch];
+      while (count != 0) {
+        std::size_t found = 0;
+        // No branch depends on the test, whose outcome may be as good as random.
+        for (std::size_t left = smaller(count, batch); left != 0; --left, --count, ++at) {
+          detail::prefetch_input(at);
+          auto&& element = *at;
+          chosen[found] = detail::address_of(element);
+          found += static_cast<std::size_t>(passes(element));
+        }
+        if (found != 0) visit(ChosenIterator<Element>{chosen}, found);
+      }
+    } else {
+      Array<std::remove_const_t<Element>> chosen(smaller(count, batch));
+      for (; count != 0; chosen.clear()) {
+        for (std::size_t left = smaller(count, batch); left != 0; --left, --count, ++at) {
+          auto element = *at;
+          if (passes(element)) chosen.emplace_back(std::move(element));
+        }
+        if (chosen.size() != 0) visit(chosen.begin(), chosen.size());
+      }
+    }
+    return at;
+  }
+
+  Inner inner_;
+  const Keep* keep_;
+  std::size_t block_;
+};
+
+// One pass, on one thread. Copies share their position.
+template <class Range, class Keep>
+class FilteredIterator {
+  using Given = std::ranges::range_reference_t<Range>;
+  static constexpr bool computed = !std::is_reference_v<Given>;
+
+ public:
+  using value_type = std::ranges::range_value_t<Range>;
+  using reference = std::conditional_t<computed, Given&, Given>;
+  using pointer = std::add_pointer_t<reference>;
+  using difference_type = std::ptrdiff_t;
+  using iterator_category = std::input_iterator_tag;
+
+  FilteredIterator() = default;
+  FilteredIterator(Range& range, const Keep& keep) : pass_(std::make_shared<Pass>(range, keep)) {
+    settle();
+  }
+
+  reference operator*() const noexcept { return static_cast<reference>(*pass_->element); }
+  pointer operator->() const noexcept { return detail::address_of(*pass_->element); }
+
+  FilteredIterator& operator++() {
+    ++pass_->at;
+    settle();
+    return *this;
+  }
+  void operator++(int) { ++*this; }
+
+  friend bool operator==(const FilteredIterator&, const FilteredIterator&) = default;
+
+ private:
+  struct Pass {
+    Pass(Range& range, const Keep& test)
+        : at(std::ranges::begin(range)), end(std::ranges::end(range)), keep(test) {}
+
+    std::ranges::iterator_t<Range> at;
+    std::ranges::sentinel_t<Range> end;
+    const Keep& keep;
+    std::conditional_t<computed, std::optional<std::remove_reference_t<Given>>, pointer> element{};
+  };
+
+  void settle() {
+    for (Pass& pass = *pass_; pass.at != pass.end; ++pass.at) {
+      if constexpr (computed) {
+        pass.element.emplace(*pass.at);
+      } else {
+        auto&& element = *pass.at;
+        pass.element = detail::address_of(element);
+      }
+      if (detail::invoke(pass.keep, std::as_const(*pass.element))) return;
+    }
+    pass_.reset();
+  }
+
+  std::shared_ptr<Pass> pass_;
+};
+
+// As elements_of. A filtered range's items are then `block` of the elements that it tests.
+template <class Range>
+auto elements_in_blocks(Range& range, [[maybe_unused]] std::size_t block) {
+  if constexpr (requires { range.mapside_elements(block); }) {
+    return range.mapside_elements(block);
+  } else {
+    return detail::elements_of(range);
+  }
+}
+
+// Range is an lvalue reference, or a type that this object owns.
+template <class Range, class Keep>
+struct Filtered {
+  using Iterator = FilteredIterator<std::remove_reference_t<Range>, Keep>;
+
+  [[nodiscard]] Iterator begin() { return {range, keep}; }
+  [[nodiscard]] Iterator end() noexcept { return {}; }
+  [[nodiscard]] auto begin() const
+    requires std::ranges::input_range<const Range>
+  {
+    return decltype(end())(range, keep);
+  }
+  [[nodiscard]] auto end() const noexcept
+    requires std::ranges::input_range<const Range>
+  {
+    return FilteredIterator<std::remove_reference_t<const Range>, Keep>();
+  }
+
+  [[nodiscard]] auto mapside_elements(std::size_t block = tuning.window) {
+    return FilteredElements(detail::elements_in_blocks(range, block), keep, block);
+  }
+  [[nodiscard]] auto mapside_elements(std::size_t block = tuning.window) const
+    requires std::ranges::input_range<const Range>
+  {
+    return FilteredElements(detail::elements_in_blocks(range, block), keep, block);
+  }
+
+  Range range;
+  Keep keep;
+};
+
+template <class Range, class Plain = std::remove_cvref_t<Range>>
+struct UnfilteredType : std::type_identity<Range> {};
+
+// The range beneath any filters, as an lvalue unless it ends with Range. The elements are its own,
+// so it decides how long they last and whether they may be moved.
+template <class Range>
+using Unfiltered = typename UnfilteredType<Range>::type;
+
+template <class Range, class Inner, class Keep>
+struct UnfilteredType<Range, Filtered<Inner, Keep>> {
+  using Seen =
+      std::conditional_t<std::is_const_v<std::remove_reference_t<Range>>, const Inner, Inner>;
+  using type = Unfiltered<std::conditional_t<std::is_lvalue_reference_v<Range>, Seen&, Seen>>;
+};
+
+}  // namespace mapside::detail

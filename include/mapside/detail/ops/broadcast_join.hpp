@@ -1,0 +1,93 @@
+// A join whose right side the caller has marked as a table.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include "../base/traits.hpp"
+#include "../engine/job.hpp"
+#include "probe_join.hpp"
+
+namespace mapside::detail {
+
+template <class In>
+struct Broadcast {
+  In table;
+};
+
+template <class In>
+inline constexpr bool is_adaptor<Broadcast<In>> = true;
+
+template <class In>
+inline constexpr bool is_broadcast = is_instance<std::remove_cvref_t<In>, Broadcast>;
+
+template <class In, class Table>
+struct InputTraits<In, Broadcast<Table>> {
+  // An adaptor that is an lvalue may be read again.
+  using Inner = std::conditional_t<std::same_as<In, Broadcast<Table>>, Table, Table&>;
+  using Key = typename InputTraits<Table>::Key;
+  using Value = typename InputTraits<Table>::Value;
+  static constexpr bool transient = InputTraits<Table>::transient;
+  static constexpr bool misused = Misused<Table>;
+  static constexpr bool values_stay = ValuesStay<Inner>;
+
+  template <class K>
+  static auto source(In& input) {
+    return InputTraits<Inner>::template source<K>(input.table);
+  }
+};
+
+// In the partitioner's position: the rows stay where the left records are.
+struct KeepPartitions {};
+
+// The records of a join's small side. On a cluster they are the same on every rank.
+template <class K, class V, class B, class Source>
+Array<std::pair<K, V>> hold_table(B& backend, Source& source) {
+  std::size_t bytes = 0;
+  const auto weigh = [&]([[maybe_unused]] const std::pair<K, V>& record) {
+    // The records and the table that is made of them exist side by side.
+    if constexpr (B::limited) {
+      bytes += 2 * sizeof record + 2 * sizeof(K) + 24 + B::Weigher::of(record);
+      backend.hold(bytes, "the broadcast table");
+    }
+  };
+  HeldRecords<K, V> held(source, backend.control, weigh);
+
+  if constexpr (B::distributed) {
+    bool is_share = false;
+    if constexpr (HasLanes<Source>)
+      is_share = source.layout().cluster == backend.plain_layout.cluster;
+    if (backend.holds_everywhere(is_share)) {
+      backend.gather_all(held.records);
+      bytes = 0;
+      for (const auto& record : held.records) weigh(record);
+    } else {
+      backend.require_same_rows(held.records);
+    }
+  }
+  return std::move(held.records);
+}
+
+template <class Left, class Right, class Rule, class Where>
+auto broadcast_join(Left& left, Right& right, const Rule& rule, const Where& place) {
+  using K = KeyOf<Left>;
+  using B = BackendOf<Where>;
+  return B::session(place, [&](B& backend) {
+    auto lefts = InputTraits<Left>::template source<K>(left);
+    auto rights = InputTraits<Right>::template source<K>(right);
+    auto parts = detail::probe_join<false>(
+        backend, rule, detail::hold_table<K, typename Rule::Right>(backend, rights), lefts, true);
+    parts.stats.shuffled_records = 0;
+    if constexpr (HasLanes<decltype(lefts)>) {
+      return typename B::template Result<K, typename Rule::Output,
+                                         std::remove_cvref_t<decltype(lefts.partitioner())>>(
+          std::move(parts), lefts.partitioner());
+    } else {
+      return typename B::template Result<K, typename Rule::Output, HashPartitioner>(
+          std::move(parts), HashPartitioner(1));
+    }
+  });
+}
+
+}  // namespace mapside::detail

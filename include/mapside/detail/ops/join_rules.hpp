@@ -1,0 +1,179 @@
+// What each kind of join makes of its two sides. A Rule has
+//
+//   Left, Right, Output     how each side's values are held, and a row's value
+//   pairs                   a row for each pairing of a key's values; or else
+//   keeps_matched_left      a row for each left value whose key is on the right
+//   keeps_lone_left, keeps_lone_right   a row for each value whose key is not on the other side
+//   row(left, right)        either may be Absent, a view, or a part of the input
+//   pass(value, last_use)   a held value, as an argument for row
+#pragma once
+
+#include <concepts>
+#include <functional>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include "../base/attributes.hpp"
+#include "../base/invoke.hpp"
+#include "../base/traits.hpp"
+#include "../input/input_traits.hpp"
+#include "../input/zip_iterator.hpp"
+#include "../keys/views.hpp"
+
+namespace mapside::detail {
+
+struct Absent {};
+
+template <class T>
+concept IsAbsent = std::same_as<std::remove_cvref_t<T>, Absent>;
+
+// semi_join, and without Matched subtract_by_key.
+template <class L, bool Matched>
+struct LeftRule {
+  using Left = L;
+  using Right = Ignored;
+  using Output = L;
+  static constexpr bool pairs = false;
+  static constexpr bool keeps_matched_left = Matched;
+  static constexpr bool keeps_lone_left = !Matched;
+  static constexpr bool keeps_lone_right = false;
+
+  template <class Value>
+  MAPSIDE_ALWAYS_INLINE static L row(Value&& left, Absent /*right*/) {
+    return detail::own<L>(std::forward<Value>(left));
+  }
+};
+
+template <bool KeepsLoneLeft, bool KeepsLoneRight>
+struct JoinKind {
+  static constexpr bool pairs = true;
+  static constexpr bool keeps_matched_left = false;
+  static constexpr bool keeps_lone_left = KeepsLoneLeft;
+  static constexpr bool keeps_lone_right = KeepsLoneRight;
+};
+
+template <class Kind, class L, class R>
+struct PairRule : Kind {
+  static_assert(std::is_copy_constructible_v<L> && std::is_copy_constructible_v<R>,
+                "a join copies each value into every row that it matches: use cogroup for "
+                "move-only values, or pass a make_row");
+
+  using Left = L;
+  using Right = R;
+  using Output = std::pair<std::conditional_t<Kind::keeps_lone_right, std::optional<L>, L>,
+                           std::conditional_t<Kind::keeps_lone_left, std::optional<R>, R>>;
+
+  template <class A, class B>
+  MAPSIDE_ALWAYS_INLINE static Output row(A&& left, B&& right) {
+    return Output(column<L, Kind::keeps_lone_right>(std::forward<A>(left)),
+                  column<R, Kind::keeps_lone_left>(std::forward<B>(right)));
+  }
+
+  template <class Value, class V = std::remove_const_t<Value>>
+  static V pass(Value& value, bool last_use) {
+    return last_use ? V(std::move(value)) : V(std::as_const(value));
+  }
+
+ private:
+  template <class V, bool MayBeAbsent, class Value>
+  MAPSIDE_ALWAYS_INLINE static decltype(auto) column([[maybe_unused]] Value&& value) {
+    if constexpr (IsAbsent<Value>) {
+      return std::optional<V>();
+    } else if constexpr (MayBeAbsent) {
+      return std::optional<V>(std::in_place, column<V, false>(std::forward<Value>(value)));
+    } else if constexpr (std::same_as<std::remove_cvref_t<Value>, V>) {
+      return std::forward<Value>(value);
+    } else {
+      return detail::own<V>(std::forward<Value>(value));
+    }
+  }
+};
+
+// A value that stays where the caller has it.
+template <class V>
+class Lent {
+ public:
+  explicit Lent(const V& value) noexcept : value_(detail::address_of(value)) {}
+  explicit Lent(const V&& temporary) = delete;
+
+  [[nodiscard]] const V& get() const noexcept { return *value_; }
+
+ private:
+  const V* value_;
+};
+
+template <class T, class V>
+concept PointsAt = PointsInto<T, V> || detail::any_part<Exactly<const V*>, T, V>();
+
+// One input, as make_row gets it.
+template <class In, bool MayBeAbsent>
+using RowArgument = std::conditional_t<MayBeAbsent, const ValueOf<In>*, const ValueOf<In>&>;
+
+// A small value is quicker to carry than to come back to, unless the row may refer to it.
+template <class In, class Made, bool InMemory, class V = ValueOf<In>>
+concept LendsToRow =
+    InMemory && ValuesStay<In> && (!FitsRegisters<V> || HoldsView<Made> || PointsAt<Made, V>);
+
+template <class Kind, class LeftIn, class RightIn, class F, bool InMemory>
+struct MadeRule : Kind {
+  using L = ValueOf<LeftIn>;
+  using R = ValueOf<RightIn>;
+  using Made = std::remove_cvref_t<
+      std::invoke_result_t<const F&, RowArgument<LeftIn, Kind::keeps_lone_right>,
+                           RowArgument<RightIn, Kind::keeps_lone_left>>>;
+  static constexpr bool lends_left = LendsToRow<LeftIn, Made, InMemory>;
+  static constexpr bool lends_right = LendsToRow<RightIn, Made, InMemory>;
+
+  using Left = std::conditional_t<lends_left, Lent<L>, L>;
+  using Right = std::conditional_t<lends_right, Lent<R>, R>;
+  using Output = std::conditional_t<
+      lends_left && lends_right, Made,
+      std::conditional_t<InMemory,
+                         Outliving<Made, std::pair<std::conditional_t<lends_left, Ignored, L>,
+                                                   std::conditional_t<lends_right, Ignored, R>>>,
+                         Owned<Made>>>;
+  static constexpr bool dangles = (!lends_left && (ViewInto<Output, L> || PointsAt<Output, L>)) ||
+                                  (!lends_right && (ViewInto<Output, R> || PointsAt<Output, R>));
+
+  // What make_row returns may refer to a converted argument, which lasts as long as the expression.
+  template <class A, class B>
+  MAPSIDE_ALWAYS_INLINE Output row(const A& left, const B& right) const {
+    return detail::own<Output>(detail::invoke(make_row,
+                                              argument<L, Kind::keeps_lone_right>(whole<L>(left)),
+                                              argument<R, Kind::keeps_lone_left>(whole<R>(right))));
+  }
+
+  template <class Value>
+  static const Value& pass(const Value& value, bool /*last_use*/) noexcept {
+    return value;
+  }
+
+  const F& make_row;
+
+ private:
+  template <class V, class Value>
+  MAPSIDE_ALWAYS_INLINE static decltype(auto) whole(const Value& value) {
+    if constexpr (IsAbsent<Value>) {
+      return Absent{};
+    } else if constexpr (std::same_as<Value, Lent<V>>) {
+      return value.get();
+    } else {
+      return detail::as_stored<V>(value);
+    }
+  }
+
+  template <class V, bool MayBeAbsent, class Value>
+  MAPSIDE_ALWAYS_INLINE static std::conditional_t<MayBeAbsent, const V*, const V&> argument(
+      [[maybe_unused]] const Value& value) noexcept {
+    if constexpr (IsAbsent<Value>) {
+      return nullptr;
+    } else if constexpr (MayBeAbsent) {
+      return detail::address_of(value);
+    } else {
+      return value;
+    }
+  }
+};
+
+}  // namespace mapside::detail

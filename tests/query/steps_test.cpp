@@ -1,0 +1,185 @@
+// filtered, top_by, reversed and scan_by_key.
+#include <algorithm>
+#include <atomic>
+#include <fstream>
+#include <map>
+#include <mapside/csv.hpp>
+#include <mapside/mapside.hpp>
+#include <memory>
+#include <optional>
+#include <random>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "support/catch.hpp"
+#include "support/scratch_directory.hpp"
+#include "support/shrunk_engine.hpp"
+
+namespace query_steps {
+
+namespace agg = mapside::agg;
+using mapside::filtered;
+using mapside::keyed;
+using mapside::members;
+using mapside::reversed;
+
+struct Row {
+  int id;
+  int total;
+  std::string name;
+  std::optional<int> day;
+
+  friend bool operator==(const Row&, const Row&) = default;
+};
+
+std::vector<Row> make_rows(int count) {
+  std::mt19937 random(7);
+  const auto below = [&](unsigned limit) { return static_cast<int>(random() % limit); };
+  std::vector<Row> rows;
+  for (int i = 0; i < count; ++i) {
+    rows.push_back({i, below(9), "a name that needs the heap " + std::to_string(below(20)),
+                    below(5) == 0 ? std::nullopt : std::optional(below(30))});
+  }
+  return rows;
+}
+
+using Numbers = std::vector<std::pair<int, int>>;
+using Groups = std::map<int, std::vector<int>>;
+
+template <class In>
+Groups grouped(In&& records) {
+  Groups groups;
+  for (const auto& [key, value] : mapside::partition_by(std::forward<In>(records), {.threads = 3}))
+    groups[key].push_back(value);
+  return groups;
+}
+
+TEST_CASE("filtered tests each element once, in any range", "[query]") {
+  const ShrunkEngine engine;
+  const int count = GENERATE(0, 1, 32, 3001);
+  Numbers records;
+  std::vector<int> keys;
+  std::vector<int> values;
+  Groups expected;
+  const ScratchDirectory directory;
+  const auto path = directory.path() / "numbers.csv";
+  std::ofstream file(path);
+  file << "key,value\n";
+  for (int i = 0; i < count; ++i) {
+    records.emplace_back(keys.emplace_back(i * 7 % 101), values.emplace_back(i));
+    file << keys.back() << ',' << i << '\n';
+    if (i % 3 != 1) expected[keys.back()].push_back(i);
+  }
+  file.close();
+
+  std::atomic<int> calls = 0;
+  const auto keep = [&](const auto& record) { return ++calls, std::get<1>(record) % 3 != 1; };
+  const auto check = [&](const Groups& found) {
+    CHECK((found == expected));
+    CHECK(calls.exchange(0) == count);
+  };
+  const auto kept = filtered(records, keep);
+  check(grouped(kept));
+  check(grouped(filtered(mapside::columns(keys, values), keep)));
+  check(grouped(filtered(mapside::from_csv<int, int>(path, "key", "value"), keep)));
+  check(grouped(mapside::concat(filtered(Numbers(), keep), kept)));
+
+  Groups looped;
+  for (const auto& [key, value] : filtered(mapside::columns(keys, values), keep))
+    looped[key].push_back(value);
+  check(looped);
+  CHECK(std::ssize(Numbers(kept.begin(), kept.end())) == count - (count + 1) / 3);
+  calls = 0;
+
+  // The rows of a result are shuffled anew, since a filter has no partitioner.
+  const auto result = mapside::partition_by(records, mapside::HashPartitioner{5});
+  const auto again = mapside::partition_by(filtered(result, keep));
+  CHECK(again.num_partitions() == 1);
+  CHECK(again.stats().shuffled_records == again.size());
+  CHECK(again.lookup(0) == Groups(expected)[0]);
+}
+
+TEST_CASE("filtered leaves an lvalue whole, moves from an rvalue, and owns passing views",
+          "[query]") {
+  std::vector<std::unique_ptr<int>> boxes;
+  for (const int number : {3, 8, 5, 9}) boxes.push_back(std::make_unique<int>(number));
+  const auto best =
+      mapside::top_by(filtered(std::move(boxes), [](const auto& box) { return *box != 9; }), 1,
+                      [](const auto& box) { return *box; });
+  CHECK(*best.at(0) == 8);
+
+  const ScratchDirectory directory;
+  const auto path = directory.path() / "words";
+  std::ofstream(path) << "pear\n# zebra\nfig\napple\n";
+  const auto is_word = [](std::string_view line) { return !line.starts_with('#'); };
+  const std::vector<std::string> first{"apple", "fig"};
+  CHECK(mapside::top_by(filtered(mapside::lines(path), is_word), 2, reversed(std::identity{})) ==
+        first);
+
+  std::istringstream text("pear #zebra fig apple");
+  auto once = filtered(std::ranges::istream_view<std::string>(text), is_word);
+  CHECK(mapside::top_by(once, 2, reversed(std::identity{})) == first);
+
+  std::vector<std::string> words = first;
+  CHECK(mapside::top_by(filtered(words, is_word), 1, &std::string::size).at(0) == "apple");
+  CHECK(words == first);
+}
+
+TEST_CASE("top_by orders by several columns, each its own way, and the earlier wins", "[query]") {
+  const ShrunkEngine engine;
+  const std::vector<Row> rows = make_rows(3000);
+  std::vector<Row> expected = rows;
+  std::ranges::stable_sort(expected, [](const Row& a, const Row& b) {
+    return std::tuple(-a.total, a.name, a.day.value_or(99)) <
+           std::tuple(-b.total, b.name, b.day.value_or(99));
+  });
+  const auto rank = members(&Row::total, reversed(&Row::name), reversed(&Row::day));
+
+  std::vector<int> sorted;
+  for (const auto& row : mapside::sort_by_key(keyed(rows, reversed(rank), &Row::id)))
+    sorted.push_back(row.second);
+  CHECK(std::ranges::equal(sorted, expected, {}, {}, &Row::id));
+
+  for (const std::size_t n : {5000U, 700U, 1U, 0U}) {
+    expected.resize(std::min(n, expected.size()));
+    CHECK((mapside::top_by(rows, n, rank, {.threads = 3}) == expected));
+  }
+}
+
+TEST_CASE("reversed ranks in aggregates, where null is still skipped", "[query]") {
+  const std::vector<Row> rows = make_rows(500);
+  const auto answers = mapside::aggregate_by_key(
+      keyed(rows, &Row::total),
+      agg::all(agg::max_by(reversed(&Row::day), &Row::id), agg::min_by(&Row::day, &Row::id),
+               agg::sorted_by(reversed(&Row::name), &Row::name)));
+  CHECK(answers.size() == 9);
+  for (const auto& [total, answer] : answers) {
+    CHECK(std::get<0>(answer) == std::get<1>(answer));
+    CHECK(std::ranges::is_sorted(std::get<2>(answer), std::greater<>{}));
+  }
+}
+
+TEST_CASE("scan_by_key answers over each key's records so far", "[query]") {
+  const std::vector<Row> rows = make_rows(2000);
+  using Answer = std::tuple<std::size_t, std::int64_t, std::optional<int>>;
+  std::map<std::string, Answer> so_far;
+  std::vector<Answer> expected;
+  for (const Row& row : rows) {
+    auto& [count, sum, latest] = so_far[row.name];
+    expected.emplace_back(++count, sum += row.total, latest = std::max(latest, row.day));
+  }
+  const auto running = agg::all(agg::count(), agg::sum(&Row::total), agg::max(&Row::day));
+  CHECK((mapside::scan_by_key(keyed(rows, &Row::name), running) == expected));
+  expected.resize(100);
+  const auto early = filtered(rows, [](const Row& row) { return row.id < 100; });
+  CHECK((mapside::scan_by_key(keyed(early, &Row::name), running) == expected));
+
+  const agg::Aggregate joined{[](int digit) { return std::to_string(digit); },
+                              [](std::string& text, int digit) { text += std::to_string(digit); },
+                              std::plus<>{}};
+  CHECK(mapside::scan_by_key(Numbers{{7, 1}, {2, 2}, {7, 3}}, joined) ==
+        std::vector<std::string>{"1", "2", "13"});
+}
+
+}  // namespace query_steps
