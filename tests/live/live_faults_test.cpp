@@ -141,6 +141,42 @@ TEST_CASE("a ready-made aggregate in a Live keeps its earlier records when an ad
   check_failed_adds(agg::exact_sum(), std::vector{1e-90, 1e-30, 1e30, 1e90, -1e90, -1e30, -1e-30});
 }
 
+TEST_CASE("a failed add leaves a Live's distinct values each there once") {
+  // Few enough to be held inline, long enough to allocate, and then repeats.
+  std::vector<std::string> texts;
+  for (int i = 0; i < 40; ++i) texts.emplace_back(20, static_cast<char>('a' + i % 20));
+  check_failed_adds(agg::distinct_count(), texts);
+
+  // A hash that throws while the first values move to a table.
+  std::vector<Fragile<true>> keys;
+  for (int i = 0; i < 8; ++i) keys.emplace_back(i);
+  for (long event = 0;; ++event) {
+    auto kinds = mapside::live<int, Fragile<true>>(agg::distinct_count());
+    for (std::size_t i = 0; i < 7; ++i) kinds.add(0, keys[i]);
+    if (!fails_at(event, [&] { kinds.add(0, keys[7]); })) break;
+    for (std::size_t i = 0; i < 7; ++i) kinds.add(0, keys[i]);
+    REQUIRE(kinds.lookup(0) == 7U);
+  }
+}
+
+TEST_CASE("a failed add leaves no half of its value in a Live") {
+  std::vector<std::pair<std::string, std::string>> rows;
+  for (const std::size_t size : {20U, 50U})
+    rows.emplace_back(std::string(size, 'a'), std::string(size, 'b'));
+  check_failed_adds(agg::last(), rows);
+}
+
+TEST_CASE("a Live reads a key before it moves the value that holds it") {
+  using Visit = std::pair<std::string, int>;
+  auto latest = mapside::live<std::string, Visit>(agg::last());
+  for (const int number : {1, 2}) {
+    Visit visit{"/cart", number};
+    const std::string& route = visit.first;
+    latest.add(route, std::move(visit));
+  }
+  CHECK(as_map(latest.take()) == std::map<std::string, Visit>{{"/cart", {"/cart", 2}}});
+}
+
 TEST_CASE("a Live's memory stays flat through a day of windows, and take gives it back") {
   auto counts = mapside::live<int, int>(agg::count());
   counts.add(0, 0);

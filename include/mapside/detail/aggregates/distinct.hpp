@@ -159,12 +159,13 @@ class InlineValues<T> {
 };
 
 // A few values cost no allocation but this object's own. They move to the table when more arrive.
+// Each is in one place, even if that move throws part-way.
 template <class T>
 class HeapValues {
  public:
   template <class Item>
   MAPSIDE_ALWAYS_INLINE void insert(Item&& item) {
-    if (table_.empty()) return insert_among_few(std::forward<Item>(item));
+    if (few_size_ != 0 || table_.empty()) return insert_among_few(std::forward<Item>(item));
     table_.try_emplace(std::forward<Item>(item));
   }
 
@@ -188,7 +189,7 @@ class HeapValues {
     for (std::size_t i = 0; i < few_size_; ++i) {
       if (detail::keys_equal<T>(*few_[i], item)) return;
     }
-    if (few_size_ < few_.size()) {
+    if (table_.empty() && few_size_ < few_.size()) {
       few_[few_size_].emplace(detail::own<T>(std::forward<Item>(item)));
       ++few_size_;
       return;
@@ -259,9 +260,11 @@ class ValueSet {
   }
 
   MAPSIDE_NOINLINE void move_to_heap() {
-    HeapValues<T>& values = boxed_.get_or_create();
+    Boxed<HeapValues<T>> filled;
+    HeapValues<T>& values = filled.get_or_create();
     InlineValues<T>::for_each(inline_,
                               [&](auto&& value) { values.insert(detail::move_if<true>(value)); });
+    boxed_ = std::move(filled);
   }
 
   InlineValues<T> inline_;

@@ -57,8 +57,9 @@ struct SelectFold : BasicFold<Made> {
         state = SelectFold::create(std::forward<Item>(item));
       }
     } else if (SelectFold::replaces(state, item)) {
+      // An assignment that throws would leave parts of two values, unless it is a string's.
       if constexpr (std::same_as<std::remove_cvref_t<Item>, State> &&
-                    std::is_assignable_v<State&, Item>) {
+                    (std::is_nothrow_assignable_v<State&, Item> || is_string<State>)) {
         state = std::forward<Item>(item);
       } else {
         state = detail::own<State>(std::forward<Item>(item));

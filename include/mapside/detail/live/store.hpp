@@ -14,6 +14,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -125,9 +126,17 @@ class LiveStore : Pinned {
  private:
   template <class Q, class Value>
   MAPSIDE_ALWAYS_INLINE void add_to(Table& table, Q&& key, Value&& value) const {
-    table.change_value(
-        std::forward<Q>(key), [&] { return steps_.create(std::forward<Value>(value)); },
-        [&](State& state) { steps_.add(state, std::forward<Value>(value)); });
+    if constexpr (std::is_reference_v<Value> || std::is_trivially_copyable_v<Value>) {
+      table.change_value(
+          std::forward<Q>(key), [&] { return steps_.create(std::forward<Value>(value)); },
+          [&](State& state) { steps_.add(state, std::forward<Value>(value)); });
+    } else if (const auto entry = table.find(key); entry != table.end()) {
+      steps_.add(entry->second, std::forward<Value>(value));
+    } else {
+      // The key may lie within the value.
+      Key stored = detail::own<Key>(std::forward<Q>(key));
+      table.try_emplace(std::move(stored), steps_.create(std::forward<Value>(value)));
+    }
   }
 
   template <class Q, class Value>
