@@ -36,6 +36,13 @@ int class_of(const Edge& edge) { return edge.first.number + edge.second.number; 
 bool operator==(const Edge& a, const Edge& b) { return class_of(a) == class_of(b); }
 bool operator<(const Edge& a, const Edge& b) { return class_of(a) < class_of(b); }
 
+// Has its own equality, and no hash.
+using Shades = std::pair<Shade, Shade>;
+
+bool operator==(const Shades& a, const Shades& b) {
+  return a.first == b.first && a.second == b.second;
+}
+
 struct HashOfClass {
   std::size_t operator()(const auto& key) const { return static_cast<std::size_t>(class_of(key)); }
 };
@@ -175,6 +182,12 @@ TEST_CASE("a user's operators on a pair are called", "[own]") {
           .lookup(0)
           .at(0);
   CHECK((least.first.number == 2 && kinds == 3 && about == 3));
+}
+
+TEST_CASE("a pair with no hash of its own goes by content", "[own]") {
+  AppendOnlyMap<Shades, int> counts;
+  for (const Shade shade : {Shade::grey, Shade::red, Shade::gray}) ++counts[{shade, Shade::red}];
+  CHECK((counts.size() == 2 && counts.at({Shade::grey, Shade::red}) == 2));
 }
 
 TEST_CASE("a view is null if its owner is, also inside an optional", "[own]") {

@@ -52,7 +52,7 @@ consteval KeyFaults faults_of_key() {
   } else {
     KeyFaults faults;
     if constexpr (OverloadsEqual<K>) {
-      faults.no_hash = !StdHashable<K>;
+      return faults;
     } else if constexpr (Optional<K> || Sequence<K>) {
       faults = detail::faults_of_key<std::remove_cv_t<typename K::value_type>, Enclosing...>();
     } else if constexpr (Product<K>) {

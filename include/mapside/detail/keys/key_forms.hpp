@@ -22,6 +22,12 @@ template <class K>
 concept CustomEqual = requires(const K& key) { KeyTraits<K>::equal(key, key); };
 template <class K>
 concept CustomNull = requires(const K& key) { KeyTraits<K>::is_null(key); };
+template <class K>
+concept StdHashable = requires(const K& key) { std::hash<K>{}(key); };
+
+// A table cannot follow an operator== that has no hash to match, so such a shape goes by content.
+template <class K>
+concept OverloadsEqual = DeclaresEqual<K> && (CustomHash<K> || StdHashable<K>);
 
 // The one test for a shortcut that takes a number, an enum or a string as its bits. A shortcut that
 // looks into a pair or the like must ask it of the whole, and of each part.
@@ -49,8 +55,6 @@ concept WideInteger = false;
 template <class K>
 concept HashedByContent =
     std::is_arithmetic_v<K> || is_string<K> || (StandardShape<K> && !OverloadsEqual<K>);
-template <class K>
-concept StdHashable = requires(const K& key) { std::hash<K>{}(key); };
 
 // What ByMembers::hash takes besides the key, so that a seed reaches the members. A hash of the
 // user's own in a derived KeyTraits hides that overload.

@@ -41,9 +41,6 @@ template <class K, bool InStruct = false, class Q>
 MAPSIDE_ALWAYS_INLINE inline std::uint64_t hash_key(const Q& key, std::uint64_t salt) {
   static_assert(CustomHash<K> || !CustomEqual<K> || !HashedByContent<K>,
                 "KeyTraits<K> overrides equal, so it must also override hash");
-  static_assert(CustomHash<K> || !OverloadsEqual<K> || StdHashable<K>,
-                "this key type has its own operator==, so it needs a hash to match: specialise "
-                "std::hash for it");
   if (detail::is_null_key<K>(key)) return hash_word(golden_ratio, salt);
   if constexpr (HashedByMembers<K>) {
     return KeyTraits<K>::hash(detail::as_stored<K>(key), Salt{salt});
@@ -54,7 +51,7 @@ MAPSIDE_ALWAYS_INLINE inline std::uint64_t hash_key(const Q& key, std::uint64_t 
   } else if constexpr (!SameShape<Q, K>) {
     const K stored = detail::own<K>(key);
     return [&] { return detail::hash_key<K, InStruct>(stored, salt); }();
-  } else if constexpr (OverloadsEqual<K> && StdHashable<K>) {
+  } else if constexpr (OverloadsEqual<K>) {
     return detail::hash_word(std::hash<K>{}(detail::as_stored<K>(key)), salt);
   } else if constexpr (std::is_arithmetic_v<K>) {
     return detail::hash_number(key, salt);

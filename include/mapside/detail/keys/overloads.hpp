@@ -24,7 +24,7 @@ template <class T>
 concept StandardShape = Optional<T> || Product<T> || Sequence<T>;
 
 template <class T>
-concept OverloadsEqual = (StandardShape<T> || std::is_enum_v<T>) && requires(ConvertsTo<T> a) {
+concept DeclaresEqual = (StandardShape<T> || std::is_enum_v<T>) && requires(ConvertsTo<T> a) {
   operator==(a, a);
 } && !requires(Beside<T> a) { operator==(a, a); };
 
