@@ -2,6 +2,7 @@
 // string's own bytes, so AddressSanitizer sees any that dangles.
 #include <map>
 #include <mapside/mapside.hpp>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,6 +19,11 @@ using detail::ValueOf;
 struct Row {
   int order;
   std::string mode;
+};
+
+struct Verdict {
+  std::string_view label;
+  std::size_t count;
 };
 
 const std::string air(40, 'a');
@@ -118,6 +124,21 @@ TEST_CASE("a view of the combiner that finish returns is stored as a string", "[
       [](const std::string& all) { return std::string_view(all).substr(40); }};
   CHECK(aggregate_by_key(make_modes(), tail).lookup(1) == std::vector{sea});
   CHECK(transform_by_key(make_modes(), agg::all(tail)).at(0) == std::tuple(sea));
+}
+
+TEST_CASE("a label that numbers choose is kept as it is", "[views]") {
+  static constexpr const char* many = "many";
+  const auto verdict = [](const Ints& all) { return Verdict{many, all.size()}; };
+  const auto label = [](const Ints& /*all*/) { return many; };
+  CHECK(detail::OwningFinish<decltype(verdict)>{verdict}(Ints{1, 2}).label.data() == many);
+  CHECK(detail::OwningFinish<decltype(label)>{label}(Ints{1, 2}) == many);
+
+  static_assert(!detail::ViewInto<Verdict, std::pair<int, CompactBuffer<double>>>);
+  static_assert(detail::ViewInto<Verdict, std::vector<Row>> &&
+                detail::ViewInto<Verdict, std::vector<std::byte>> &&
+                detail::ViewInto<std::span<const int>, Ints>);
+  static_assert(std::same_as<detail::Outliving<const char*, Ints>, const char*>);
+  static_assert(std::same_as<detail::Outliving<const char*, std::shared_ptr<Row>>, std::string>);
 }
 
 }  // namespace views_tests
