@@ -36,7 +36,7 @@ class Result {
   using mapside_result = typename Engine::LocalPlace;
   using Parts = ResultParts<typename Engine::template Storage<Row>, mapside_result>;
 
-  Result(Parts parts, P partitioner)
+  Result(Parts&& parts, P partitioner)
       : parts_(std::move(parts)), partitioner_(std::move(partitioner)) {}
 
   [[nodiscard]] std::size_t size() const noexcept { return parts_.rows.size(); }
@@ -199,7 +199,7 @@ class Result {
   // Calls produce(row, output) for every row, in parallel, keeping each row's lane.
   template <class Out, class Produce>
   auto rewrite(bool one_to_one, const Produce& produce) const {
-    return Engine::session(parts_.place, [&](Engine& backend) {
+    return Engine::session(static_cast<const mapside_result&>(parts_.place), [&](Engine& backend) {
       const auto& rows = parts_.rows;
       const auto pieces = static_cast<std::size_t>(rows.end_marker() - rows.first_piece());
       PieceList written = detail::write_rows(
@@ -223,7 +223,7 @@ class Result {
       Stats stats;
       if constexpr (Engine::limited) backend.report(stats);
       return typename Engine::template Result<K, Out, P>(
-          {{std::move(written), backend}, parts_.layout, stats, parts_.place}, partitioner_);
+          {std::move(written), parts_.layout, stats, backend}, partitioner_);
     });
   }
 

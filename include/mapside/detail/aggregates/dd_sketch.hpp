@@ -33,7 +33,9 @@ class DdSketch {
   static constexpr std::size_t longest_list = 32;
   static constexpr std::int64_t infinite_exponent = 2047 + 64;
 
-  using Bucket = std::pair<std::int64_t, std::uint64_t>;  // Its index and its count.
+  // It depends on Real so that only a program with a sketch compiles the containers below.
+  using Count = std::enable_if_t<std::is_floating_point_v<Real>, std::uint64_t>;
+  using Bucket = std::pair<std::int64_t, Count>;  // Its index and its count.
 
  public:
   using mapside_state = DdSketch;
@@ -143,7 +145,7 @@ class DdSketch {
     counts.get_or_create()[index] = count;
     for (const std::int64_t listed : list_) ++(*counts)[listed];
     counts_ = std::move(counts);
-    list_ = CompactBuffer<std::int64_t>();
+    list_ = CompactBuffer<std::make_signed_t<Count>>();
   }
 
   [[nodiscard]] std::vector<Bucket> sorted_buckets() const {
@@ -164,8 +166,8 @@ class DdSketch {
     return buckets;
   }
 
-  CompactBuffer<std::int64_t> list_;  // The bucket of each value, until there are counts.
-  Boxed<AppendOnlyMap<std::int64_t, std::uint64_t>> counts_;
+  CompactBuffer<std::make_signed_t<Count>> list_;  // The bucket of each value, until there are counts.
+  Boxed<AppendOnlyMap<std::int64_t, Count>> counts_;
 };
 
 // The parameters are the fraction and the relative error.

@@ -24,7 +24,7 @@ class Array {
         data_(capacity == 0 ? nullptr : allocator_.allocate(capacity)),
         capacity_(capacity) {}
 
-  static Array zeroed(std::size_t size, std::pmr::memory_resource* memory = nullptr) {
+  MAPSIDE_NOINLINE static Array zeroed(std::size_t size, std::pmr::memory_resource* memory = nullptr) {
     Array result(size, memory);
     for (std::size_t i = 0; i < size; ++i) ::new (static_cast<void*>(result.data_ + i)) T();
     result.size_ = size;
@@ -38,12 +38,15 @@ class Array {
         capacity_(std::exchange(other.capacity_, 0)) {}
 
   Array& operator=(Array&& other) noexcept {
-    Array taken(std::move(other));
-    std::swap(allocator_.memory, taken.allocator_.memory);
-    std::swap(data_, taken.data_);
-    std::swap(size_, taken.size_);
-    std::swap(capacity_, taken.capacity_);
+    Array(std::move(other)).swap(*this);
     return *this;
+  }
+
+  void swap(Array& other) noexcept {
+    std::swap(allocator_.memory, other.allocator_.memory);
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
   }
 
   Array(const Array&) = delete;
@@ -67,7 +70,7 @@ class Array {
     if (capacity <= capacity_) return;
     Array bigger(capacity, allocator_.memory);
     for (T& earlier : *this) bigger.emplace_back(std::move(earlier));
-    *this = std::move(bigger);
+    swap(bigger);
   }
 
   T& push_back(T element) {

@@ -74,6 +74,12 @@ MAPSIDE_NOINLINE inline void* allocate_pages(std::size_t bytes, std::size_t alig
   return ::operator new(bytes);
 }
 
+MAPSIDE_NOINLINE inline void* allocate_array(std::size_t count, std::size_t size, std::size_t alignment,
+   std::pmr::memory_resource* memory) {
+  if (static_cast<double>(count) * static_cast<double>(size) > static_cast<double>(unbounded / 2)) throw std::bad_alloc();
+  return allocate_pages(count * size, alignment, memory);
+}
+
 MAPSIDE_NOINLINE inline void free_pages(void* pages, std::size_t bytes, std::size_t alignment,
                                         std::pmr::memory_resource* memory) noexcept {
   if (memory != nullptr) return memory->deallocate(pages, bytes, alignment);
@@ -100,8 +106,7 @@ struct PageAllocator {
   PageAllocator(const PageAllocator<U>& other) noexcept : memory(other.memory) {}
 
   T* allocate(std::size_t count) {
-    if (count > unbounded / 2 / element_bytes()) throw std::bad_alloc();
-    return static_cast<T*>(allocate_pages(count * element_bytes(), alignof(T), memory));
+    return static_cast<T*>(allocate_array(count, element_bytes(), alignof(T), memory));
   }
   void deallocate(T* pages, std::size_t count) noexcept {
     detail::free_pages(pages, count * element_bytes(), alignof(T), memory);

@@ -47,13 +47,23 @@ class Backend : Pinned {
   // Few enough that scattering stays in the cache, and enough that each lane's table does. `bytes`
   // is the input's, or unbounded. Where lanes are compacted, they have fewer keys than records. It
   // must not depend on the thread count.
-  static std::size_t cache_sized_lanes(std::size_t bytes, bool compacts) noexcept {
+  MAPSIDE_NOINLINE static std::size_t cache_sized_lanes(std::size_t bytes, bool compacts) noexcept {
     if (bytes == unbounded) return tuning.cached_lanes;
     if (bytes <= 8 * tuning.lane_bytes) return 1;
     const std::size_t lanes = bytes / tuning.lane_bytes;
     return larger(smaller(lanes, tuning.cached_lanes),
                   compacts ? smaller(lanes / 32, 2 * tuning.cached_lanes)
                            : smaller(lanes / 8, tuning.most_lanes));
+  }
+
+  // With about so many lanes, or else one for each partition.
+  [[nodiscard]] MAPSIDE_NOINLINE Layout layout_for(std::size_t partitions, std::size_t lanes) const noexcept {
+    Layout layout = plain_layout;
+    layout.partitions = partitions;
+    layout.bucket_bits = Layout::bits_for(lanes, partitions);
+    // Under a limit, too many partitions are refused instead.
+    while (spill == nullptr && layout.lanes() > tuning.most_lanes) ++layout.partition_shift;
+    return layout;
   }
 
   static MapLimits unlimited(std::size_t workers, std::size_t tables) noexcept {

@@ -51,6 +51,22 @@ inline std::size_t keys_within(std::size_t bytes, std::size_t entry_bytes) noexc
   return larger(slots - slots / 8, 1);
 }
 
+struct TableSize {
+  std::size_t slots;
+  std::size_t keys;
+};
+
+// For about `wanted` keys but no more than `limit`, and at least the `held` that there are.
+MAPSIDE_NOINLINE inline TableSize table_size(std::size_t wanted, std::size_t limit, std::size_t held,
+                                             std::size_t slot_bytes) noexcept {
+  const std::size_t keys = larger(smaller(wanted, limit), larger(held, 7));
+  // While the table is small, half-empty groups are cheaper than the probes that they avoid.
+  const std::size_t sparse = std::bit_ceil(2 * keys);
+  if (sparse * slot_bytes <= cached_table_bytes && sparse - sparse / 8 < limit) return {sparse, sparse / 2};
+  const std::size_t slots = std::bit_ceil(larger(keys + (keys + 6) / 7, group_size));
+  return {slots, slots - slots / 8};
+}
+
 // What a CombineTable shares with the code that steers it.
 struct TableControls {
   Meter& meter;
@@ -87,18 +103,15 @@ class CombineTable {
   }
 
   // This table must be new.
-  void take_over(CombineTable& other) noexcept {
+  MAPSIDE_NOINLINE void take_over(CombineTable& other) noexcept {
     MapAccess::replace(map_, other.map_);
-    std::swap(order_, other.order_);
-    std::swap(texts_, other.texts_);
-    other.room_ = 0;
+    order_.swap(other.order_);
+    if constexpr (TextKey<K>) texts_.swap(other.texts_);
   }
 
   // Spares a small input the steps of growth, with memory that the heap usually has at hand.
   void expect(std::size_t records) {
-    if (map_.capacity() != 0) return;
-    const std::size_t keys = detail::smaller(records, 32 * kibibyte / sizeof(Entry));
-    rebuild(Slots::capacity_for(smaller(keys + keys / 2, key_limit_)));
+    if (map_.capacity() == 0) rebuild(smaller(records, 32 * kibibyte / sizeof(Entry)));
   }
 
   template <class Q, class Value, class Fns>
@@ -170,7 +183,7 @@ class CombineTable {
   }
 
   // The key must be absent.
-  MAPSIDE_NOINLINE void add_new_combiner(std::uint64_t hash, Key&& key, C&& combiner) {
+  MAPSIDE_ALWAYS_INLINE void add_new_combiner(std::uint64_t hash, Key&& key, C&& combiner) {
     if constexpr (B::limited) {
       if (size() >= key_limit_ && controls.overflow != nullptr) {
         if (!controls.overflow->is_writing(ItemKind::combiner))
@@ -204,7 +217,8 @@ class CombineTable {
   }
 
   [[nodiscard]] MAPSIDE_NOINLINE TableWeight weigh() const {
-    TableWeight weight{.keys = texts_.bytes()};
+    TableWeight weight;
+    if constexpr (TextKey<K>) weight.keys = texts_.bytes();
     if constexpr (combiners_grow || (owns_memory && !TextKey<K>)) {
       for_each_entry([&](const Entry& entry) {
         if constexpr (!TextKey<K>) weight.keys += B::Weigher::of(entry.first);
@@ -231,7 +245,7 @@ class CombineTable {
   }
 
   MAPSIDE_NOINLINE void write_combiner(LaneWriter& out, Key&& key, C&& combiner) const {
-    const std::size_t lane = out.router.lane<K>(hash_stored(key), key);
+    const std::size_t lane = out.router.lane<K>(out.router.has_one_lane() ? 0 : hash_stored(key), key);
     detail::put_item<B, K, C>(out, lane, std::move(key), std::move(combiner));
   }
 
@@ -246,7 +260,8 @@ class CombineTable {
   // Keeps the first `kept` entries, moves the others to the overflow, and freezes the table.
   void shed(std::size_t kept) {
     begin_combiners(*controls.overflow, size() - kept);
-    const TextStore old_texts = std::exchange(texts_, TextStore(controls.memory));
+    Texts old_texts(controls.memory);
+    if constexpr (TextKey<K>) texts_.swap(old_texts);
     Array<Entry*> keepers(kept);
     for (Entry* const entry : order_) {
       if (keepers.size() == kept) {
@@ -256,9 +271,9 @@ class CombineTable {
         keepers.emplace_back(entry);
       }
     }
-    order_ = std::move(keepers);
+    order_.swap(keepers);
     key_limit_ = kept;
-    rebuild(Slots::capacity_for(kept));
+    rebuild(kept);
   }
 
   MAPSIDE_NOINLINE void clear() {
@@ -267,12 +282,13 @@ class CombineTable {
     map_.clear();
     order_.clear();
     if constexpr (TextKey<K>) texts_.clear();
-    if (oversized) rebuild(group_size);
+    if (oversized) rebuild(0);
   }
 
   TableControls controls;
 
  private:
+  using Texts = std::conditional_t<TextKey<K>, TextStore, Ignored>;
   using Allocator = PageAllocator<Entry>;
   using Map = AppendOnlyMap<Key, C, KeyHash<K>, KeyEqual<K>, Allocator>;
   using Slots = MapAccess::SlotsOf<Map>;
@@ -311,6 +327,7 @@ class CombineTable {
     const std::uint64_t salt = controls.salt;
     const auto index = MapAccess::index(map_);
     for (Iterator at = from; count != 0; --count, ++at) {
+      detail::prefetch_input(at);
       auto&& element = *at;
       const std::uint64_t hash = *hashes++ = detail::hash_of<K>(access.key(element), salt);
       const auto* const slot = index.likely_slot(hash);
@@ -354,27 +371,20 @@ class CombineTable {
 
   MAPSIDE_NOINLINE void make_room() {
     if (size() + 1 >= key_limit_) controls.meter.alarm();
-    if (size() < order_.capacity()) return;
-    const std::size_t wanted =
-        detail::larger(group_size, map_.capacity() * (map_.capacity() < 8192 ? 4 : 2));
-    rebuild(key_limit_ < wanted && key_limit_ > size()
-                ? detail::smaller(wanted, Slots::capacity_for(key_limit_))
-                : wanted);
+    if (size() == order_.capacity()) rebuild(larger(size(), 4) * (size() < 4096 ? 4 : 2));
   }
 
-  MAPSIDE_NOINLINE void rebuild(std::size_t capacity) {
-    Map map(Slots::room_in(capacity), {}, {}, Allocator(controls.memory));
-    // While the table is small, half-empty groups are cheaper than the probes that they avoid.
-    const bool sparse = capacity * sizeof(typename Slots::Slot) < cached_table_bytes &&
-                        Slots::room_in(capacity) < key_limit_;
-    Array<Entry*> order(detail::larger(size(), sparse ? capacity / 2 : Slots::room_in(capacity)),
-                        controls.memory);
+  // With room for about so many keys.
+  MAPSIDE_NOINLINE void rebuild(std::size_t keys) {
+    const TableSize next = table_size(keys, size() < key_limit_ ? key_limit_ : unbounded, size(), sizeof(typename Slots::Slot));
+    Map map(Slots::room_in(next.slots), {}, {}, Allocator(controls.memory));
+    Array<Entry*> order(next.keys, controls.memory);
     for_each_entry([&](Entry& entry) {
       order.emplace_back(detail::address_of(MapAccess::insert_absent(
           map, hash_stored(entry.first), detail::take_key(entry), std::move(entry.second))));
     });
     MapAccess::replace(map_, map);
-    order_ = std::move(order);
+    order_.swap(order);
     set_key_limit(key_limit_);
   }
 
@@ -382,7 +392,7 @@ class CombineTable {
   Array<Entry*> order_;
   std::size_t room_ = 0;  // The lesser of the key limit and what fits without growth.
   std::size_t key_limit_ = unbounded;
-  TextStore texts_;
+  Texts texts_;
 };
 
 }  // namespace mapside::detail

@@ -50,9 +50,9 @@ class DenseTable : Pinned {
     if (cells >= taken_.size()) {
       // The next task's range may be a little wider.
       const std::size_t room = cells + cells / 32;
-      combiners_ = Array<C>(room, memory);
-      occupants_ = Array<Occupant>(room, memory);
-      taken_ = Array<bool>::zeroed(room + 1, memory);
+      Array<C>(room, memory).swap(combiners_);
+      Array<Occupant>(room, memory).swap(occupants_);
+      Array<bool>::zeroed(room + 1, memory).swap(taken_);
     }
     cells_ = cells;
   }

@@ -19,7 +19,7 @@ namespace mapside::detail {
 
 // What the steps share, without the types.
 struct Job : Pinned {
-  Job(Backend& means, const Router& routes, std::size_t inputs) noexcept
+  MAPSIDE_NOINLINE Job(Backend& means, const Router& routes, std::size_t inputs) noexcept
       : backend(means),
         router(routes),
         own_shuffle(means.pool, means.spill, {routes.layout().lanes(), inputs}) {}
@@ -38,6 +38,12 @@ struct Job : Pinned {
     }
   }
 
+  // The map side has kept its table, which is then the only lane.
+  MAPSIDE_NOINLINE void skip_shuffle() {
+    note(RarePath::kept_table);
+    router = Router(backend.plain_layout);
+  }
+
   MAPSIDE_NOINLINE PieceList reduce(const ObjectType& row, bool may_be_costly,
                                     FunctionRef<void(RowWriter&)> work) {
     const std::size_t lanes = router.layout().lanes();
@@ -48,6 +54,8 @@ struct Job : Pinned {
                                  may_be_costly, shuffle},
                                 work);
     shuffle->check_all_read();
+    result_layout = router.layout();
+    result_layout.partition_shift = 0;
     return rows;
   }
 
@@ -56,6 +64,7 @@ struct Job : Pinned {
   Shuffle own_shuffle;
   Shuffle* shuffle = &own_shuffle;  // On a cluster, what has arrived takes its place.
   std::size_t records_in_place = 0;
+  Layout result_layout;
   Stats stats;
 };
 
@@ -208,11 +217,8 @@ PartsOf<B, Plan> reduce_job(B& backend, Job& job, const Plan& plan, [[maybe_unus
 
   bool may_be_costly = Plan::may_be_costly;
   if constexpr (!std::is_null_pointer_v<Kept>) {
-    if (kept->table.size() != 0) {
-      note(RarePath::kept_table);
-      job.router = Router(backend.plain_layout);
-      may_be_costly = may_be_costly && kept->table.size() > 1;
-    }
+    if (kept->table.size() != 0) job.skip_shuffle();
+    may_be_costly = may_be_costly && kept->table.size() != 1;
   }
 
   RowMover mover{};
@@ -228,10 +234,8 @@ PartsOf<B, Plan> reduce_job(B& backend, Job& job, const Plan& plan, [[maybe_unus
     });
   });
 
-  Layout layout = job.router.layout();
-  layout.partition_shift = 0;
   if constexpr (B::limited) backend.report(job.stats);
-  return {{std::move(rows), backend}, layout, job.stats, backend.local_place()};
+  return {std::move(rows), job.result_layout, job.stats, backend};
 }
 
 template <class Plan, class B, class P, class... Inputs>

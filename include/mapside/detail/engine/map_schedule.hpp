@@ -123,7 +123,7 @@ class MapSchedule : Pinned {
   }
 
   // After the last task. Returns the records or combiners that left the map side.
-  std::size_t finish() const {
+  [[nodiscard]] MAPSIDE_NOINLINE std::size_t finish() const {
     tally_.check();
     if (head_ != cut_ || queued_ != 0)
       fail<std::logic_error>("mapside: internal error: a task's records never reached the shuffle");

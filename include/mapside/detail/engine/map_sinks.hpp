@@ -140,11 +140,11 @@ class TableMapper final : public Mapper {
 template <class B, class K, class V, bool Hashes>
 struct Scatter {
   template <class Q, class Value>
-  MAPSIDE_ALWAYS_INLINE static void one(LaneWriter& out, const Router& router, std::uint64_t salt,
+  MAPSIDE_ALWAYS_INLINE static void one(LaneWriter& out, std::uint64_t salt,
                                         Q&& key, Value&& value) {
     std::uint64_t hash = 0;
     if constexpr (Hashes) hash = detail::hash_of<K>(key, salt);
-    const std::size_t lane = router.lane<K>(hash, key);
+    const std::size_t lane = out.router.lane<K>(hash, key);
     detail::put_item<B, K, V>(out, lane, detail::in_key_form<K>(std::forward<Q>(key), hash),
                               std::forward<Value>(value));
   }
@@ -153,13 +153,12 @@ struct Scatter {
   MAPSIDE_NOINLINE static Iterator run(LaneWriter& out, std::uint64_t salt, Iterator from,
                                        std::size_t count, const Access& given) {
     const Access access = given;
-    const Router router = out.router;
     Iterator at = std::move(from);
     for (; count != 0; --count, ++at) {
       detail::prefetch_input(at);
       auto&& element = *at;
       auto&& key = access.key(element);
-      one(out, router, salt, std::forward<decltype(key)>(key), access.value(element));
+      one(out, salt, std::forward<decltype(key)>(key), access.value(element));
     }
     return detail::handed_back(at);
   }
@@ -182,7 +181,7 @@ class MapSink {
   MAPSIDE_ALWAYS_INLINE void add(Q&& key, Value&& value) {
     if constexpr (has_dense && !has_range) side_.leave_codes();
     if (!has_table || side_.route == Route::scatter) {
-      Pass::one(side_, side_.router, salt_, std::forward<Q>(key), std::forward<Value>(value));
+      Pass::one(side_, salt_, std::forward<Q>(key), std::forward<Value>(value));
     } else if (!has_range || side_.route == Route::table) {
       if constexpr (has_table)
         side_.table.add(std::forward<Q>(key), std::forward<Value>(value), fns_);

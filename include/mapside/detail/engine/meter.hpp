@@ -61,7 +61,7 @@ class Meter {
   }
 
   // and ends by setting the next.
-  void review_within(std::size_t records) noexcept {
+  MAPSIDE_NOINLINE void review_within(std::size_t records) noexcept {
     stride_ = left_ = bounded(gap_ - smaller(gap_, since_weighed_), 1, records);
     alarmed_ = false;
   }

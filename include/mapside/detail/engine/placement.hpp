@@ -71,13 +71,9 @@ Layout choose_layout(B& backend, const P& partitioner, const Inputs&... inputs) 
         bytes, inputs.source)),
    ...);
 
-  Layout layout = backend.plain_layout;
-  layout.partitions =
-      checked_partition_count(static_cast<std::size_t>(partitioner.num_partitions()));
-  const std::size_t lanes = backend.lanes_for(
-      bytes, layout.partitions, (!keeps_every_value<typename Inputs::Functions> && ...));
-  if constexpr (Plan::hashes) layout.bucket_bits = Layout::bits_for(lanes, layout.partitions);
-  while (!B::limited && layout.lanes() > tuning.most_lanes) ++layout.partition_shift;
+  const std::size_t partitions = checked_partition_count(static_cast<std::size_t>(partitioner.num_partitions()));
+  const std::size_t lanes = backend.lanes_for(bytes, partitions, (!keeps_every_value<typename Inputs::Functions> && ...));
+  Layout layout = backend.layout_for(partitions, Plan::hashes ? lanes : 1);
 
   // Adopting the lanes of the largest partitioned input lets it be read where it lies. They must be
   // nearly as many as were wanted. A cluster's must be the same on every rank.

@@ -50,7 +50,7 @@ inline const Piece* piece_at(const Piece* first, const Piece* end_marker,
 class PieceList {
  public:
   explicit PieceList(Destroy destroy = nullptr) noexcept : destroy_(destroy) {}
-  PieceList(PieceList&&) noexcept = default;
+  MAPSIDE_NOINLINE PieceList(PieceList&&) noexcept = default;
   PieceList(const PieceList&) = delete;
   PieceList& operator=(const PieceList&) = delete;
 
@@ -75,7 +75,7 @@ class PieceList {
 
   MAPSIDE_NOINLINE void adopt(PieceList& other) {
     if (pieces_.size() == 0) {
-      std::swap(pieces_, other.pieces_);
+      pieces_.swap(other.pieces_);
     } else {
       pieces_.reserve(pieces_.size() + other.pieces_.size() + 1);
       for (const Piece& piece : other.pieces_) pieces_.emplace_back(piece);

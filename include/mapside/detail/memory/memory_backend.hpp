@@ -67,7 +67,7 @@ class MemoryBackend final : public Backend {
     return cache_sized_lanes(bytes, compacts);
   }
 
-  [[nodiscard]] MAPSIDE_NOINLINE InMemory local_place() const {
+  [[nodiscard]] InMemory local_place() const {
     return {.threads = place_.threads, .executor = place_.executor, .memory = place_.memory};
   }
 

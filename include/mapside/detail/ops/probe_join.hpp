@@ -289,7 +289,7 @@ auto probe_join(B& backend, const Rule& rule, Array<std::pair<K, Held>> held, So
   stats.shuffled_records = records;
   if constexpr (B::limited) backend.report(stats);
   return ResultParts<typename B::template Storage<Row>, typename B::LocalPlace>{
-      {std::move(rows), backend}, layout, stats, backend.local_place()};
+      std::move(rows), layout, stats, backend};
 }
 
 }  // namespace mapside::detail

@@ -26,8 +26,7 @@ struct Layout {
   }
 
   [[nodiscard]] std::size_t bucket(std::uint64_t hash) const noexcept {
-    return static_cast<std::size_t>(hash >> (64 - max_bucket_bits)) >>
-           (max_bucket_bits - bucket_bits);
+    return static_cast<std::size_t>(hash >> 1 >> (63 - bucket_bits));
   }
 
   // The most bits that give no more than `lanes` lanes.
@@ -56,16 +55,10 @@ class Router {
 
   template <class K, class P>
   static Router of(const P& partitioner, const Layout& layout) noexcept {
-    Router router(layout, 0);
-    router.partitioner_ = detail::address_of(partitioner);
-    router.ask_ = [](const void* asked, const void* key) {
-      return static_cast<std::size_t>(
-          static_cast<const P*>(asked)->partition(*static_cast<const K*>(key)));
+    const Ask ask = [](const void* asked, const void* key) {
+      return static_cast<std::size_t>(static_cast<const P*>(asked)->partition(*static_cast<const K*>(key)));
     };
-    // HashPartitioner ignores the seed, so only without one does it go by the hash that is at hand.
-    router.by_hash_ = std::same_as<P, HashPartitioner> && layout.seed == 0;
-    if (std::same_as<P, HashPartitioner> && layout.partitions == 1) router.first_lane_ = 0;
-    return router;
+    return Router(layout, detail::address_of(partitioner), ask, std::same_as<P, HashPartitioner>);
   }
 
   // Into `lanes` lanes, by bits of the hash that no smaller depth has used.
@@ -82,6 +75,8 @@ class Router {
   [[nodiscard]] const Layout& layout() const noexcept { return layout_; }
   [[nodiscard]] bool knows_partition() const noexcept { return first_lane_ != unbounded; }
 
+  [[nodiscard]] bool has_one_lane() const noexcept { return knows_partition() && layout_.bucket_bits == 0; }
+
   // For records that are already in their partition: the partitioner is not asked again.
   void assume_partition(std::size_t partition) noexcept {
     first_lane_ = layout_.first_lane_of(partition);
@@ -90,31 +85,35 @@ class Router {
   // `key` is a K, or converts to one.
   template <class K, class Q>
   [[nodiscard]] MAPSIDE_ALWAYS_INLINE std::size_t lane(std::uint64_t hash, const Q& key) const {
-    if (knows_partition()) [[likely]]
-      return first_lane_ | layout_.bucket(hash);
-    const std::size_t partition =
-        by_hash_ ? pick(hash, purpose_, layout_.partitions) : ask<K, Q>(ask_, partitioner_, key);
-    return layout_.first_lane_of(checked_partition(partition, layout_.partitions)) |
-           layout_.bucket(hash);
+    return (knows_partition() ? first_lane_ : first_lane_of<K, Q>(hash, key)) | layout_.bucket(hash);
   }
 
   // `key` points to a K.
   [[nodiscard]] std::size_t partition(const void* key) const {
-    return checked_partition(ask_(partitioner_, key), layout_.partitions);
+    const std::size_t index = ask_(partitioner_, key);
+    if (index >= layout_.partitions) refuse(index);
+    return index;
   }
 
  private:
   using Ask = std::size_t (*)(const void* partitioner, const void* key);
 
+  // HashPartitioner ignores the seed, so only without one does it go by the hash that is at hand.
+  MAPSIDE_NOINLINE Router(const Layout& layout, const void* partitioner, Ask ask, bool hashes) noexcept
+      : layout_(layout), first_lane_(hashes && layout.partitions == 1 ? 0 : unbounded),
+        by_hash_(hashes && layout.seed == 0), ask_(ask), partitioner_(partitioner) {}
+
   Router(const Layout& layout, std::uint64_t purpose) noexcept
       : layout_(layout), purpose_(purpose) {}
 
-  // Takes no address of the caller's router or key, which can then stay in registers.
   template <class K, class Q>
-  MAPSIDE_NOINLINE static std::size_t ask(Ask function, const void* partitioner, Cheaply<Q> key) {
+  [[nodiscard]] MAPSIDE_NOINLINE std::size_t first_lane_of(std::uint64_t hash, Cheaply<Q> key) const {
+    if (by_hash_) return layout_.first_lane_of(pick(hash, purpose_, layout_.partitions));
     const K& stored = detail::as_stored<K>(key);
-    return function(partitioner, detail::address_of(stored));
+    return layout_.first_lane_of(partition(detail::address_of(stored)));
   }
+
+  MAPSIDE_NOINLINE void refuse(std::size_t index) const { checked_partition(index, layout_.partitions); }
 
   Layout layout_;
   std::size_t first_lane_ = unbounded;

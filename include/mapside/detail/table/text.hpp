@@ -80,7 +80,17 @@ class TextStore {
  public:
   explicit TextStore(std::pmr::memory_resource* memory) noexcept : memory_(memory) {}
 
+  TextStore(const TextStore&) = delete;
+  TextStore& operator=(const TextStore&) = delete;
+  MAPSIDE_NOINLINE ~TextStore() = default;
+
   [[nodiscard]] std::size_t bytes() const noexcept { return bytes_; }
+
+  MAPSIDE_NOINLINE void swap(TextStore& other) noexcept {
+    open_.swap(other.open_);
+    full_.swap(other.full_);
+    std::swap(bytes_, other.bytes_);
+  }
 
   // Makes the text refer to a copy.
   MAPSIDE_ALWAYS_INLINE void keep(Text& text) {
