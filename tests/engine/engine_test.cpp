@@ -120,6 +120,11 @@ TEST_CASE("a slice's first 4,096 records are always combined", "[engine]") {
   const auto records = make_records(Shape::cyclic, std::size_t{4} * 4096, 4095);
   CHECK(join_traces(records, 1, true, {.slices = 4}).stats().shuffled_records ==
         std::size_t{4} * 4095);
+
+  std::vector<std::pair<int, std::string>> texts;
+  texts.reserve(4096);
+  for (int i = 0; i < 4096; ++i) texts.emplace_back(i % 2048, "a text that is on the heap");
+  CHECK(mapside::reduce_by_key(texts, std::plus<>{}).stats().shuffled_records == 2048);
 }
 
 TEST_CASE("bits and order depend on neither timing nor, with slices, the thread count",

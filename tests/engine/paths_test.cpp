@@ -166,6 +166,35 @@ TEST_CASE("combining under a limit is right and repeatable on every path", "[pat
   check_taken({Path::compact, Path::spill, Path::overflow, Path::shed, Path::oversize});
 }
 
+TEST_CASE("where an earlier result's rows happen to lie changes no bit of the next", "[paths]") {
+  const ShrunkEngine shrunk;
+  // Hot keys that lie close together, and a tenth that stray.
+  auto records = make_records(Shape::uniform, 9000, 10);
+  for (std::size_t i = 0; i < records.size(); i += 10) records[i].first = i > 300 ? i * 7919 : 0;
+  const Records<std::uint64_t> absent{{11, {}}};
+  const mapside::HashPartitioner three{3};
+
+  const auto in_memory = [&](std::size_t threads) {
+    const auto rows =
+        mapside::subtract_by_key(records, mapside::broadcast(absent), {.threads = threads});
+    return mapside::reduce_by_key(rows, std::plus<>{}, three, {.threads = threads, .slices = 2})
+        .stats()
+        .shuffled_records;
+  };
+  const auto on_disk = [&] {
+    const mapside::OnDisk place{.memory_limit = 640 << 10, .directory = ".", .threads = 2};
+    return mapside::reduce_by_key(mapside::partition_by(records, place), std::plus<>{}, three,
+                                  place)
+        .stats()
+        .shuffled_records;
+  };
+  for (std::size_t threads = 2; threads < 6; ++threads) {
+    CHECK(in_memory(threads) == in_memory(1));
+    CHECK(on_disk() == on_disk());
+  }
+  check_taken({Path::dense, Path::flush});
+}
+
 template <class MakePlace>
 void check_other_operations(MakePlace make_place) {
   for (std::uint64_t round = 0; round < 25; ++round) {

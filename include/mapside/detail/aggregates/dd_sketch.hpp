@@ -166,7 +166,8 @@ class DdSketch {
     return buckets;
   }
 
-  CompactBuffer<std::make_signed_t<Count>> list_;  // The bucket of each value, until there are counts.
+  CompactBuffer<std::make_signed_t<Count>>
+      list_;  // The bucket of each value, until there are counts.
   Boxed<AppendOnlyMap<std::int64_t, Count>> counts_;
 };
 

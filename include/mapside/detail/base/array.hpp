@@ -24,7 +24,8 @@ class Array {
         data_(capacity == 0 ? nullptr : allocator_.allocate(capacity)),
         capacity_(capacity) {}
 
-  MAPSIDE_NOINLINE static Array zeroed(std::size_t size, std::pmr::memory_resource* memory = nullptr) {
+  MAPSIDE_NOINLINE static Array zeroed(std::size_t size,
+                                       std::pmr::memory_resource* memory = nullptr) {
     Array result(size, memory);
     for (std::size_t i = 0; i < size; ++i) ::new (static_cast<void*>(result.data_ + i)) T();
     result.size_ = size;

@@ -22,6 +22,9 @@ namespace mapside::detail {
 inline constexpr std::size_t cache_line = 64;
 inline constexpr std::size_t huge_page = 2 * mebibyte;
 
+// Less comes from the heap, whose pages a repeated call finds warm.
+inline constexpr std::size_t smallest_mapped = huge_page / 4 * 3;
+
 inline std::byte* align_up(std::byte* address, std::size_t alignment) noexcept {
   const auto number = reinterpret_cast<std::uintptr_t>(address);
   return address + (round_up(number, alignment) - number);
@@ -57,7 +60,7 @@ MAPSIDE_NOINLINE inline void* allocate_pages(std::size_t bytes, std::size_t alig
   if (alignment > __STDCPP_DEFAULT_NEW_ALIGNMENT__)
     return ::operator new(bytes, std::align_val_t{alignment});
 #ifdef MAP_ANONYMOUS
-  if (bytes >= huge_page / 2) {
+  if (bytes >= smallest_mapped) {
     const std::size_t length = round_up(bytes, huge_page);
     void* const mapped = ::mmap(nullptr, length + huge_page, PROT_READ | PROT_WRITE,
                                 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -74,9 +77,11 @@ MAPSIDE_NOINLINE inline void* allocate_pages(std::size_t bytes, std::size_t alig
   return ::operator new(bytes);
 }
 
-MAPSIDE_NOINLINE inline void* allocate_array(std::size_t count, std::size_t size, std::size_t alignment,
-   std::pmr::memory_resource* memory) {
-  if (static_cast<double>(count) * static_cast<double>(size) > static_cast<double>(unbounded / 2)) throw std::bad_alloc();
+MAPSIDE_NOINLINE inline void* allocate_array(std::size_t count, std::size_t size,
+                                             std::size_t alignment,
+                                             std::pmr::memory_resource* memory) {
+  if (static_cast<double>(count) * static_cast<double>(size) > static_cast<double>(unbounded / 2))
+    throw std::bad_alloc();
   return allocate_pages(count * size, alignment, memory);
 }
 
@@ -86,7 +91,7 @@ MAPSIDE_NOINLINE inline void free_pages(void* pages, std::size_t bytes, std::siz
   if (alignment > __STDCPP_DEFAULT_NEW_ALIGNMENT__)
     return ::operator delete(pages, std::align_val_t{alignment});
 #ifdef MAP_ANONYMOUS
-  if (bytes >= huge_page / 2) {
+  if (bytes >= smallest_mapped) {
     ::munmap(pages, round_up(bytes, huge_page));
     return;
   }

@@ -56,7 +56,7 @@ class SlabPool : Pinned {
 
   // At least `needed` bytes, and about `wanted`. Both are multiples of the grain.
   MAPSIDE_NOINLINE Stretch take(std::size_t shelf, std::size_t needed, std::size_t wanted) {
-    wanted = larger(needed, smaller(wanted, slab_bytes_ / 8));
+    wanted = larger(needed, smaller(wanted, slab_bytes_ / 4));
     std::unique_lock held(mutex_);
     taken_ = smaller(taken_ + wanted, 2 * slab_bytes_);
     // A small job lives on the heap, whose pages are usually warm.

@@ -89,7 +89,7 @@ class SortedRuns {
     }
 
     const auto later = [&](const Run* a, const Run* b) {
-      return a < b ? before(b->head(), a->head()) : !before(a->head(), b->head());
+      return a < b ? before(b->head(), a->head()) : a != b && !before(a->head(), b->head());
     };
     std::make_heap(heap.begin(), heap.end(), later);
     while (!heap.empty()) {

@@ -1,8 +1,10 @@
 // The rows of a result under a memory limit: resident while they fit, on disk from then on.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <utility>
 
@@ -30,6 +32,8 @@ struct RowAllowance {
   const Shuffle* shuffle = nullptr;
   std::size_t quarter = 1;
   std::atomic<std::size_t> used{0};
+  // The bytes of all rows, resident or not. Unlike `used`, it does not depend on who wrote which.
+  std::atomic<std::uint64_t> offered{0};
 };
 
 class SpillingRowWriter final : public RowWriter {
@@ -37,24 +41,30 @@ class SpillingRowWriter final : public RowWriter {
   // With no allowance, every row goes to the disk.
   SpillingRowWriter(Worker running, SlabPool& slabs, const ObjectType& type, SpillFiles& files,
                     std::size_t chain_bytes, RowAllowance* allowance)
-      : RowWriter(running, slabs, type), chain_(files, chain_bytes), allowance_(allowance) {}
+      : RowWriter(running, slabs, type),
+        chain_(files, chain_bytes),
+        allowance_(allowance),
+        on_disk_(allowance == nullptr) {}
 
   template <class Row, class... Args>
   MAPSIDE_ALWAYS_INLINE void write(Args&&... args) {
-    if (allowance_ == nullptr) {
-      chain_.add(Row(std::forward<Args>(args)...));
+    if (on_disk_) {
+      const Row row(std::forward<Args>(args)...);
+      if (allowance_ != nullptr) offered_ += sizeof(Row) + Codec::heap_bytes(row);
+      chain_.add(row);
       ++spilled_rows_;
     } else {
-      heap_bytes_ += Codec::heap_bytes(emplace<Row>(std::forward<Args>(args)...));
-      const std::size_t bytes = block_bytes() + heap_bytes_;
-      if (bytes - charged_ > tuning.largest_block / 4 &&
-          !allowance_->charge(bytes - std::exchange(charged_, bytes)))
-        allowance_ = nullptr;
+      const std::size_t heap = Codec::heap_bytes(emplace<Row>(std::forward<Args>(args)...));
+      offered_ += sizeof(Row) + heap;
+      const std::size_t bytes = block_bytes() + (heap_bytes_ += heap);
+      if (bytes - charged_ > tuning.largest_block / 4)
+        on_disk_ = !allowance_->charge(bytes - std::exchange(charged_, bytes));
     }
   }
 
   PieceList& close() override {
     PieceList& list = RowWriter::close();
+    if (offered_ != 0) allowance_->offered += std::exchange(offered_, 0);
     if (spilled_rows_ != 0) {
       Piece piece = piece_here();
       piece.chain = chain_.finish();
@@ -67,6 +77,8 @@ class SpillingRowWriter final : public RowWriter {
  private:
   ChainWriter chain_;
   RowAllowance* allowance_;
+  bool on_disk_;
+  std::uint64_t offered_ = 0;
   std::size_t heap_bytes_ = 0;
   std::size_t charged_ = 0;
   std::size_t spilled_rows_ = 0;
@@ -79,8 +91,10 @@ class SpilledRows : public Rows<Row> {
   SpilledRows(PieceList&& list, const B& backend)
       : Rows<Row>(std::move(list), backend),
         files_(backend.result_files),
-        metered_bytes_(backend.row_allowance.used) {}
+        metered_bytes_(static_cast<std::size_t>((std::min)(
+            backend.row_allowance.offered.load(), std::uint64_t{backend.budget.row_bytes(0)}))) {}
 
+  // At least what the resident rows take, and the same in every run.
   [[nodiscard]] std::size_t metered_bytes() const noexcept { return metered_bytes_; }
 
   [[nodiscard]] PieceCursor<Row> cursor(std::size_t first, std::size_t last) const noexcept {

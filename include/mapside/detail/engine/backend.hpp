@@ -57,7 +57,8 @@ class Backend : Pinned {
   }
 
   // With about so many lanes, or else one for each partition.
-  [[nodiscard]] MAPSIDE_NOINLINE Layout layout_for(std::size_t partitions, std::size_t lanes) const noexcept {
+  [[nodiscard]] MAPSIDE_NOINLINE Layout layout_for(std::size_t partitions,
+                                                   std::size_t lanes) const noexcept {
     Layout layout = plain_layout;
     layout.partitions = partitions;
     layout.bucket_bits = Layout::bits_for(lanes, partitions);

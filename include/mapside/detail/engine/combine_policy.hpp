@@ -108,7 +108,9 @@ class CombinePolicy {
   MAPSIDE_NOINLINE void weighed(std::size_t keys, std::size_t combiner_bytes) noexcept {
     combiners_own_memory_ = combiner_bytes != 0;
     const std::size_t records = (windows_ + 1) * tuning.window;
-    if (keys >= tuning.window / 2 && records >= 2 * keys && combiner_bytes / 4 >= records)
+    // A task's first window is always combined.
+    if (done_ != 0 && keys >= tuning.window / 2 && records >= 2 * keys &&
+        combiner_bytes / 4 >= records)
       bypass_windows_ = long_bypass;
   }
 

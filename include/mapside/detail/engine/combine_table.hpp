@@ -19,6 +19,7 @@
 #include "../base/prefetch.hpp"
 #include "../base/sizes.hpp"
 #include "../base/traits.hpp"
+#include "../base/tuning.hpp"
 #include "../shuffle/items.hpp"
 #include "../table/map_access.hpp"
 #include "../table/text.hpp"
@@ -37,6 +38,13 @@ inline constexpr std::size_t cached_table_bytes = 256 * kibibyte;
 
 // Records whose cache misses overlap.
 inline constexpr std::size_t prefetch_batch = 64;
+
+// Ends a loop over `count` records with the current one, which `batch` still counts. `left` are
+// those after the batch.
+MAPSIDE_ALWAYS_INLINE inline void stop_after_this(std::size_t& count, std::size_t& left,
+                                                  std::size_t& batch) noexcept {
+  count -= std::exchange(left, 0) + std::exchange(batch, 1) - 1;
+}
 
 // How an out-of-line function takes a T. A small one is copied, so the caller's stays in registers.
 template <class T, class Plain = std::remove_cvref_t<T>>
@@ -57,12 +65,13 @@ struct TableSize {
 };
 
 // For about `wanted` keys but no more than `limit`, and at least the `held` that there are.
-MAPSIDE_NOINLINE inline TableSize table_size(std::size_t wanted, std::size_t limit, std::size_t held,
-                                             std::size_t slot_bytes) noexcept {
+MAPSIDE_NOINLINE inline TableSize table_size(std::size_t wanted, std::size_t limit,
+                                             std::size_t held, std::size_t slot_bytes) noexcept {
   const std::size_t keys = larger(smaller(wanted, limit), larger(held, 7));
   // While the table is small, half-empty groups are cheaper than the probes that they avoid.
   const std::size_t sparse = std::bit_ceil(2 * keys);
-  if (sparse * slot_bytes <= cached_table_bytes && sparse - sparse / 8 < limit) return {sparse, sparse / 2};
+  if (sparse * slot_bytes <= cached_table_bytes && sparse - sparse / 8 < limit)
+    return {sparse, sparse / 2};
   const std::size_t slots = std::bit_ceil(larger(keys + (keys + 6) / 7, group_size));
   return {slots, slots - slots / 8};
 }
@@ -111,7 +120,7 @@ class CombineTable {
 
   // Spares a small input the steps of growth, with memory that the heap usually has at hand.
   void expect(std::size_t records) {
-    if (map_.capacity() == 0) rebuild(smaller(records, 32 * kibibyte / sizeof(Entry)));
+    if (map_.capacity() == 0) rebuild(smaller(records, 64 * kibibyte / sizeof(Entry)));
   }
 
   template <class Q, class Value, class Fns>
@@ -152,8 +161,12 @@ class CombineTable {
         detail::prefetch_input(at);
         auto&& element = *at;
         auto&& key = access.key(element);
-        const std::uint64_t hash =
-            next_hash != nullptr ? *next_hash++ : detail::hash_of<K>(key, salt);
+        std::uint64_t hash = 0;
+        if (next_hash == nullptr) [[likely]] {
+          hash = detail::hash_of<K>(key, salt);
+        } else {
+          hash = *next_hash++;
+        }
         auto&& query = detail::in_key_form<K>(std::forward<decltype(key)>(key), hash);
         if (auto* const slot = index.find_first(hash, query, Equal{})) [[likely]] {
           merge(Slots::entry_in(*slot).second, access.value(element), fns);
@@ -163,9 +176,8 @@ class CombineTable {
               hash, std::forward<decltype(query)>(query), access.value(element), fns);
           index = MapAccess::index(map_);
         }
-        if (controls.meter.alarmed()) [[unlikely]] {
-          count -= std::exchange(left, 0) + std::exchange(batch, 1) - 1;
-        }
+        if (controls.meter.alarmed()) [[unlikely]]
+          stop_after_this(count, left, batch);
       }
     }
     return detail::handed_back(at);
@@ -245,7 +257,8 @@ class CombineTable {
   }
 
   MAPSIDE_NOINLINE void write_combiner(LaneWriter& out, Key&& key, C&& combiner) const {
-    const std::size_t lane = out.router.lane<K>(out.router.has_one_lane() ? 0 : hash_stored(key), key);
+    const std::size_t lane =
+        out.router.lane<K>(out.router.has_one_lane() ? 0 : hash_stored(key), key);
     detail::put_item<B, K, C>(out, lane, std::move(key), std::move(combiner));
   }
 
@@ -371,12 +384,14 @@ class CombineTable {
 
   MAPSIDE_NOINLINE void make_room() {
     if (size() + 1 >= key_limit_) controls.meter.alarm();
-    if (size() == order_.capacity()) rebuild(larger(size(), 4) * (size() < 4096 ? 4 : 2));
+    if (size() == order_.capacity())
+      rebuild(larger(size(), 4) * (size() <= tuning.cached_keys ? 4 : 2));
   }
 
   // With room for about so many keys.
   MAPSIDE_NOINLINE void rebuild(std::size_t keys) {
-    const TableSize next = table_size(keys, size() < key_limit_ ? key_limit_ : unbounded, size(), sizeof(typename Slots::Slot));
+    const TableSize next = table_size(keys, size() < key_limit_ ? key_limit_ : unbounded, size(),
+                                      sizeof(typename Slots::Slot));
     Map map(Slots::room_in(next.slots), {}, {}, Allocator(controls.memory));
     Array<Entry*> order(next.keys, controls.memory);
     for_each_entry([&](Entry& entry) {

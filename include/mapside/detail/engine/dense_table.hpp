@@ -64,9 +64,9 @@ class DenseTable : Pinned {
   }
 
   // cell_of(access, element, key) numbers a key. If that cell is not taken, the record goes to
-  // add_other(cell, key, value).
+  // add_other(cell, key, value), and if that returns true, the run ends there and `count` says so.
   template <class Iterator, class Access, class Fns, class CellOf, class AddOther>
-  MAPSIDE_NOINLINE Iterator add_run(Iterator from, std::size_t count, const Access& given,
+  MAPSIDE_NOINLINE Iterator add_run(Iterator from, std::size_t& count, const Access& given,
                                     const Fns& fns, const CellOf& numbering,
                                     const AddOther& add_other) {
     const Access access = given;
@@ -75,23 +75,23 @@ class DenseTable : Pinned {
     const bool* const taken = taken_.begin();
     Iterator at = std::move(from);
 
-    while (count != 0) {
-      std::size_t batch = count;
+    for (std::size_t left = count; left != 0;) {
+      std::size_t batch = left;
       if constexpr (CheapToReread<Iterator, Access>) {
         if (cells_ * sizeof(C) > cached_table_bytes) {
-          batch = smaller(count, prefetch_batch);
+          batch = smaller(left, prefetch_batch);
           prefetch_cells(at, batch, access, cell_of);
         }
       }
-      for (count -= batch; batch != 0; --batch, ++at) {
+      for (left -= batch; batch != 0; --batch, ++at) {
         detail::prefetch_input(at);
         auto&& element = *at;
         auto&& key = access.key(element);
         const std::size_t cell = cell_of(access, element, key);
         if (taken[cell]) [[likely]] {
           fns.merge_value(combiners[cell], access.value(element));
-        } else {
-          add_other(cell, std::forward<decltype(key)>(key), access.value(element));
+        } else if (add_other(cell, std::forward<decltype(key)>(key), access.value(element))) {
+          stop_after_this(count, left, batch);
         }
       }
     }

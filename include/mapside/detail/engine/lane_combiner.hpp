@@ -118,7 +118,7 @@ class LaneCombiner : Pinned {
       const std::size_t bytes =
           backend_.budget.table_bytes() / (folding_ ? 2 : 1) / (Table::owns_memory ? 2 : 1);
       table.set_key_limit(smaller(keys_within(bytes, sizeof(typename Table::Entry)), most_keys));
-      meter.reset(bytes, Table::combiners_grow ? 1 : 0);
+      meter.reset(backend_.budget.is_limited() ? bytes : unbounded, Table::combiners_grow ? 1 : 0);
       if (folding_) Table::begin_combiners(*overflow, 0);
     }
     meter.review_within(tuning.window);

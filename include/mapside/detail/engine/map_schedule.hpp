@@ -50,8 +50,7 @@ class MapSchedule : Pinned {
   MAPSIDE_NOINLINE MapSchedule(Backend& backend, Shuffle& target, const MapInput& described)
       : input(described),
         shuffle(target),
-        threads(backend.control.threads_for(
-            smaller(input.useful_threads, backend.slices == 0 ? unbounded : backend.slices))),
+        threads(threads_for(backend, input)),
         slices(backend.slices != 0 ? smaller(backend.slices, larger(input.items, 1))
                : threads == 1      ? 1
                                    : 0),
@@ -149,6 +148,16 @@ class MapSchedule : Pinned {
     TaskReport report;
     bool done = false;
   };
+
+  // A second thread also costs the job its kept table. So unasked, it must have more work than
+  // usual, and far more if it would shuffle every record and not only the keys.
+  static std::size_t threads_for(const Backend& backend, const MapInput& input) noexcept {
+    if (backend.control.threads == 0 && input.counts_records && input.may_keep_table &&
+        input.useful_threads < (input.combine ? 4U : 16U))
+      return 1;
+    return backend.control.threads_for(
+        smaller(input.useful_threads, backend.slices == 0 ? unbounded : backend.slices));
+  }
 
   Task& slot(std::size_t task) noexcept { return tasks_[task % tasks_.size()]; }
   [[nodiscard]] std::size_t awaited_task() const noexcept {

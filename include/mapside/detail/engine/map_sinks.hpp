@@ -140,8 +140,8 @@ class TableMapper final : public Mapper {
 template <class B, class K, class V, bool Hashes>
 struct Scatter {
   template <class Q, class Value>
-  MAPSIDE_ALWAYS_INLINE static void one(LaneWriter& out, std::uint64_t salt,
-                                        Q&& key, Value&& value) {
+  MAPSIDE_ALWAYS_INLINE static void one(LaneWriter& out, std::uint64_t salt, Q&& key,
+                                        Value&& value) {
     std::uint64_t hash = 0;
     if constexpr (Hashes) hash = detail::hash_of<K>(key, salt);
     const std::size_t lane = out.router.lane<K>(hash, key);
@@ -248,9 +248,10 @@ class MapSink {
 
   struct BesideDense {
     template <class Q, class Value>
-    MAPSIDE_ALWAYS_INLINE void operator()(std::size_t cell, Q&& key, Value&& value) const {
+    MAPSIDE_ALWAYS_INLINE bool operator()(std::size_t cell, Q&& key, Value&& value) const {
       side.template add_beside_dense<Passed<Q>, Passed<Value>>(cell, std::forward<Q>(key),
                                                                std::forward<Value>(value), fns);
+      return side.meter.alarmed();
     }
 
     Side& side;

@@ -45,7 +45,7 @@ class Meter {
     budget_ = budget;
     leisure_ = leisure;
     estimate_ = weighed_ = records_ = since_weighed_ = 0;
-    gap_ = leisure == 0 || budget > unbounded / 64 ? unbounded : 4 * leisure;
+    gap_ = leisure == 0 || budget == unbounded ? unbounded : 4 * leisure;
   }
 
   [[nodiscard]] std::size_t budget() const noexcept { return budget_; }
@@ -79,7 +79,7 @@ class Meter {
           1 + larger((bytes - smaller(bytes, weighed_)) / elapsed, bytes / records_);
       const std::size_t affordable = leisure_ * larger(entries + bytes / 256, 1024);
       gap_ = bounded((budget_ - smaller(budget_, bytes)) / bytes_per_record, 1,
-                     smaller(2 * gap_, affordable));
+                     smaller((leisure_ == 1 ? 2 : 4) * gap_, affordable));
     }
     estimate_ = weighed_ = bytes;
     return bytes > budget_ / 4 * 3;

@@ -32,7 +32,7 @@ class Overflow final : public LaneWriter {
       auto overflow = std::make_unique<Overflow>(backend, most_bytes, depth);
       pass(*overflow, read);
       // Only the first level may stay in memory, so the depth does not count against the limit.
-      overflow->store(depth != 0 && most_bytes < unbounded / 1024);
+      overflow->store(depth != 0 && most_bytes != unbounded);
       while (pending.size() != 0 && pending.end()[-1]->shuffle_.unread() == 0) pending.pop_back();
       if (overflow->shuffle_.unread() == 0) return;
       note(RarePath::overflow);

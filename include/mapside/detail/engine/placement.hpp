@@ -47,8 +47,9 @@ bool already_partitioned([[maybe_unused]] B& backend, [[maybe_unused]] const P& 
     partitioned = source.partitioned_by(partitioner);
     if constexpr (B::distributed) {
       const auto [first, last] = backend.owned_partitions(source.layout().partitions);
-      // Only a shuffle has checked that the ranks' partitioners agree.
+      // Only a shuffle among these ranks has checked that their partitioners agree.
       partitioned = partitioned && source.layout().ranks == backend.plain_layout.ranks &&
+                    source.layout().cluster == backend.plain_layout.cluster &&
                     source.rows_in(first, last) == source.size();
     }
   }
@@ -71,8 +72,10 @@ Layout choose_layout(B& backend, const P& partitioner, const Inputs&... inputs) 
         bytes, inputs.source)),
    ...);
 
-  const std::size_t partitions = checked_partition_count(static_cast<std::size_t>(partitioner.num_partitions()));
-  const std::size_t lanes = backend.lanes_for(bytes, partitions, (!keeps_every_value<typename Inputs::Functions> && ...));
+  const std::size_t partitions =
+      checked_partition_count(static_cast<std::size_t>(partitioner.num_partitions()));
+  const std::size_t lanes =
+      backend.lanes_for(bytes, partitions, (!keeps_every_value<typename Inputs::Functions> && ...));
   Layout layout = backend.layout_for(partitions, Plan::hashes ? lanes : 1);
 
   // Adopting the lanes of the largest partitioned input lets it be read where it lies. They must be

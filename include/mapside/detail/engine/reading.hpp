@@ -92,10 +92,10 @@ void read_all(Source& source, Sink& sink) {
   tally.check();
 }
 
+// Reading and combining a record costs about half as much as shuffling it.
 template <class Source>
 std::size_t useful_threads(const Source& source) {
   if (Source::serial) return 1;
-  // Reading and combining a record costs about half as much as shuffling it.
   return detail::smaller(Source::counts_records && source.size() != unbounded
                              ? source.size() / (2 * tuning.records_per_thread)
                              : source.size(),

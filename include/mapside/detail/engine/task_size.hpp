@@ -53,7 +53,8 @@ MAPSIDE_NOINLINE inline TaskPlan plan_task(const TaskShape& shape, const TaskRep
   if (shape.counts_records) {
     plan.items = bounded(shape.share / 4, 1, shape.scatter_records);
     if (earlier == nullptr && fresh.combining()) {
-      plan.items = smaller(4 * tuning.window, shape.share);
+      // A few windows show how many keys there are. A small share is not worth a second flush.
+      plan.items = shape.share <= 64 * tuning.window ? shape.share : 4 * tuning.window;
     } else if (repaying != 0) {
       // A task also costs a little for each lane. Long ones come in whole rounds.
       const std::size_t wanted =

@@ -56,7 +56,8 @@ class Router {
   template <class K, class P>
   static Router of(const P& partitioner, const Layout& layout) noexcept {
     const Ask ask = [](const void* asked, const void* key) {
-      return static_cast<std::size_t>(static_cast<const P*>(asked)->partition(*static_cast<const K*>(key)));
+      return static_cast<std::size_t>(
+          static_cast<const P*>(asked)->partition(*static_cast<const K*>(key)));
     };
     return Router(layout, detail::address_of(partitioner), ask, std::same_as<P, HashPartitioner>);
   }
@@ -75,7 +76,9 @@ class Router {
   [[nodiscard]] const Layout& layout() const noexcept { return layout_; }
   [[nodiscard]] bool knows_partition() const noexcept { return first_lane_ != unbounded; }
 
-  [[nodiscard]] bool has_one_lane() const noexcept { return knows_partition() && layout_.bucket_bits == 0; }
+  [[nodiscard]] bool has_one_lane() const noexcept {
+    return knows_partition() && layout_.bucket_bits == 0;
+  }
 
   // For records that are already in their partition: the partitioner is not asked again.
   void assume_partition(std::size_t partition) noexcept {
@@ -85,7 +88,8 @@ class Router {
   // `key` is a K, or converts to one.
   template <class K, class Q>
   [[nodiscard]] MAPSIDE_ALWAYS_INLINE std::size_t lane(std::uint64_t hash, const Q& key) const {
-    return (knows_partition() ? first_lane_ : first_lane_of<K, Q>(hash, key)) | layout_.bucket(hash);
+    return (knows_partition() ? first_lane_ : first_lane_of<K, Q>(hash, key)) |
+           layout_.bucket(hash);
   }
 
   // `key` points to a K.
@@ -99,21 +103,28 @@ class Router {
   using Ask = std::size_t (*)(const void* partitioner, const void* key);
 
   // HashPartitioner ignores the seed, so only without one does it go by the hash that is at hand.
-  MAPSIDE_NOINLINE Router(const Layout& layout, const void* partitioner, Ask ask, bool hashes) noexcept
-      : layout_(layout), first_lane_(hashes && layout.partitions == 1 ? 0 : unbounded),
-        by_hash_(hashes && layout.seed == 0), ask_(ask), partitioner_(partitioner) {}
+  MAPSIDE_NOINLINE Router(const Layout& layout, const void* partitioner, Ask ask,
+                          bool hashes) noexcept
+      : layout_(layout),
+        first_lane_(hashes && layout.partitions == 1 ? 0 : unbounded),
+        by_hash_(hashes && layout.seed == 0),
+        ask_(ask),
+        partitioner_(partitioner) {}
 
   Router(const Layout& layout, std::uint64_t purpose) noexcept
       : layout_(layout), purpose_(purpose) {}
 
   template <class K, class Q>
-  [[nodiscard]] MAPSIDE_NOINLINE std::size_t first_lane_of(std::uint64_t hash, Cheaply<Q> key) const {
+  [[nodiscard]] MAPSIDE_NOINLINE std::size_t first_lane_of(std::uint64_t hash,
+                                                           Cheaply<Q> key) const {
     if (by_hash_) return layout_.first_lane_of(pick(hash, purpose_, layout_.partitions));
     const K& stored = detail::as_stored<K>(key);
     return layout_.first_lane_of(partition(detail::address_of(stored)));
   }
 
-  MAPSIDE_NOINLINE void refuse(std::size_t index) const { checked_partition(index, layout_.partitions); }
+  MAPSIDE_NOINLINE void refuse(std::size_t index) const {
+    checked_partition(index, layout_.partitions);
+  }
 
   Layout layout_;
   std::size_t first_lane_ = unbounded;
