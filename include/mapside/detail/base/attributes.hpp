@@ -5,7 +5,12 @@
 #pragma once
 
 #if defined(__GNUC__) || defined(__clang__)
+// Without optimisation, inlining would only make the build slower.
+#ifdef __OPTIMIZE__
 #define MAPSIDE_ALWAYS_INLINE [[gnu::always_inline]]
+#else
+#define MAPSIDE_ALWAYS_INLINE
+#endif
 #define MAPSIDE_NOINLINE [[gnu::noinline]]
 #define MAPSIDE_COLD [[gnu::cold, gnu::noinline]]
 #elif defined(_MSC_VER) && _MSC_VER >= 1927
