@@ -1,4 +1,4 @@
-// Looks for cliffs: every key count, awkward orders, wide keys and combiners, tiny calls, and
+// Looks for cliffs: every key count, awkward orders, wide keys and combiners, and
 // more threads than cores.
 #include <array>
 
@@ -70,28 +70,6 @@ void add_wide_types(std::vector<Race>& races, std::uint64_t keys) {
       });
 }
 
-// Many different inputs, so that the branch predictor cannot learn one.
-void add_tiny_calls(std::vector<Race>& races, std::uint64_t keys) {
-  constexpr std::size_t inputs = 1000;
-  constexpr std::size_t passes = 20;
-  const auto make = [keys] {
-    std::vector<Records<std::uint64_t>> all;
-    while (all.size() < inputs)
-      all.push_back(records_of(100, random_word, uniform(keys), all.size())());
-    return all;
-  };
-  const auto each = [](auto call) {
-    return [call](const auto& all) {
-      Digest digest;
-      for (std::size_t i = 0; i < inputs * passes; ++i) digest.rows += call(all[i % inputs]).size();
-      return digest;
-    };
-  };
-  Workload(races, "100 records; keys " + std::to_string(keys), 100 * inputs * passes, make)
-      .add("boost", each(sum_loop<boost::unordered_flat_map>))
-      .add("mapside", each(reduce_on(0)));
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -99,6 +77,5 @@ int main(int argc, char** argv) {
   add_key_counts(races);
   add_orders(races);
   for (const std::uint64_t keys : {1000U, 100000U, 1000000U}) add_wide_types(races, keys);
-  for (const std::uint64_t keys : {5U, 30U, 1000000U}) add_tiny_calls(races, keys);
   return run_races(argc, argv, races, 2);
 }

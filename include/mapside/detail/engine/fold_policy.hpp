@@ -12,7 +12,7 @@
 
 namespace mapside::detail {
 
-enum class Fold : std::uint8_t {
+enum class FoldKind : std::uint8_t {
   none,
   sample,   // Compact a few lanes, to count what that gains.
   compact,  // Combine each lane's items into one combiner a key.
@@ -27,28 +27,28 @@ class FoldPolicy {
 
   [[nodiscard]] bool ever_folds() const noexcept { return compacts_ || ceiling_ != unbounded; }
 
-  [[nodiscard]] Fold on_growth(std::size_t weight) const noexcept {
-    return weight < threshold_ ? Fold::none : compacts_ ? Fold::sample : Fold::spill;
+  [[nodiscard]] FoldKind on_growth(std::size_t weight) const noexcept {
+    return weight < threshold_ ? FoldKind::none : compacts_ ? FoldKind::sample : FoldKind::spill;
   }
 
   // For a shuffle that is about to be sent, where every item costs more than memory.
-  Fold before_sending() noexcept {
+  FoldKind before_sending() noexcept {
     sending_ = true;
-    return compacts_ ? Fold::sample : Fold::none;
+    return compacts_ ? FoldKind::sample : FoldKind::none;
   }
 
   // `compacted` is what the shuffle would weigh, going by the sample.
-  Fold after_sample(std::size_t weight, std::size_t compacted) noexcept {
+  FoldKind after_sample(std::size_t weight, std::size_t compacted) noexcept {
     const bool shrinks = compacted < weight - weight / 8;
-    if (sending_) return shrinks ? Fold::compact : Fold::none;
+    if (sending_) return shrinks ? FoldKind::compact : FoldKind::none;
     threshold_ = allowance(compacted);
-    if (weight < threshold_ - threshold_ / 16) return Fold::none;
-    return shrinks || ceiling_ == unbounded ? Fold::compact : Fold::spill;
+    if (weight < threshold_ - threshold_ / 16) return FoldKind::none;
+    return shrinks || ceiling_ == unbounded ? FoldKind::compact : FoldKind::spill;
   }
 
-  Fold after_compaction(std::size_t weight) noexcept {
+  FoldKind after_compaction(std::size_t weight) noexcept {
     threshold_ = allowance(weight);
-    return weight > ceiling_ - ceiling_ / 8 ? Fold::spill : Fold::none;
+    return weight > ceiling_ - ceiling_ / 8 ? FoldKind::spill : FoldKind::none;
   }
 
  private:

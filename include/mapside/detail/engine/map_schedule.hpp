@@ -72,7 +72,7 @@ class MapSchedule : Pinned {
     for (;;) {
       if (help_fold(compact, held)) continue;
       const bool ended = !cutting_ && tally_.ended();
-      if (ended && head_ == cut_ && fold_ == Fold::none) {
+      if (ended && head_ == cut_ && fold_ == FoldKind::none) {
         if (!std::exchange(sends_, false)) return false;
         start_fold(folds_.before_sending());
       } else if (ended || cutting_ || queued_ > most_queued() ||
@@ -104,7 +104,7 @@ class MapSchedule : Pinned {
     enqueue(task, writer);
     for (;;) {
       if (help_fold(compact, held)) continue;
-      if (queued_ <= most_queued() || (task == head_ && fold_ == Fold::none)) return;
+      if (queued_ <= most_queued() || (task == head_ && fold_ == FoldKind::none)) return;
       crew.wait(held);
     }
   }
@@ -195,7 +195,7 @@ class MapSchedule : Pinned {
   }
 
   MAPSIDE_NOINLINE void admit() {
-    while (fold_ == Fold::none && head_ != cut_) {
+    while (fold_ == FoldKind::none && head_ != cut_) {
       Task& task = slot(head_);
       if (task.admitted != task.queue.size()) {
         LaneBlocks& next = task.queue[task.admitted++];
@@ -217,15 +217,15 @@ class MapSchedule : Pinned {
     return part == nullptr ? 0 : part->resident.weight;
   }
 
-  MAPSIDE_NOINLINE void start_fold(Fold fold) {
+  MAPSIDE_NOINLINE void start_fold(FoldKind fold) {
     fold_ = fold;
-    if (fold == Fold::none) return;
-    if (fold != Fold::sample) note(fold == Fold::spill ? RarePath::spill : RarePath::compact);
+    if (fold == FoldKind::none) return;
+    if (fold != FoldKind::sample) note(fold == FoldKind::spill ? RarePath::spill : RarePath::compact);
     const std::size_t lanes = shuffle.shape().lanes;
     next_lane_ = 0;
-    while (fold == Fold::sample && next_lane_ + 1 < lanes && weight_of(next_lane_) == 0)
+    while (fold == FoldKind::sample && next_lane_ + 1 < lanes && weight_of(next_lane_) == 0)
       ++next_lane_;
-    end_lane_ = fold == Fold::sample ? smaller(next_lane_ + (lanes + 255) / 256, lanes) : lanes;
+    end_lane_ = fold == FoldKind::sample ? smaller(next_lane_ + (lanes + 255) / 256, lanes) : lanes;
     unfolded_ = end_lane_ - next_lane_;
     weight_before_ = weight_after_ = 0;
     crew.notify();
@@ -234,19 +234,19 @@ class MapSchedule : Pinned {
   MAPSIDE_NOINLINE bool help_fold(CompactLane compact, Crew::Lock& held) {
     if (next_lane_ == end_lane_) return false;
     const std::size_t lane = next_lane_++;
-    const Fold fold = fold_;
+    const FoldKind fold = fold_;
     held.unlock();
 
     const std::size_t before = weight_of(lane);
     // With map-side combine off, a key's later values must not be merged before its first.
-    if (fold != Fold::spill && before != 0 &&
+    if (fold != FoldKind::spill && before != 0 &&
         (input.combine || shuffle.part(lane, input.index)->spilled == 0))
       compact(lane);
     const std::size_t after = weight_of(lane);
     // Combiners may be larger than their values, and then lanes must not all grow at once.
-    const bool grew = limits.ceiling != unbounded && fold == Fold::compact &&
+    const bool grew = limits.ceiling != unbounded && fold == FoldKind::compact &&
                       after > before + limits.ceiling / 8 / shuffle.shape().lanes;
-    if (fold == Fold::spill || grew) shuffle.spill(lane);
+    if (fold == FoldKind::spill || grew) shuffle.spill(lane);
 
     held.lock();
     weight_before_ += before;
@@ -256,8 +256,8 @@ class MapSchedule : Pinned {
   }
 
   void end_fold() {
-    Fold next = Fold::none;
-    if (fold_ == Fold::sample) {
+    FoldKind next = FoldKind::none;
+    if (fold_ == FoldKind::sample) {
       // Lanes may be uneven in their keys or in their records, so the lower estimate counts.
       const std::size_t weight = shuffle.weight() + weight_before_ - weight_after_;
       const double by_weight =
@@ -268,7 +268,7 @@ class MapSchedule : Pinned {
       next = folds_.after_sample(weight, compacted < static_cast<double>(weight)
                                              ? static_cast<std::size_t>(compacted)
                                              : weight);
-    } else if (fold_ == Fold::compact) {
+    } else if (fold_ == FoldKind::compact) {
       next = folds_.after_compaction(shuffle.weight());
     }
     start_fold(next);
@@ -287,7 +287,7 @@ class MapSchedule : Pinned {
   std::size_t records_ = 0;
   std::uint64_t items_ = 0;
 
-  Fold fold_ = Fold::none;
+  FoldKind fold_ = FoldKind::none;
   std::size_t next_lane_ = 0;
   std::size_t end_lane_ = 0;
   std::size_t unfolded_ = 0;
