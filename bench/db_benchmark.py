@@ -90,8 +90,10 @@ def run_variant(variant: str, options: argparse.Namespace) -> list[Row]:
             cells = " | ".join(str(figures.get(name, "")) for name in COLOURS)
             ratios = f"{row.ratio():.2f} | {row.ratio('first_ms'):.2f}"
             print(f"| {question.title} | {cells} | {ratios} |", flush=True)
-    warm, first = (geometric_mean(row.ratio(of) for row in rows) for of in ("warm_ms", "first_ms"))
-    print(f"| Geometric mean | | | | | {warm:.2f} | {first:.2f} |")
+    # The sort and the distinct count are ours, and not db-benchmark's.
+    theirs = [row for row in rows if row.question.name not in ("sort", "distinct")] or rows
+    warm, first = (geometric_mean(row.ratio(of) for row in theirs) for of in ("warm_ms", "first_ms"))
+    print(f"| Geometric mean of db-benchmark's own | | | | | {warm:.2f} | {first:.2f} |")
     return rows
 
 

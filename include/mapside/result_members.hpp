@@ -232,10 +232,10 @@ class Result {
     using Access = RowAccess<Moves, K, C>;
     using Value = decltype(Access::value(std::declval<Row&>()));
     if constexpr (std::is_invocable_v<const F&, Value>) {
-      return map_rows_with<Moves>(
+      return map_rows_with<Moves, C>(
           [&](Row& row) -> decltype(auto) { return std::invoke(f, Access::value(row)); });
     } else if constexpr (std::is_invocable_v<const F&, const K&, Value>) {
-      return map_rows_with<Moves>(
+      return map_rows_with<Moves, Plain>(
           [&](Row& row) { return std::invoke(f, std::as_const(row.first), Access::value(row)); });
     } else {
       static_assert(
@@ -245,15 +245,16 @@ class Result {
     }
   }
 
-  template <bool Moves, class ValueOf>
+  // Seen is what the user's function is given of a row.
+  template <bool Moves, class Seen, class ValueOf>
   auto map_rows_with(const ValueOf& value_of) const {
     using Made = std::remove_cvref_t<std::invoke_result_t<const ValueOf&, Row&>>;
     static_assert(!std::is_void_v<Made>, "map_values needs a function that returns the new value");
     if constexpr (!std::is_void_v<Made>) {
       // The rows of an rvalue end with the call, and those on disk as soon as they are read.
       constexpr bool rows_end = Moves || Engine::limited;
-      using Out = std::conditional_t<rows_end, Outliving<Made, Plain>, Made>;
-      static_assert(!(rows_end && ViewInto<Out, Plain>),
+      using Out = std::conditional_t<rows_end, Outliving<Made, Seen>, Made>;
+      static_assert(!(rows_end && ViewInto<Out, Seen>),
                     "map_values would keep views into rows that it consumes: return a type that "
                     "owns its data, or keep the result in a variable");
       return rewrite<Out>(true, [&](Row& row, auto& out) {

@@ -220,7 +220,8 @@ class MapSchedule : Pinned {
   MAPSIDE_NOINLINE void start_fold(FoldKind fold) {
     fold_ = fold;
     if (fold == FoldKind::none) return;
-    if (fold != FoldKind::sample) note(fold == FoldKind::spill ? RarePath::spill : RarePath::compact);
+    if (fold != FoldKind::sample)
+      note(fold == FoldKind::spill ? RarePath::spill : RarePath::compact);
     const std::size_t lanes = shuffle.shape().lanes;
     next_lane_ = 0;
     while (fold == FoldKind::sample && next_lane_ + 1 < lanes && weight_of(next_lane_) == 0)
