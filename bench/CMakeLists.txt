@@ -7,7 +7,7 @@ add_library(harness STATIC support/harness.cpp)
 target_link_libraries(harness PUBLIC mapside::mapside benchmark::benchmark)
 target_include_directories(harness SYSTEM PUBLIC ${MAPSIDE_BOOST_INCLUDE})
 
-foreach(suite workloads sweep map aggregates disk threads saved)
+foreach(suite workloads calls sweep map aggregates disk threads saved)
   add_executable(bench_${suite} ${suite}.cpp)
   target_link_libraries(bench_${suite} PRIVATE harness)
 endforeach()
@@ -15,6 +15,12 @@ target_link_libraries(bench_workloads PRIVATE absl::flat_hash_map OpenMP::OpenMP
 
 add_executable(bench_csv csv.cpp)
 target_link_libraries(bench_csv PRIVATE mapside::mapside benchmark::benchmark)
+
+find_package(TBB QUIET CONFIG)
+if(TBB_FOUND)
+  add_executable(bench_live live.cpp)
+  target_link_libraries(bench_live PRIVATE harness TBB::tbb)
+endif()
 
 # One program for each kind of column.
 foreach(suffix "" _strings _nulls)

@@ -45,6 +45,12 @@ class Row:
         return min(times.values()) / ours
 
 
+def mean_ratio(rows: list[Row], field: str = "warm_ms") -> float:
+    """Of db-benchmark's own questions: the sort and the distinct count are ours."""
+    theirs = [row for row in rows if row.question.name not in ("sort", "distinct")]
+    return geometric_mean(row.ratio(field) for row in theirs or rows)
+
+
 def run_mapside(program: Path, variant: str, question: Question, data: Path) -> Figures:
     only = f"--benchmark_filter=^{variant}/{question.name}/"
     output = output_of([program, f"--load={data}", only, "--benchmark_format=json"])
@@ -90,9 +96,7 @@ def run_variant(variant: str, options: argparse.Namespace) -> list[Row]:
             cells = " | ".join(str(figures.get(name, "")) for name in COLOURS)
             ratios = f"{row.ratio():.2f} | {row.ratio('first_ms'):.2f}"
             print(f"| {question.title} | {cells} | {ratios} |", flush=True)
-    # The sort and the distinct count are ours, and not db-benchmark's.
-    theirs = [row for row in rows if row.question.name not in ("sort", "distinct")] or rows
-    warm, first = (geometric_mean(row.ratio(of) for row in theirs) for of in ("warm_ms", "first_ms"))
+    warm, first = (mean_ratio(rows, field) for field in ("warm_ms", "first_ms"))
     print(f"| Geometric mean of db-benchmark's own | | | | | {warm:.2f} | {first:.2f} |")
     return rows
 
@@ -139,7 +143,7 @@ def draw(rows: list[Row], row_count: int, path: Path) -> None:
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter("")
     figure.legend(loc="outside lower center", ncols=5, frameon=False)
-    mean = geometric_mean(warm)
+    mean = mean_ratio(rows)
     figure.suptitle(f"db-benchmark, {row_count:,} rows, two threads: geometric mean {mean:.2f}")
     figure.savefig(path, metadata={"Date": None, "Creator": None} if path.suffix == ".svg" else {})
 

@@ -79,6 +79,9 @@ inline char* print_decimal(char* end, std::int64_t units, int scale, char point)
 
 }  // namespace detail
 
+// Operators in mapside itself would hide a user's global ones from the library's templates.
+namespace decimals {
+
 template <int Scale>
 struct Decimal {
   static_assert(Scale >= 0 && Scale <= detail::max_decimal_scale,
@@ -93,6 +96,10 @@ struct Decimal {
 
   friend constexpr auto operator<=>(Decimal, Decimal) = default;
 };
+
+}  // namespace decimals
+
+using decimals::Decimal;
 
 namespace detail {
 
@@ -116,6 +123,8 @@ template <class T>
 concept Multiplier = std::integral<T> && !std::same_as<T, bool>;
 
 }  // namespace detail
+
+namespace decimals {
 
 // Comparing never overflows, because it divides the finer number.
 template <int A, int B>
@@ -190,6 +199,8 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
   char text[detail::max_decimal_chars + 1] = {};
   return out << detail::print_decimal(text + detail::max_decimal_chars, number.units, Scale, '.');
 }
+
+}  // namespace decimals
 
 // Unlike std::hash, this is the same on every platform.
 template <int Scale>

@@ -52,7 +52,8 @@ class Result {
     const auto& query = detail::lookup_form<K>(key);
     const std::size_t lane =
         Router::of<K>(partitioner_, parts_.layout)
-            .template lane<K>(detail::hash_key<K>(query, salt_of(parts_.layout.seed)), query);
+            .template lane<K>(detail::hash_key<K>(query, detail::salt_of(parts_.layout.seed)),
+                              query);
 
     std::vector<C> values;
     visit_lanes(lane, lane + 1, [&](Row& row) {

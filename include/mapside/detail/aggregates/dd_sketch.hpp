@@ -84,14 +84,14 @@ class DdSketch {
 
   static DdSketch read(Reader& in) {
     const auto buckets = in.read<std::vector<Bucket>>();
-    check_state(!buckets.empty(), "approx_quantile");
+    detail::check_state(!buckets.empty(), "approx_quantile");
     DdSketch sketch;
     std::uint64_t total = 0;
     for (std::size_t i = 0; i < buckets.size(); ++i) {
       const auto [index, count] = buckets[i];
-      check_state(count != 0 && !detail::add_wrapping(total, count) &&
-                      (i == 0 || buckets[i - 1].first < index),
-                  "approx_quantile");
+      detail::check_state(count != 0 && !detail::add_wrapping(total, count) &&
+                              (i == 0 || buckets[i - 1].first < index),
+                          "approx_quantile");
       sketch.add_to(index, count);
     }
     return sketch;

@@ -249,7 +249,7 @@ class TopFold : public BasicFold<Kind::top_k, std::uint64_t, std::uint8_t> {
       if (size == k() || size / 2 >= k()) return trim(best, detail::address_of(value));
       return best.push_back(std::move(value));
     }
-    std::size_t place = smaller(best.size(), k() - 1);
+    std::size_t place = detail::smaller(best.size(), k() - 1);
     while (place != 0 && beats(value, best[place - 1])) --place;
     if (best.size() < k()) {
       best.push_back(std::move(value));

@@ -125,8 +125,8 @@ class CombineTable {
 
   template <class Q, class Value, class Fns>
   MAPSIDE_ALWAYS_INLINE void add(Q&& key, Value&& value, const Fns& fns) {
-    const std::uint64_t hash = detail::hash_of<K>(key, controls.salt);
-    auto&& query = detail::in_key_form<K>(std::forward<Q>(key), hash);
+    std::uint64_t hash = 0;
+    auto&& query = detail::in_key_form<K>(std::forward<Q>(key), controls.salt, nullptr, hash);
     if (auto* const slot = MapAccess::index(map_).find_first(hash, query, Equal{})) [[likely]] {
       merge(Slots::entry_in(*slot).second, std::forward<Value>(value), fns);
     } else {
@@ -147,13 +147,13 @@ class CombineTable {
 
     for (std::size_t left = count; left != 0;) {
       std::uint64_t hashes[prefetch_batch];
-      const std::uint64_t* next_hash = nullptr;
+      const std::uint64_t* hashes_end = nullptr;
       std::size_t batch = left;
       if constexpr (CheapToReread<Iterator, Access>) {
         if (map_.capacity() * sizeof(typename Slots::Slot) > cached_table_bytes) {
           batch = smaller(left, prefetch_batch);
           prefetch_slots(at, batch, access, hashes);
-          next_hash = hashes;
+          hashes_end = hashes + batch;
         }
       }
 
@@ -162,12 +162,9 @@ class CombineTable {
         auto&& element = *at;
         auto&& key = access.key(element);
         std::uint64_t hash = 0;
-        if (next_hash == nullptr) [[likely]] {
-          hash = detail::hash_of<K>(key, salt);
-        } else {
-          hash = *next_hash++;
-        }
-        auto&& query = detail::in_key_form<K>(std::forward<decltype(key)>(key), hash);
+        auto&& query =
+            detail::in_key_form<K>(std::forward<decltype(key)>(key), salt,
+                                   hashes_end == nullptr ? nullptr : hashes_end - batch, hash);
         if (auto* const slot = index.find_first(hash, query, Equal{})) [[likely]] {
           merge(Slots::entry_in(*slot).second, access.value(element), fns);
           if constexpr (!charges<typename Fns::Value>) continue;
@@ -385,13 +382,13 @@ class CombineTable {
   MAPSIDE_NOINLINE void make_room() {
     if (size() + 1 >= key_limit_) controls.meter.alarm();
     if (size() == order_.capacity())
-      rebuild(larger(size(), 4) * (size() <= tuning.cached_keys ? 4 : 2));
+      rebuild(detail::larger(size(), 4) * (size() <= tuning.cached_keys ? 4 : 2));
   }
 
   // With room for about so many keys.
   MAPSIDE_NOINLINE void rebuild(std::size_t keys) {
-    const TableSize next = table_size(keys, size() < key_limit_ ? key_limit_ : unbounded, size(),
-                                      sizeof(typename Slots::Slot));
+    const TableSize next = detail::table_size(keys, size() < key_limit_ ? key_limit_ : unbounded,
+                                              size(), sizeof(typename Slots::Slot));
     Map map(Slots::room_in(next.slots), {}, {}, Allocator(controls.memory));
     Array<Entry*> order(next.keys, controls.memory);
     for_each_entry([&](Entry& entry) {

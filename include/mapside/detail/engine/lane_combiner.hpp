@@ -30,7 +30,7 @@ class LaneCombiner : Pinned {
   using Table = CombineTable<B, K, C>;
 
   LaneCombiner(B& backend, Worker worker) noexcept
-      : table({meter, salt_of(backend.plain_layout.seed), backend.control.memory}),
+      : table({meter, detail::salt_of(backend.plain_layout.seed), backend.control.memory}),
         backend_(backend),
         worker_(worker) {}
 
@@ -162,12 +162,12 @@ class LaneCombiner : Pinned {
     if (bytes > backend_.budget.largest_combiner()) {
       const TableWeight weight = table.weigh();
       if (weight.keys > weight.combiners) {
-        fail<std::length_error>(
+        detail::fail<std::length_error>(
             "mapside: one key holds {} bytes, more than a quarter of the memory limit of {}: raise "
             "the limit, or use a digest of it as the key",
             {weight.keys, backend_.budget.limit()});
       }
-      fail<std::length_error>(
+      detail::fail<std::length_error>(
           "mapside: one key's combiner holds {} bytes, more than a quarter of the memory limit of "
           "{}: raise the limit, or use group_by_key, whose groups stream",
           {bytes, backend_.budget.limit()});

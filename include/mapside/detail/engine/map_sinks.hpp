@@ -65,8 +65,9 @@ class TableMapper final : public Mapper {
       return table.add(std::forward<Q>(key), std::forward<Value>(value), fns);
     }
     // The key is owned first, since it may be a view into the value.
-    const std::uint64_t hash = TextKey<K> ? detail::hash_of<K>(key, table.controls.salt) : 0;
-    Key stored = table.own_key(detail::in_key_form<K>(std::forward<Q>(key), hash));
+    std::uint64_t hash = 0;
+    Key stored = table.own_key(
+        detail::in_key_form<K>(std::forward<Q>(key), table.controls.salt, nullptr, hash));
     dense.put(cell, std::move(stored), fns.create(std::forward<Value>(value)));
   }
 
@@ -111,7 +112,7 @@ class TableMapper final : public Mapper {
   std::size_t enter_dense([[maybe_unused]] std::size_t cells) override {
     if constexpr (has_range) {
       range.learn(table.entries());
-      if (range.cells() > smaller(cells, most_cells(Cells::bytes_per_cell))) return 0;
+      if (range.cells() > detail::smaller(cells, most_cells(Cells::bytes_per_cell))) return 0;
       dense.open(range.cells(), table.controls.memory);
       table.for_each_entry([&](typename Table::Entry& entry) {
         std::size_t cell = 0;
@@ -143,10 +144,19 @@ struct Scatter {
   MAPSIDE_ALWAYS_INLINE static void one(LaneWriter& out, std::uint64_t salt, Q&& key,
                                         Value&& value) {
     std::uint64_t hash = 0;
-    if constexpr (Hashes) hash = detail::hash_of<K>(key, salt);
-    const std::size_t lane = out.router.lane<K>(hash, key);
-    detail::put_item<B, K, V>(out, lane, detail::in_key_form<K>(std::forward<Q>(key), hash),
-                              std::forward<Value>(value));
+    if constexpr (Hashes) {
+      auto&& form = detail::in_key_form<K>(std::forward<Q>(key), salt, nullptr, hash);
+      // NOLINTNEXTLINE(bugprone-use-after-move): the form only refers to the key.
+      const std::size_t lane = out.router.lane<K>(hash, key);
+      detail::put_item<B, K, V>(out, lane, std::forward<decltype(form)>(form),
+                                std::forward<Value>(value));
+    } else if constexpr (TextKey<K>) {
+      detail::put_item<B, K, V>(out, out.router.lane<K>(hash, key), Text(key, hash),
+                                std::forward<Value>(value));
+    } else {
+      const std::size_t lane = out.router.lane<K>(hash, key);
+      detail::put_item<B, K, V>(out, lane, std::forward<Q>(key), std::forward<Value>(value));
+    }
   }
 
   template <class Iterator, class Access>
@@ -175,7 +185,7 @@ class MapSink {
 
  public:
   MapSink(Side& side, const Fns& fns) noexcept
-      : side_(side), fns_(fns), salt_(salt_of(side.router.layout().seed)) {}
+      : side_(side), fns_(fns), salt_(detail::salt_of(side.router.layout().seed)) {}
 
   template <class Q, class Value>
   MAPSIDE_ALWAYS_INLINE void add(Q&& key, Value&& value) {

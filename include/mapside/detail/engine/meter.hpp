@@ -112,7 +112,7 @@ template <class Owner, class Iterator, class Consume>
 MAPSIDE_ALWAYS_INLINE inline Iterator between_reviews(Owner& owner, Iterator at, std::size_t count,
                                                       const Consume& consume) {
   while (count != 0) {
-    std::size_t run = smaller(count, owner.meter.left());
+    std::size_t run = detail::smaller(count, owner.meter.left());
     at = consume(std::move(at), run);
     count -= run;
     if (owner.meter.count(run)) owner.review();

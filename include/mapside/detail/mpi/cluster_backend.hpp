@@ -135,11 +135,11 @@ class ClusterBackend final : public DiskBackend {
     arrived_.emplace(pool, spill,
                      Shuffle::Shape{first_lanes_[rank() + 1] - first_lanes_[rank()],
                                     sent.shape().inputs, ranks(), first_lanes_[rank()]});
-    sent_bytes_ += exchange_lanes(*this, *comm_, first_lanes_, sent, *arrived_,
-                                  [&](Block& block, std::size_t lane, std::size_t source) {
-                                    if (!detail::belongs_in<K, Hashes>(router, block, lane))
-                                      routing_differs(source, rank());
-                                  });
+    sent_bytes_ += detail::exchange_lanes(*this, *comm_, first_lanes_, sent, *arrived_,
+                                          [&](Block& block, std::size_t lane, std::size_t source) {
+                                            if (!detail::belongs_in<K, Hashes>(router, block, lane))
+                                              routing_differs(source, rank());
+                                          });
     return *arrived_;
   }
 

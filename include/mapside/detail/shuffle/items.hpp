@@ -87,7 +87,7 @@ struct ObjectCell<Ignored> {
 struct TextCell {
   static constexpr bool cheap_to_load = true;
 
-  static const Text& prepare(const Text& key, CodecContext* /*context*/) noexcept { return key; }
+  static Text prepare(const Text& key, CodecContext* /*context*/) noexcept { return key; }
   static std::size_t tail_bytes(const Text& key) noexcept { return key.long_bytes(); }
   MAPSIDE_ALWAYS_INLINE TextCell(const Text& key, Tail tail) noexcept : text(tail.store(key)) {}
   [[nodiscard]] Text load(Origin origin) const noexcept { return origin.load(text); }

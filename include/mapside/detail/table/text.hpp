@@ -129,9 +129,12 @@ concept TextKey = std::same_as<K, std::string> && !Customised<K>;
 template <class K>
 using KeyForm = std::conditional_t<TextKey<K>, Text, K>;
 
-// hash_key, for a K or a view of one that may also be a Text.
+// hash_key, for a K or a view of one that may also be a Text. `known` is the answer, or null.
 template <class K, class Q>
-MAPSIDE_ALWAYS_INLINE inline std::uint64_t hash_of(const Q& key, std::uint64_t salt) {
+MAPSIDE_ALWAYS_INLINE inline std::uint64_t hash_of(const Q& key, std::uint64_t salt,
+                                                   const std::uint64_t* known = nullptr) {
+  if (known != nullptr) [[unlikely]]
+    return *known;
   if constexpr (std::same_as<Q, Text>) {
     return key.hash(salt);
   } else {
@@ -139,16 +142,27 @@ MAPSIDE_ALWAYS_INLINE inline std::uint64_t hash_of(const Q& key, std::uint64_t s
   }
 }
 
-// The key as tables and blocks take it. It may still refer to `key`.
+// The key as tables and blocks take it, which may still refer to `key`. It also sets `hash`, from
+// `known` unless that is null. A short text's words are loaded once for both.
 template <class K, class Q>
-MAPSIDE_ALWAYS_INLINE inline decltype(auto) in_key_form(Q&& key,
-                                                        [[maybe_unused]] std::uint64_t hash) {
+MAPSIDE_ALWAYS_INLINE inline decltype(auto) in_key_form(Q&& key, std::uint64_t salt,
+                                                        const std::uint64_t* known,
+                                                        std::uint64_t& hash) {
   if constexpr (!TextKey<K>) {
+    hash = detail::hash_of<K>(key, salt, known);
     return std::forward<Q>(key);
   } else if constexpr (std::same_as<std::remove_cvref_t<Q>, Text>) {
+    hash = detail::hash_of<K>(key, salt, known);
     return Text(key);
   } else {
-    return Text(detail::characters_of<K>(key), hash);
+    const std::string_view bytes = detail::characters_of<K>(key);
+    if (bytes.size() > Text::inline_size) {
+      hash = detail::hash_of<K>(bytes, salt, known);
+      return Text(bytes, hash);
+    }
+    Text text(bytes, 0);
+    hash = detail::hash_of<K>(text, salt, known);
+    return text;
   }
 }
 
