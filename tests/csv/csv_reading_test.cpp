@@ -91,6 +91,20 @@ TEST_CASE("a file as people save it gives the clean file's rows", "[csv]") {
     CHECK(sales_in(text).empty());
 }
 
+TEST_CASE("a single name finds its column", "[csv]") {
+  const auto cities_in = [](std::string_view text) {
+    Files files;
+    std::string cities;
+    for (const auto& [city] : from_csv<std::string>(files.add(text), "city")) cities += city + '.';
+    return cities;
+  };
+  CHECK(cities_in("\tcity\n0\tOslo\n1\tRome\n") == "Oslo.Rome.");
+  CHECK(cities_in("City\t\nOslo\t\nRome\t\n") == "Oslo.Rome.");
+  CHECK(cities_in("id,City\n1,Oslo\n2,city\n") == "Oslo.city.");
+  CHECK(error_of<CsvError>([&] { return cities_in("City,\nid,city\n1,Oslo\n"); }) ==
+        Mentioning{"the header may be this row, with 'City', or a later one"});
+}
+
 TEST_CASE("columns go by position, with or without a header", "[csv]") {
   const CsvFormat bare{.header = false};
   const Pairs clean{{"a, b", 1}, {"c", 2}};
@@ -399,7 +413,32 @@ TEST_CASE("CSV rows are records for other operations and places", "[csv]") {
   CHECK(blocks == text.size() / 65536 + 1);
 }
 
+TEST_CASE("in a concat, the error is the earlier part's", "[csv]") {
+  std::string text = "k,v\n";
+  for (int i = 0; i < 30000; ++i) text += "1,abcdefgh\n";
+  Files files;
+  const auto early = from_csv<int, std::string_view>(files.add(text + "early,x\n"), "k", "v");
+  const auto late = from_csv<int, std::string_view>(files.add("k,v\nlate,x\n"), "k", "v");
+  for (const std::size_t threads : {1U, 2U, 4U, 8U}) {
+    CHECK(error_of<CsvError>([&] {
+            return mapside::count_by_key(mapside::concat(early, late), {.threads = threads});
+          }) == Mentioning{"'early'"});
+  }
+}
+
 #ifndef _WIN32
+TEST_CASE("to_csv does not open a pipe again after its header was refused", "[csv]") {
+  const ScratchDirectory scratch;
+  const auto pipe = scratch.path() / "pipe";
+  REQUIRE(::mkfifo(pipe.c_str(), 0600) == 0);
+  std::thread writer([&] { std::ofstream(pipe) << "a,b\n1,2\n"; });
+  const auto rows = from_csv<int, std::string_view>(pipe, "k", "v");
+  const std::string error =
+      error_of<CsvError>([&] { mapside::to_csv(rows, {"k", "v"}, scratch.path() / "out"); });
+  writer.join();
+  CHECK(error == Mentioning{"the columns are 'a', 'b'"});
+}
+
 TEST_CASE("a loop gets a pipe's rows as they come", "[csv]") {
   const ScratchDirectory scratch;
   const auto pipe = scratch.path() / "pipe";

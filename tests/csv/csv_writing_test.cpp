@@ -92,11 +92,14 @@ TEST_CASE("a double has the digits that std::to_chars gives it", "[csv]") {
 TEST_CASE("text is quoted where it must be, and guarded against spreadsheets", "[csv]") {
   using Texts = std::vector<std::optional<std::string>>;
   const Texts formulas{"=1+1", "+1", "-x", "@a", "\tb", "\rc", "=\"a\",b", "a=b"};
-  CHECK(written(formulas) == "'=1+1\n'+1\n'-x\n'@a\n'\tb\n\"'\rc\"\n\"'=\"\"a\"\",b\"\na=b\n");
-  CHECK(written(formulas, {.verbatim = true}) ==
+  CHECK(written(formulas, {.separator = ','}) ==
+        "'=1+1\n'+1\n'-x\n'@a\n'\tb\n\"'\rc\"\n\"'=\"\"a\"\",b\"\na=b\n");
+  CHECK(written(formulas, {.separator = ',', .verbatim = true}) ==
         "=1+1\n+1\n-x\n@a\n\tb\n\"\rc\"\n\"=\"\"a\"\",b\"\na=b\n");
   CHECK(written(Texts{"", std::nullopt, "NULL", "a;b"}, {.nulls = {"NULL"}}) ==
-        "\"\"\nNULL\n\"NULL\"\na;b\n");
+        "\"\"\nNULL\n\"NULL\"\n\"a;b\"\n");
+  // Bare, this would be read as A and 1.5.
+  CHECK(written(std::vector{std::pair<std::string, int>("A;1", 5)}) == "\"A;1\",5\n");
 }
 
 TEST_CASE("what is written reads back to the same bits, in order", "[csv]") {

@@ -170,7 +170,10 @@ class LayoutFinder {
         for (const std::string& name : request_.names)
           next.merit += fields_named(next.layout, name).empty() ? 0U : 2U;
         if (next.merit != all && row.width > 1 && !row.fields[1].empty()) ++next.merit;
-        if (next.merit > best.merit || (next.merit == best.merit && next.offset < best.offset))
+        // Unless tabs part the row, one beside a name passes for a space. So the wider split wins.
+        const bool wider = next.offset == best.offset && row.width > best.layout.width;
+        if (next.merit > best.merit ||
+            (next.merit == best.merit && (next.offset < best.offset || wider)))
           best = std::move(next);
         return best.merit != all || offset_of(row.text) < best.offset;
       });
@@ -192,7 +195,26 @@ class LayoutFinder {
         problem += (i == 0 ? "; the columns are " : ", ") + shown(best.layout.header[i]);
       fail(best.offset == none ? start_ : best.offset, name, problem);
     }
+    if (request_.names.size() == 1) refuse_title(best.layout, best.offset);
     return std::move(best.layout);
+  }
+
+  // A lone name that matches only nearly may be a word in a title above the true header.
+  void refuse_title(const Layout& layout, std::size_t offset) const {
+    const std::string& name = request_.names[0];
+    const std::string& near = layout.header[layout.fields[0]];
+    if (near == name) return;
+    each_row(layout.first_row, layout.separator, header_rows, [&](const SplitRow& row) {
+      const std::vector<std::string> cells = with_header(row, layout.separator).header;
+      for (std::size_t i = 0; i < cells.size(); ++i) {
+        if (i == layout.fields[0] || cells[i] != name) continue;
+        fail(offset, name,
+             "the header may be this row, with " + shown(near) +
+                 ", or a later one with the exact name: spell the name as here, or name a second "
+                 "column");
+      }
+      return true;
+    });
   }
 
   // As in Oslo;1,5.

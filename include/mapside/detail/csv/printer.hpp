@@ -79,6 +79,10 @@ class Printer {
         null_(format.nulls.empty() ? std::string_view() : format.nulls[0]) {
     for (const char byte : {separator_, '"', '\n', '\r'})
       special_[static_cast<unsigned char>(byte)] = true;
+    // With neither a header nor a separator to go by, a reader could take any of these for one.
+    if (!format.header && format.separator == 0) {
+      for (const char byte : {';', '\t', '|'}) special_[static_cast<unsigned char>(byte)] = true;
+    }
     for (const char byte : {'=', '+', '-', '@', '\t', '\r'})
       starts_formula_[static_cast<unsigned char>(byte)] = !format.verbatim;
     if (has_special(null_))

@@ -70,9 +70,19 @@ class Elements {
   Slice take(std::size_t items) {
     try {
       return pass_->take(items);
+    } catch (...) {
+      throw_earlier_error();
+      throw;
+    }
+  }
+
+  void throw_earlier_error() const {
+    try {
+      throw;
     } catch (const CsvError&) {
       pass_->throw_earlier_error(unbounded, TypedBatch<Row>().untyped());
-      throw;
+    } catch (...) {
+      return;  // Only bad rows have an order.
     }
   }
 

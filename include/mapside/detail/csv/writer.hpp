@@ -29,6 +29,7 @@ inline void write_in_turns(const CsvFormat& format, std::size_t slices, Write wr
                            FunctionRef<bool(Printer&, std::unique_lock<std::mutex>&)> print_next) {
   std::mutex taking;
   std::size_t taken = 0;
+  bool broken = false;  // After taking has thrown, a pipe would be opened again, and wait for ever.
   std::mutex writing;
   std::condition_variable turned;
   std::size_t written = 0;
@@ -43,9 +44,10 @@ inline void write_in_turns(const CsvFormat& format, std::size_t slices, Write wr
       bool printed = false;
       std::exception_ptr failure;
       try {
-        printed = print_next(printer, take_lock);
+        printed = !broken && print_next(printer, take_lock);
       } catch (...) {
         failure = std::current_exception();
+        if (take_lock.owns_lock()) broken = true;
       }
       if (take_lock.owns_lock()) take_lock.unlock();
 

@@ -13,6 +13,7 @@
 
 #include "../base/attributes.hpp"
 #include "../base/sizes.hpp"
+#include "elements.hpp"
 
 namespace mapside::detail {
 
@@ -83,13 +84,30 @@ class ConcatSource {
   template <class Sink>
   void read(Slice& slice, Sink& sink) const {
     [&]<std::size_t... I>(std::index_sequence<I...>) {
-      (read_part(std::get<I>(parts_), std::get<I>(slice.parts), sink), ...);
+      (in_part(I, [&] { read_part(std::get<I>(parts_), std::get<I>(slice.parts), sink); }), ...);
     }(std::index_sequence_for<Parts...>{});
     if constexpr (!counts_records) sink.end_items(slice.items);
   }
 
+  void throw_earlier_error(std::size_t parts = sizeof...(Parts)) const {
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      ((I < parts ? detail::throw_earlier_error_of(std::get<I>(parts_)) : void()), ...);
+    }(std::index_sequence_for<Parts...>{});
+  }
+
  private:
   static constexpr std::size_t longest_run = 4096;
+
+  // Other workers may not yet have reached an error in an earlier part.
+  template <class Step>
+  auto in_part(std::size_t part, const Step& step) const {
+    try {
+      return step();
+    } catch (...) {
+      throw_earlier_error(part);
+      throw;
+    }
+  }
 
   // In a part's own items.
   struct Cursor {
@@ -112,7 +130,8 @@ class ConcatSource {
     Cursor& cursor = cursors_[I];
     if (cursor.left == 0 || slice.items == items) return cursor.left == 0;
     const std::size_t runs = detail::smaller(items - slice.items, cursor.items());
-    auto piece = std::get<I>(parts_).take(detail::smaller(runs * cursor.run, cursor.left));
+    const std::size_t wanted = detail::smaller(runs * cursor.run, cursor.left);
+    auto piece = in_part(I, [&] { return std::get<I>(parts_).take(wanted); });
     if (piece.items == 0) {
       cursor.left = 0;
       return true;

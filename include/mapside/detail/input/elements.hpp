@@ -11,6 +11,8 @@
 //   read(slice, f)   calls f(iterator, count), which returns the iterator past those elements, for
 //                    each run in order. Different slices are read concurrently, each once
 //   read_each(slice, f)  instead of read, if serial: calls f(element)
+//   throw_earlier_error()  optional. Called while handling an exception from input that follows all
+//                    the slices taken so far. It throws if an error in one of those comes first
 //
 // A range with a way of its own returns such a reader from a member mapside_elements().
 #pragma once
@@ -91,6 +93,11 @@ class SinglePassElements {
   Range* range_;
   std::size_t left_ = unbounded;
 };
+
+template <class Reader>
+void throw_earlier_error_of(const Reader& reader) {
+  if constexpr (requires { reader.throw_earlier_error(); }) reader.throw_earlier_error();
+}
 
 template <class Range>
 auto elements_of(Range& range) {

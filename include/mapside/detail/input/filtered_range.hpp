@@ -81,6 +81,8 @@ class FilteredElements {
     return slice;
   }
 
+  void throw_earlier_error() const { detail::throw_earlier_error_of(inner_); }
+
   template <class Visit>
   void read(Slice& slice, const Visit& visit) const {
     for (auto& part : slice.parts) {

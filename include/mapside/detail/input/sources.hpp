@@ -79,6 +79,7 @@ class RangeSource {
 
   [[nodiscard]] std::size_t size() const { return elements_.size(); }
   Slice take(std::size_t items) { return elements_.take(items); }
+  void throw_earlier_error() const { detail::throw_earlier_error_of(elements_); }
 
   template <class Sink>
   void read(Slice& slice, Sink& sink) const {
