@@ -126,6 +126,16 @@ TEST_CASE("filtered leaves an lvalue whole, moves from an rvalue, and owns passi
   CHECK(words == first);
 }
 
+TEST_CASE("a filter that lets nothing through can be cancelled", "[query]") {
+  const Numbers records(100000);
+  std::atomic<bool> cancel = false;
+  std::size_t calls = 0;
+  const auto none = [&](const auto& /*record*/) { return !(cancel = ++calls > 0); };
+  CHECK_THROWS_AS(mapside::partition_by(filtered(records, none), {.threads = 1, .cancel = &cancel}),
+                  mapside::Cancelled);
+  CHECK(calls < 5000);
+}
+
 TEST_CASE("top_by orders by several columns, each its own way, and the earlier wins", "[query]") {
   const ShrunkEngine engine;
   const std::vector<Row> rows = make_rows(3000);

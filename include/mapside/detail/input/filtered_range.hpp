@@ -110,6 +110,14 @@ class FilteredElements {
     return static_cast<bool>(detail::invoke(*keep_, element));
   }
 
+  // The next step reads other members than the test does, and perhaps other cache lines.
+  template <class Element>
+  MAPSIDE_ALWAYS_INLINE static void prefetch_whole(const Element& element) noexcept {
+    constexpr std::size_t line = 64;
+    for (std::size_t offset = 0; offset < smaller(sizeof element, 4 * line); offset += line)
+      detail::prefetch_ahead(detail::address_of(element), 4 * kibibyte + offset);
+  }
+
   template <class Iterator, class Visit>
   Iterator choose(Iterator at, std::size_t count, const Visit& visit) const {
     using Reference = decltype(*at);
@@ -120,12 +128,12 @@ class FilteredElements {
         std::size_t found = 0;
         // No branch depends on the test, whose outcome may be as good as random.
         for (std::size_t left = smaller(count, batch); left != 0; --left, --count, ++at) {
-          detail::prefetch_input(at);
           auto&& element = *at;
+          prefetch_whole(element);
           chosen[found] = detail::address_of(element);
           found += static_cast<std::size_t>(passes(element));
         }
-        if (found != 0) visit(ChosenIterator<Element>{chosen}, found);
+        visit(ChosenIterator<Element>{chosen}, found);
       }
     } else {
       Array<std::remove_const_t<Element>> chosen(smaller(count, batch));
@@ -134,7 +142,7 @@ class FilteredElements {
           auto element = *at;
           if (passes(element)) chosen.emplace_back(std::move(element));
         }
-        if (chosen.size() != 0) visit(chosen.begin(), chosen.size());
+        visit(chosen.begin(), chosen.size());
       }
     }
     return at;

@@ -98,8 +98,13 @@ class RangeSource {
       });
     } else {
       const std::size_t items = slice.items;
-      elements_.read(
-          slice, [&](auto at, std::size_t count) { return feed_.run(std::move(at), count, sink); });
+      elements_.read(slice, [&](auto at, std::size_t count) {
+        // A filter that lets nothing through must still notice a cancellation.
+        if constexpr (!counts_records) {
+          if (count == 0) sink.end_items(0);
+        }
+        return feed_.run(std::move(at), count, sink);
+      });
       if constexpr (!counts_records) sink.end_items(items);
     }
   }
