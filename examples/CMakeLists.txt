@@ -1,5 +1,5 @@
 foreach(example wordcount students reduce_vs_group stations make_stations larger_than_memory pagerank
-                access_log daily_totals follow_log)
+                access_log daily_totals follow_log shipping_priority)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE mapside::mapside)
 endforeach()
