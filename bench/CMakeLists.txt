@@ -22,6 +22,10 @@ if(TBB_FOUND)
   target_link_libraries(bench_live PRIVATE harness TBB::tbb)
 endif()
 
+file(GLOB tpch_sources CONFIGURE_DEPENDS tpch/*.cpp)
+add_executable(bench_tpch ${tpch_sources})
+target_link_libraries(bench_tpch PRIVATE mapside::mapside)
+
 # One program for each kind of column.
 foreach(suffix "" _strings _nulls)
   add_executable(bench_db_benchmark${suffix} db_benchmark.cpp)
