@@ -78,7 +78,10 @@ struct InputTraits<In, Plain> {
   using Key = int;
   using Value = int;
   static constexpr bool transient = false;
-  static constexpr bool misused = !detail::check_readable<In>();
+  static constexpr bool misused = true;
+
+  // As a type, it is checked at the first use of this class, which is nearest the caller.
+  using Readable = std::bool_constant<detail::check_readable<In>()>;
 };
 
 // The records are the range's own, but those of a result no longer have its layout.
