@@ -208,7 +208,8 @@ TEST_CASE("large sets keep to the limit, and are spilled only if they do not fit
   auto place = limited_to(64);
   const auto count_distinct = [&](std::uint64_t keys, std::uint64_t values) {
     const auto records = mapside::keyed(
-        numbers(8000000, values), [keys](const auto& record) { return (record.first >> 32) % keys; },
+        numbers(8000000, values),
+        [keys](const auto& record) { return (record.first >> 32) % keys; },
         [](const auto& record) { return record.first; });
     const auto counts = mapside::aggregate_by_key(records, mapside::agg::distinct_count(), place);
     std::size_t total = 0;

@@ -29,11 +29,13 @@ TEST_CASE("a result of one communicator is shuffled again on another of the same
   MPI_Comm_split(MPI_COMM_WORLD, rank_in() % 2, rank_in(), &column);
   const auto trace_of = [](int rank) { return Trace::of(static_cast<std::uint64_t>(rank)); };
 
-  const auto by_row = mapside::reduce_by_key(Traces{{0, trace_of(rank_in())}}, std::plus<>{}, OnCluster{row});
+  const auto by_row =
+      mapside::reduce_by_key(Traces{{0, trace_of(rank_in())}}, std::plus<>{}, OnCluster{row});
   const auto by_both = mapside::reduce_by_key(by_row, std::plus<>{}, OnCluster{column});
 
   const Traces rows = gathered(by_both, MPI_COMM_WORLD);
-  if (rank_in() == 0) CHECK(rows == Traces{{0, trace_of(0) + trace_of(1) + trace_of(2) + trace_of(3)}});
+  if (rank_in() == 0)
+    CHECK(rows == Traces{{0, trace_of(0) + trace_of(1) + trace_of(2) + trace_of(3)}});
   MPI_Comm_free(&row);
   MPI_Comm_free(&column);
 }
@@ -58,9 +60,8 @@ TEST_CASE("range partitioners whose bounds differ between ranks are refused", "[
   CHECK(error_of<std::invalid_argument>([&] {
           return mapside::reduce_by_key(records, std::plus<>{}, ranges, OnCluster{});
         }) == expected);
-  CHECK(error_of<std::invalid_argument>([&] {
-          return mapside::sort_by_key(records, ranges, OnCluster{});
-        }) == expected);
+  CHECK(error_of<std::invalid_argument>(
+            [&] { return mapside::sort_by_key(records, ranges, OnCluster{}); }) == expected);
 }
 
 TEST_CASE("the rows of a broadcast join are gathered when they are broadcast in turn", "[mpi]") {

@@ -143,8 +143,7 @@ void check_result(const auto& result, const Oracle& expected) {
   REQUIRE(result.lookup(1).empty());
 }
 
-TEST_CASE("a chain of operations agrees with a std::map, and each result with itself",
-          "[chains]") {
+TEST_CASE("a chain of operations agrees with a std::map, and each result with itself", "[chains]") {
   const ScratchDirectory scratch;
   const OnDisk disk{.memory_limit = 1 << 20, .directory = scratch.path(), .threads = 2};
   const InMemory memory{.threads = 2};
