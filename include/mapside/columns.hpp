@@ -132,7 +132,7 @@ struct InputTraits<In, Zipped<Row, Keys, Values>> {
   static constexpr bool lends_values =
       Borrowed<ReadAs<In, Values>> && !FitsRegisters<Value> &&
       std::is_lvalue_reference_v<std::ranges::range_reference_t<Values>>;
-  static constexpr bool values_stay = lends_values && !ElementsEnd<ReadAs<In, Values>>;
+  static constexpr bool values_stay = lends_values && ElementsStay<ReadAs<In, Values>>;
 
   template <class K>
   static auto source(In& input) {

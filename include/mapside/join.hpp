@@ -3,7 +3,8 @@
 //
 // Each join may be given a make_row, and its rows are then (key, make_row(l, r)). The values come
 // as const&, or as a const pointer on a side that may be absent. In memory, make_row sees the
-// values of an lvalue range where they lie. A view into any other value is stored as a string.
+// values of an lvalue range where they lie, but a bare number as a copy unless the row may refer to
+// it. A view into any other value is stored as a string.
 #pragma once
 
 #include <utility>

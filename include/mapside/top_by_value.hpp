@@ -51,8 +51,14 @@ template <detail::RangeArgument Range, std::move_constructible RankOf, Place Whe
   if constexpr (!detail::Misused<In>) {
     using Rank = detail::KeyOf<In>;
     using Element = typename detail::Assignable<detail::ValueOf<In>>::type;
-    if constexpr (detail::check_records<In, Rank, Element>() &&
-                  detail::check_order<std::less<>, Rank>()) {
+    constexpr bool takes_rank = detail::SelectsPart<RankOf> && !std::is_copy_constructible_v<Rank>;
+    static_assert(!takes_rank,
+                  "top_by keeps a rank beside its element, so a move-only part cannot be one: pass "
+                  "a function that returns what to compare");
+    if constexpr (takes_rank) {
+      return;
+    } else if constexpr (detail::check_records<In, Rank, Element>() &&
+                         detail::check_order<std::less<>, Rank>()) {
       using Access =
           detail::ProjectedAccess<Rank, detail::InputTraits<In>::moves, RankOf, detail::Identity>;
       const detail::Identity whole;

@@ -34,6 +34,11 @@ void misuse(const std::vector<std::pair<int, int>>& pairs) {
              [&](const Order& order, int) { return items(order); });
 #elif defined(row_with_pointer)     // make_row would keep a view or pointer
   (void)left_outer_join(pairs, std::vector(pairs), [](int, const int* right) { return right; });
+#elif defined(row_with_member)      // make_row would keep a view or pointer
+  (void)join(keyed(make_orders(), &Order::id), pairs,
+             [](const Order& order, int) { return &order.id; });
+#elif defined(move_only_rank)       // a move-only part cannot be one
+  (void)top_by(std::vector<std::unique_ptr<int>>(), 1, std::identity{});
 #elif defined(unordered_rank)       // has no operator<
   (void)top_by(make_orders(), 1, reversed(std::identity{}));
 #elif defined(move_only_scan)       // the combiner must be copyable

@@ -2,8 +2,11 @@
 #include <atomic>
 #include <map>
 #include <mapside/mapside.hpp>
+#include <memory>
 #include <optional>
 #include <random>
+#include <ranges>
+#include <sstream>
 #include <string>
 #include <thread>
 #include <vector>
@@ -126,6 +129,40 @@ TEST_CASE("make_row sees the rows of an lvalue where they lie", "[query]") {
                     [](const Heavy& l, const Heavy& r) { return std::pair(&l, &r); });
   expected.erase(0);
   CHECK((by_key(rows) == expected));
+}
+
+TEST_CASE("small rows and a result's numbers are also seen where they lie", "[query]") {
+  struct Order {
+    int customer;
+    int total;
+  };
+  const std::vector<Order> orders{{1, 40}, {2, 90}, {1, 5}};
+  const auto limits = mapside::partition_by(Numbers{{1, 7}});
+  const auto rows = mapside::join(limits, mapside::keyed(orders, &Order::customer),
+                                  [&](const int& limit, const Order& order) {
+                                    return std::pair(&limit, &order - orders.data());
+                                  });
+  const int* const limit = &limits.begin()->second;
+  CHECK((rows.lookup(1) ==
+         std::vector<std::pair<const int*, std::ptrdiff_t>>{{limit, 0}, {limit, 2}}));
+}
+
+TEST_CASE("of two streams, the left is read first", "[query]") {
+  std::istringstream text("3 1 2 0 1 2 0");
+  const auto section = [&] {
+    return mapside::keyed(std::ranges::istream_view<int>(text) |
+                              std::views::take_while([](int number) { return number != 0; }),
+                          std::identity{});
+  };
+  CHECK((mapside::subtract_by_key(section(), section()).to<std::vector>() == Numbers{{3, 3}}));
+}
+
+TEST_CASE("a broadcast table holds a key once, as its weight assumes", "[query]") {
+  const std::vector<std::pair<std::shared_ptr<int>, int>> records{{std::make_shared<int>(), 0}};
+  const auto owners = mapside::join(records, mapside::broadcast(records),
+                                    [&](int, int) { return records[0].first.use_count(); });
+  // The input, the table and the row.
+  CHECK(owners.begin()->second == 3);
 }
 
 TEST_CASE("a view into a value that the join consumes is stored as a string", "[query]") {

@@ -136,6 +136,26 @@ TEST_CASE("a filter that lets nothing through can be cancelled", "[query]") {
   CHECK(calls < 5000);
 }
 
+// As a std::regex_iterator does, it holds its element.
+struct Counter {
+  using value_type = std::pair<int, std::string>;
+  using difference_type = std::ptrdiff_t;
+
+  const value_type& operator*() const { return record; }
+  Counter& operator++() { return *this = {{record.first + 1, record.second + "x"}}; }
+  Counter operator++(int) { return std::exchange(*this, ++Counter(*this)); }
+  friend bool operator==(const Counter& a, const Counter& b) { return (*a).first == (*b).first; }
+
+  value_type record;
+};
+
+TEST_CASE("no address is kept of an element that lies within its iterator", "[query]") {
+  const std::ranges::subrange records(Counter{{0, ""}}, Counter{{4, ""}});
+  const auto odd = filtered(records, [](const auto& record) { return record.first % 2 == 1; });
+  const auto rows = mapside::join(odd, odd, std::plus<>{});
+  CHECK((rows.to<std::map>() == std::map<int, std::string>{{1, "xx"}, {3, "xxxxxx"}}));
+}
+
 TEST_CASE("top_by orders by several columns, each its own way, and the earlier wins", "[query]") {
   const ShrunkEngine engine;
   const std::vector<Row> rows = make_rows(3000);

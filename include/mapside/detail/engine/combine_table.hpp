@@ -53,6 +53,10 @@ using Passed =
                            std::same_as<Plain, Text> || std::same_as<Plain, Ignored>,
                        Plain, T&&>;
 
+// A V that cannot be made from a copy refers to the original.
+template <class T, class V>
+using PassedFor = std::conditional_t<std::is_constructible_v<V, Passed<T>>, Passed<T>, T&&>;
+
 // The keys of the largest table that fits. While it grows, the old slots exist beside the new.
 inline std::size_t keys_within(std::size_t bytes, std::size_t entry_bytes) noexcept {
   const std::size_t slots = std::bit_floor(bytes / ((entry_bytes + 1 + sizeof(void*)) * 3 / 2));
@@ -169,7 +173,8 @@ class CombineTable {
           merge(Slots::entry_in(*slot).second, access.value(element), fns);
           if constexpr (!charges<typename Fns::Value>) continue;
         } else {
-          add_slowly<Passed<decltype(query)>, Passed<decltype(access.value(element))>>(
+          add_slowly<Passed<decltype(query)>,
+                     PassedFor<decltype(access.value(element)), typename Fns::Value>>(
               hash, std::forward<decltype(query)>(query), access.value(element), fns);
           index = MapAccess::index(map_);
         }

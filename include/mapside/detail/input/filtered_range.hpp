@@ -122,7 +122,15 @@ class FilteredElements {
   Iterator choose(Iterator at, std::size_t count, const Visit& visit) const {
     using Reference = decltype(*at);
     using Element = std::remove_reference_t<Reference>;
-    if constexpr (std::is_reference_v<Reference>) {
+    if constexpr (std::is_reference_v<Reference> && !std::bidirectional_iterator<Iterator> &&
+                  !is_instance<Iterator, ChosenIterator>) {
+      // The element may lie within the iterator, as a std::regex_iterator's does.
+      for (; count != 0; --count, ++at) {
+        auto&& element = *at;
+        Element* const chosen = detail::address_of(element);
+        visit(ChosenIterator<Element>{&chosen}, static_cast<std::size_t>(passes(element)));
+      }
+    } else if constexpr (std::is_reference_v<Reference>) {
       Element* chosen[batch];
       while (count != 0) {
         std::size_t found = 0;

@@ -52,7 +52,7 @@ struct InputTraits {
   static constexpr bool lends_keys =
       !MovesElements<In> && !(IsResult<In> && std::same_as<In, Plain>);
   static constexpr bool lends_values = lends_keys;
-  static constexpr bool values_stay = !computed && !ElementsEnd<In> && lends_values;
+  static constexpr bool values_stay = !computed && ElementsStay<In> && lends_values;
 
   template <class K>
   static auto source(In& input) {
@@ -143,7 +143,7 @@ struct InputTraits<In, Keyed<Range, KeyOf, ValueOf>> {
       lends<KeyOf> && !(rvalue && IsResult<Range> && !std::is_reference_v<Range>);
   static constexpr bool lends_values = lends<ValueOf>;
   static constexpr bool values_stay =
-      !ElementsEnd<Read> && lends_values &&
+      ElementsStay<Read> && lends_values &&
       std::same_as<std::remove_cvref_t<ProjectedBy<ValueOf, Element>>, Value>;
 
   template <class K>

@@ -35,6 +35,13 @@ concept ElementsEnd =
     !Borrowed<Range> || !std::ranges::forward_range<Range> || ElementsOf<Range>::transient ||
     !std::is_reference_v<std::ranges::range_reference_t<Range>>;
 
+// An element's address may be kept. An iterator that only goes forward may hold the element itself,
+// as a std::regex_iterator does, unless it is a container's.
+template <class Range>
+concept ElementsStay = !ElementsEnd<Range> && (std::ranges::bidirectional_range<Range> || requires {
+  typename std::remove_cvref_t<Range>::allocator_type;
+});
+
 // Whether a T, with all its views owned that can be, would still refer to something that ends. It
 // is a part of an element, or else was `Computed` from one.
 template <class T, class Range, bool Computed, class Element = ElementIn<Range>>

@@ -58,7 +58,8 @@ inline bool maps_left_first(SideSize left, SideSize right) noexcept {
   if (right.known && detail::worth_probing(right.records, left.records)) return false;
   if (left.known && detail::worth_probing(left.records, right.records)) return true;
   if (left.known != right.known) return right.known;
-  return left.known || left.records < right.records;
+  // Two streams are read in the order of the arguments, since one may follow the other.
+  return left.known || left.records <= right.records;
 }
 
 template <class K, class B, class Input>

@@ -18,7 +18,6 @@
 #include "../base/invoke.hpp"
 #include "../base/traits.hpp"
 #include "../input/input_traits.hpp"
-#include "../input/zip_iterator.hpp"
 #include "../keys/views.hpp"
 
 namespace mapside::detail {
@@ -103,17 +102,38 @@ class Lent {
   const V* value_;
 };
 
+// A pointer to a number that lies within a V. A const char* is text, and is judged as a view.
+template <class V>
+struct AnyPointerToNumberIn {
+  template <class T, class Target = std::remove_pointer_t<T>>
+  static consteval bool test() {
+    if constexpr (is_instance<T, std::reference_wrapper>) {
+      return test<typename T::type*>();
+    } else if constexpr (std::is_pointer_v<T> && std::is_const_v<Target> &&
+                         std::is_scalar_v<Target> && !CString<T>) {
+      return detail::any_part<Exactly<std::remove_cv_t<Target>>, V>();
+    } else {
+      return false;
+    }
+  }
+
+  template <class T>
+  static constexpr bool holds = test<T>();
+};
+
 template <class T, class V>
-concept PointsAt = PointsInto<T, V> || detail::any_part<Exactly<const V*>, T, V>();
+concept PointsAt = PointsInto<T, V> || detail::any_part<Exactly<const V*>, T, V>() ||
+                   (detail::any_part<AnyPointerToNumberIn<V>, T, V>() &&
+                    !detail::any_part<AnyPointerToNumberIn<V>, V>());
 
 // One input, as make_row gets it.
 template <class In, bool MayBeAbsent>
 using RowArgument = std::conditional_t<MayBeAbsent, const ValueOf<In>*, const ValueOf<In>&>;
 
-// A small value is quicker to carry than to come back to, unless the row may refer to it.
+// A number is quicker to carry than to come back to, unless the row may refer to it.
 template <class In, class Made, bool InMemory, class V = ValueOf<In>>
 concept LendsToRow =
-    InMemory && ValuesStay<In> && (!FitsRegisters<V> || HoldsView<Made> || PointsAt<Made, V>);
+    InMemory && ValuesStay<In> && (!std::is_scalar_v<V> || HoldsView<Made> || PointsAt<Made, V>);
 
 template <class Kind, class LeftIn, class RightIn, class F, bool InMemory>
 struct MadeRule : Kind {

@@ -33,8 +33,8 @@ class KeyIndex : Pinned {
   // A record's key, and the position of its value.
   using Entry = std::pair<K, std::uint32_t>;
 
-  // Fills in the positions.
-  MAPSIDE_NOINLINE KeyIndex(Array<Entry> records, const Backend& backend)
+  // Fills in the positions. Without `keeps_keys`, the entries' keys are moved from.
+  MAPSIDE_NOINLINE KeyIndex(Array<Entry> records, bool keeps_keys, const Backend& backend)
       : entries(std::move(records)),
         hashed_(choose_arrays(backend) ? 0 : entries.size(), KeyHash<K>(backend.plain_layout.seed),
                 {}, Allocator(backend.control.memory)) {
@@ -43,7 +43,8 @@ class KeyIndex : Pinned {
                               {~std::uint32_t{0} - 1});
     // The map was sized for all records, so its entries stay where they are.
     Array<ValueRun*> runs(entries.size(), backend.control.memory);
-    for (Entry& entry : entries) entry.second = runs.emplace_back(&add(entry.first))->count++;
+    for (Entry& entry : entries)
+      entry.second = runs.emplace_back(&add(entry.first, keeps_keys))->count++;
     std::uint32_t end = 0;
     for (std::size_t i = 0; i < entries.size(); ++i) {
       if (entries[i].second == 0) runs[i]->first = std::exchange(end, end + runs[i]->count);
@@ -83,14 +84,14 @@ class KeyIndex : Pinned {
     return cells_.size() != 0;
   }
 
-  ValueRun& add(const K& key) {
+  ValueRun& add(K& key, bool keeps_key) {
     if constexpr (DenseKey<K>) {
       std::size_t cell = 0;
       range_.locate(key, cell);
       if (cells_.size() != 0) return cells_[cell];
       if (bits_.size() != 0) bits_[cell / 64] |= std::uint64_t{1} << cell % 64;
     }
-    return hashed_[key];
+    return keeps_key ? hashed_[std::as_const(key)] : hashed_[std::move(key)];
   }
 
   std::conditional_t<DenseKey<K>, DenseRange<K>, Ignored> range_;
@@ -102,8 +103,9 @@ class KeyIndex : Pinned {
 template <class K, class V>
 class LookupTable : public KeyIndex<K> {
  public:
-  MAPSIDE_NOINLINE LookupTable(Array<std::pair<K, V>> records, const Backend& backend)
-      : KeyIndex<K>(take_keys(records, backend), backend),
+  MAPSIDE_NOINLINE LookupTable(Array<std::pair<K, V>> records, bool keeps_keys,
+                               const Backend& backend)
+      : KeyIndex<K>(take_keys(records, backend), keeps_keys, backend),
         values(records.size(), backend.control.memory) {
     auto order = Array<std::uint32_t>::zeroed(records.size(), backend.control.memory);
     for (std::uint32_t i = 0; i < records.size(); ++i) order[this->entries[i].second] = i;
