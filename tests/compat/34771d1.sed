@@ -5,8 +5,9 @@
 # The hash of a composite key: one element could cancel another.
 s/0x83e459ef7d91204d, 432/hashes[8], 432/
 
-# An answer that fits is no longer spilled, so the test of spilled aggregates needs more keys.
+# An answer that fits is no longer spilled, so the tests that expect a spill need more keys.
 s/constexpr int keys = 4000;/constexpr int keys = 12000;/
+/^  Records<std::uint64_t> records = make_records(Shape::uniform, 200000, 200000);/s/200000/300000/g
 
 # Uses of mapside::detail, which is not public
 

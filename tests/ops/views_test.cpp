@@ -3,6 +3,7 @@
 #include <map>
 #include <mapside/mapside.hpp>
 #include <memory>
+#include <ranges>
 #include <span>
 #include <string>
 #include <string_view>
@@ -76,6 +77,17 @@ static_assert(std::same_as<ValueOf<decltype(columns(Ints(), zip(Pool(), Ints()))
                            std::tuple<std::string, int>>);
 static_assert(copies<decltype(concat(std::declval<Lent>(), make_modes()))>);
 static_assert(views<decltype(concat(std::declval<Lent>(), std::declval<Modes&>()))>);
+
+// What a filter's predicate owns is not what its elements refer to.
+const auto is_air = [wanted = air](const Row& row) { return row.mode == wanted; };
+static_assert(
+    views<decltype(keyed(std::span<Row>() | std::views::filter(is_air), &Row::order, mode_of))>);
+
+struct Code {
+  int id;
+  char text[8];
+};
+static_assert(copies<decltype(keyed(std::vector<Code>(), &Code::id, &Code::text))>);
 
 template <class Group>
 std::vector<std::string> texts(const Group& group) {

@@ -125,6 +125,7 @@ struct InputTraits<In, Keyed<Range, KeyOf, ValueOf>> {
   using Read = ReadAs<In, Range>;
   static constexpr bool passes_views_on =
       OwningRvalue<Read> && std::is_trivially_destructible_v<Element> &&
+      !std::is_array_v<std::remove_reference_t<ProjectedBy<ValueOf, Element>>> &&
       (SelectsPart<ValueOf> || std::ranges::view<std::remove_cv_t<Element>>);
   static constexpr bool transient = ElementsEnd<Read> && !passes_views_on;
   template <class T>

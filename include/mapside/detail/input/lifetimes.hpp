@@ -16,11 +16,25 @@ namespace mapside::detail {
 template <class Range>
 using ElementIn = std::remove_cvref_t<std::ranges::range_reference_t<Range>>;
 
-// The data stays with the caller. A view that owns a container cannot be copied.
+// The data stays with the caller. A view that owns a container cannot be copied. One that only
+// tests elements lends nothing of its own, whatever its predicate holds.
 template <class Range>
-concept Borrowed = std::is_lvalue_reference_v<Range> || std::ranges::borrowed_range<Range> ||
-                   (std::ranges::view<std::remove_cv_t<Range>> &&
-                    std::is_copy_constructible_v<Range> && std::is_trivially_destructible_v<Range>);
+consteval bool is_borrowed() {
+  if constexpr (std::is_lvalue_reference_v<Range> || std::ranges::borrowed_range<Range>) {
+    return true;
+  } else if constexpr (requires(Range range) {
+                         range.pred();
+                         std::move(range).base();
+                       }) {
+    return detail::is_borrowed<decltype(std::declval<Range>().base())>();
+  } else {
+    return std::ranges::view<std::remove_cv_t<Range>> && std::is_copy_constructible_v<Range> &&
+           std::is_trivially_destructible_v<Range>;
+  }
+}
+
+template <class Range>
+concept Borrowed = detail::is_borrowed<Range>();
 
 // The views in the elements lead into the range's own buffers, which are used again or end with
 // it. Those in a container were put there by the caller.

@@ -260,7 +260,11 @@ auto probe_join(B& backend, const Rule& rule, Array<std::pair<K, Held>> held, So
       passing.announce_lanes();
     }
   }
-  if constexpr (B::distributed) layout.cluster = backend.plain_layout.cluster;
+  if constexpr (B::distributed) {
+    // The rows are now shares of this cluster, but a shuffle among other ranks did not place them.
+    if (layout.cluster != backend.plain_layout.cluster) layout.ranks = 1;
+    layout.cluster = backend.plain_layout.cluster;
+  }
 
   const std::size_t useful = detail::useful_threads(passing);
   SliceDealer dealer(passing, backend.control.threads_for(larger(useful, 2)));
