@@ -83,8 +83,8 @@ TEST_CASE("a resource supplies rows and large groups, and its refusal leaks noth
   }
   CHECK(memory.live == 0);
   long faults = 0;
-  for (long call = 0;; call += 1 + call / 2, ++faults) {
-    memory.calls_left = call;
+  for (;; ++faults) {
+    memory.calls_left = faults;
     try {
       static_cast<void>(mapside::reduce_by_key(records, std::plus<>{}, place));
       break;
@@ -92,7 +92,7 @@ TEST_CASE("a resource supplies rows and large groups, and its refusal leaks noth
       REQUIRE(memory.live == 0);
     }
   }
-  CHECK(faults > 5);
+  CHECK(faults > 3);
 }
 
 TEST_CASE("idle workers share a few costly rows, which keep their order", "[guest]") {

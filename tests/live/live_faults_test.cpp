@@ -144,11 +144,13 @@ TEST_CASE("a ready-made aggregate in a Live keeps its earlier records when an ad
 TEST_CASE("a failed add leaves a Live's distinct values each there once") {
   // Few enough to be held inline, long enough to allocate, and then repeats.
   std::vector<std::string> texts;
+  texts.reserve(40);
   for (int i = 0; i < 40; ++i) texts.emplace_back(20, static_cast<char>('a' + i % 20));
   check_failed_adds(agg::distinct_count(), texts);
 
   // A hash that throws while the first values move to a table.
   std::vector<Fragile<true>> keys;
+  keys.reserve(8);
   for (int i = 0; i < 8; ++i) keys.emplace_back(i);
   for (long event = 0;; ++event) {
     auto kinds = mapside::live<int, Fragile<true>>(agg::distinct_count());
@@ -238,7 +240,7 @@ TEST_CASE("a Live's states follow its keys, not its threads, batches or snapshot
   }
   SECTION("threads at once") {
     const int stripes = 4 * static_cast<int>(std::max(2U, std::thread::hardware_concurrency()));
-    std::latch all_added(2 * stripes);
+    std::latch all_added(std::ptrdiff_t{2} * stripes);
     on_threads(2 * stripes, [&](int thread) {
       add_keys(thread);
       all_added.arrive_and_wait();

@@ -77,7 +77,7 @@ TEST_CASE("an add that has returned is in every later reading of a Live") {
     const auto total = [](const auto& rows) { return rows.empty() ? 0 : rows.begin()->second; };
     for (int round = 0; round < 90; ++round) {
       // Each reading then has a favourite to turn out.
-      for (const std::size_t until = returned + 4 * many_adds; returned < until;)
+      for (const std::size_t until = returned + std::size_t{4} * many_adds; returned < until;)
         std::this_thread::sleep_for(std::chrono::microseconds(100));
       const std::size_t before = returned;
       if (round % 3 == 0) taken += total(counts.take());

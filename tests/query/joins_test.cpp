@@ -111,6 +111,7 @@ TEST_CASE("make_row sees the rows of an lvalue where they lie", "[query]") {
       GENERATE(std::pair(40, 66000), std::pair(66000, 40), std::pair(50, 60));
   const auto make = [](int count) {
     std::vector<Heavy> rows;
+    rows.reserve(static_cast<std::size_t>(count));
     for (int i = 0; i < count; ++i) rows.emplace_back(i % (count * 3 / 4), std::to_string(i));
     return rows;
   };

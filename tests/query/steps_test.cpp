@@ -37,6 +37,7 @@ std::vector<Row> make_rows(int count) {
   std::mt19937 random(7);
   const auto below = [&](unsigned limit) { return static_cast<int>(random() % limit); };
   std::vector<Row> rows;
+  rows.reserve(static_cast<std::size_t>(count));
   for (int i = 0; i < count; ++i) {
     rows.push_back({i, below(9), "a name that needs the heap " + std::to_string(below(20)),
                     below(5) == 0 ? std::nullopt : std::optional(below(30))});

@@ -80,7 +80,7 @@ MAPSIDE_NOINLINE inline void* allocate_pages(std::size_t bytes, std::size_t alig
 MAPSIDE_NOINLINE inline void* allocate_array(std::size_t count, std::size_t size,
                                              std::size_t alignment,
                                              std::pmr::memory_resource* memory) {
-  if (static_cast<double>(count) * static_cast<double>(size) > static_cast<double>(unbounded / 2))
+  if (static_cast<double>(count) * static_cast<double>(size) > static_cast<double>(unbounded) / 2)
     throw std::bad_alloc();
   return allocate_pages(count * size, alignment, memory);
 }

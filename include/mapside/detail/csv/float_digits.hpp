@@ -45,7 +45,7 @@ inline char* print_usual_double(char* out, double size, char point) noexcept {
   const unsigned places = (halvings * 78913 >> 18) + 1;
   const unsigned shift = (halvings - places + 1) % 64;
   const std::uint64_t half_gap = fives.of[places];
-  const __uint128_t scaled = __uint128_t{2 * mantissa} * half_gap;
+  const __uint128_t scaled = __uint128_t{mantissa << 1} * half_gap;
   const auto below = static_cast<std::uint64_t>(scaled >> shift);
   const std::uint64_t part = static_cast<std::uint64_t>(scaled) & ((std::uint64_t{1} << shift) - 1);
   const std::uint64_t rounder = (below + ((part + half_gap) >> shift)) / 10 * 10;

@@ -166,7 +166,7 @@ struct MadeRule : Kind {
 
   template <class Value>
   static const Value& pass(const Value& value, bool /*last_use*/) noexcept {
-    return value;
+    return value;  // NOLINT(bugprone-return-const-ref-from-parameter): the join holds it.
   }
 
   const F& make_row;
@@ -191,7 +191,7 @@ struct MadeRule : Kind {
     } else if constexpr (MayBeAbsent) {
       return detail::address_of(value);
     } else {
-      return value;
+      return value;  // NOLINT(bugprone-return-const-ref-from-parameter): used within row().
     }
   }
 };
