@@ -11,7 +11,9 @@ TEST_CASE("the steps of a query give every rank the overall answer", "[mpi]") {
   using Record = std::pair<int, int>;
   std::vector<Record> sales;
   std::vector<Record> rates;
+  sales.reserve(3000);
   for (int i = 0; i < 3000; ++i) sales.emplace_back(i * 7 % 101, i);
+  rates.reserve(60);
   for (int i = 0; i < 60; ++i) rates.emplace_back(i * 2, i % 5);
   const auto is_odd = [](const Record& sale) { return sale.second % 2 == 1; };
 

@@ -59,8 +59,10 @@ class SlabPool : Pinned {
     wanted = larger(needed, smaller(wanted, slab_bytes_ / 4));
     std::unique_lock held(mutex_);
     taken_ = smaller(taken_ + wanted, 2 * slab_bytes_);
-    // A small job lives on the heap, whose pages are usually warm.
+    // A small job lives on the heap, whose pages are usually warm. A large item cannot use the
+    // spares, so it replaces them.
     if (needed > slab_bytes_ / 2 || taken_ < 2 * slab_bytes_) {
+      free_spares_beyond(spare_count_ - smaller(spare_count_, (needed - 1) / slab_bytes_ + 1));
       held.unlock();
       return fill(new_slab(sizeof(Slab) + wanted), 0);
     }
@@ -96,11 +98,15 @@ class SlabPool : Pinned {
   MAPSIDE_NOINLINE void keep_spares(std::size_t bytes) noexcept {
     const std::lock_guard lock(mutex_);
     most_spares_ = bytes / slab_bytes_;
-    for (; spare_count_ > most_spares_; --spare_count_)
-      free_slab(std::exchange(spares_, spares_->next_spare));
+    free_spares_beyond(most_spares_);
   }
 
  private:
+  void free_spares_beyond(std::size_t count) noexcept {
+    for (; spare_count_ > count; --spare_count_)
+      free_slab(std::exchange(spares_, spares_->next_spare));
+  }
+
   static Stretch fill(Slab* slab, std::size_t held_back) noexcept {
     slab->outstanding.store(slab->bytes - sizeof(Slab) + held_back, std::memory_order_relaxed);
     auto* const start = reinterpret_cast<std::byte*>(slab);

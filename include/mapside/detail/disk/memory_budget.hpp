@@ -44,7 +44,7 @@ class MemoryBudget {
   // Beyond its share, each thread costs a stack and buffers. If its combiners or rows own memory,
   // the heap also keeps for that thread what it has freed.
   [[nodiscard]] std::size_t max_workers(bool uses_heap) const noexcept {
-    return larger(limit_ / tuning.smallest_limit / (uses_heap ? 8 : 2), 2);
+    return larger(limit_ / tuning.smallest_limit / (uses_heap ? 32 : 2), 2);
   }
 
   void set_aside(std::size_t bytes) noexcept { usable_ = limit_ - smaller(bytes, limit_ / 2); }

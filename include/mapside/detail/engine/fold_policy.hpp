@@ -22,8 +22,11 @@ enum class FoldKind : std::uint8_t {
 class FoldPolicy {
  public:
   // What does not fit under `ceiling` is spilled.
-  FoldPolicy(bool compacts, std::size_t ceiling) noexcept
-      : compacts_(compacts), ceiling_(ceiling), threshold_(allowance(0)) {}
+  FoldPolicy(bool compacts, bool items_own_memory, std::size_t ceiling) noexcept
+      : compacts_(compacts),
+        halves_(items_own_memory ? 3 : 5),
+        ceiling_(ceiling),
+        threshold_(allowance(0)) {}
 
   [[nodiscard]] bool ever_folds() const noexcept { return compacts_ || ceiling_ != unbounded; }
 
@@ -52,14 +55,16 @@ class FoldPolicy {
   }
 
  private:
-  // With the rows, and the blocks on their way, this stays within 4 times the answer.
+  // With the rows, and the blocks on their way, this stays within 4 times the answer. Items that
+  // own memory get less, because what one thread's heap has freed is of no use to another's.
   [[nodiscard]] std::size_t allowance(std::size_t compacted) const noexcept {
     if (!compacts_ || compacted > unbounded / 4) return ceiling_;
-    return smaller(tuning.fold_bytes + compacted / 2 * 5, ceiling_);
+    return smaller(tuning.fold_bytes + compacted / 2 * halves_, ceiling_);
   }
 
   bool compacts_;
   bool sending_ = false;
+  std::size_t halves_;
   std::size_t ceiling_;
   std::size_t threshold_;
 };

@@ -58,7 +58,8 @@ class MapSchedule : Pinned {
         crew(backend.control, Progress::Phase::map, input.items == unbounded ? 0 : input.items),
         sends_(backend.plain_layout.ranks > 1),
         // Only the first rank's records come first, so only combining that was asked for may merge.
-        folds_(input.compacts && (input.combine || !sends_), limits.ceiling),
+        folds_(input.compacts && (input.combine || !sends_), input.value_item.destroy != nullptr,
+               limits.ceiling),
         tally_(input.items),
         tasks_(Array<Task>::zeroed(threads == 1 ? 1 : tasks_in_flight * threads)) {}
 
