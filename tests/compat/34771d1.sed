@@ -5,9 +5,10 @@
 # The hash of a composite key: one element could cancel another.
 s/0x83e459ef7d91204d, 432/hashes[8], 432/
 
-# An answer that fits is no longer spilled, so the tests that expect a spill need more keys.
+# An answer that fits is no longer spilled, so the tests that expect a spill need more keys, or a
+# lower limit.
 s/constexpr int keys = 4000;/constexpr int keys = 12000;/
-/^  Records<std::uint64_t> records = make_records(Shape::uniform, 200000, 200000);/s/200000/300000/g
+s/job.run(\[\] {}, 12)/job.run([] {}, 6)/
 
 # Uses of mapside::detail, which is not public
 
