@@ -153,7 +153,7 @@ auto combine_two(Left& left, Right& right, const Finish& finish, P partitioner,
       return mapside::partition_by(std::move(rows), std::move(partitioner), place);
     }
   } else if constexpr (detail::check_partitioner<P, K>()) {
-    B::template require_storable<K, L, R, typename Finish::Output>();
+    B::template require_storable<K, L, R>();
     return B::session(place, [&](B& backend) {
       using Result = typename B::template Result<K, typename Finish::Output, P>;
       const CombinePlan<K, Groups, Finish> plan{finish};
