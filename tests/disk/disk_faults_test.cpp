@@ -11,6 +11,7 @@
 #include "support/catch.hpp"
 #include "support/oracle.hpp"
 #include "support/scratch_directory.hpp"
+#include "support/shrunk_engine.hpp"
 
 using namespace mapside;
 
@@ -118,6 +119,7 @@ TEST_CASE("kill -9 leaves no file", "[disk_faults]") {
 }
 
 TEST_CASE("32 descriptors are enough for many threads", "[disk_faults]") {
+  const ShrunkEngine shrunk;  // Or the limit would allow only two workers.
   const Job job;
   const auto expected = digest_of(joined_by_key(job.records));
   CHECK(status_of_child([&] {

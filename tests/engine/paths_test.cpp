@@ -152,18 +152,21 @@ TEST_CASE("combining in memory is right and repeatable on every path", "[paths]"
   const ShrunkEngine shrunk;
   check_combining(150, 200, draw_traces, some_memory);
   check_taken({Path::bypass, Path::resume, Path::flush, Path::dense, Path::leave_dense,
-               Path::kept_table, Path::hand_in, Path::compact, Path::regroup, Path::in_place});
+               Path::batches, Path::kept_table, Path::hand_in, Path::compact, Path::regroup,
+               Path::in_place});
   check_combining(60, 200, draw_texts, some_memory);
-  check_taken({Path::bypass, Path::resume, Path::kept_table, Path::hand_in, Path::compact});
+  check_taken(
+      {Path::bypass, Path::resume, Path::batches, Path::kept_table, Path::hand_in, Path::compact});
 }
 
 TEST_CASE("combining under a limit is right and repeatable on every path", "[paths]") {
   const ShrunkEngine shrunk;
   check_combining(80, 7, draw_traces, some_disk);
-  check_taken(
-      {Path::bypass, Path::dense, Path::hand_in, Path::compact, Path::spill, Path::overflow});
+  check_taken({Path::bypass, Path::dense, Path::hand_in, Path::batches, Path::compact, Path::spill,
+               Path::overflow});
   check_combining(80, 7, draw_texts, some_disk);
-  check_taken({Path::compact, Path::spill, Path::overflow, Path::shed, Path::oversize});
+  check_taken(
+      {Path::batches, Path::compact, Path::spill, Path::overflow, Path::shed, Path::oversize});
 }
 
 TEST_CASE("where an earlier result's rows happen to lie changes no bit of the next", "[paths]") {

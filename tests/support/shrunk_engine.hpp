@@ -19,6 +19,7 @@ class ShrunkEngine {
         .window = 32,
         .records_per_thread = 64,
         .cached_keys = 56,
+        .cached_table_bytes = 2 << 10,
         .table_bytes = 8 << 10,
         .shared_table_bytes = 16 << 10,
         .task_bytes = 4 << 10,

@@ -102,6 +102,8 @@ class SlabPool : Pinned {
   }
 
  private:
+  static constexpr std::size_t most_in_making = 8;
+
   void free_spares_beyond(std::size_t count) noexcept {
     for (; spare_count_ > count; --spare_count_)
       free_slab(std::exchange(spares_, spares_->next_spare));
@@ -132,7 +134,7 @@ class SlabPool : Pinned {
   // A slab's first byte brings in a whole huge page, which the other workers need not wait for.
   // They may each make a slab meanwhile, so only a few do that without the lock.
   void add_spare(std::unique_lock<std::mutex>& held) {
-    if (in_making_ == 8) return push_spare(new_slab(slab_bytes_));
+    if (in_making_ == most_in_making) return push_spare(new_slab(slab_bytes_));
     ++in_making_;
     held.unlock();
     Slab* const slab = new_slab(slab_bytes_);  // If this throws, the operation ends.

@@ -17,7 +17,8 @@ enum class RarePath : std::uint8_t {
   flush,        // Its table is emptied in the middle of a task.
   dense,        // Its keys move to an array,
   leave_dense,  // and back.
-  kept_table,   // Its table is the answer.
+  batches,      // A table is too large for the cache.
+  kept_table,   // The map side's table is the answer.
   hand_in,      // A task hands blocks to the shuffle before its end.
   compact,
   spill,
@@ -37,6 +38,8 @@ struct Tuning {
   std::size_t records_per_thread = 16384;
   // So many small entries stay in any core's L2 cache. It is 7/8 of a power of two: a full table.
   std::size_t cached_keys = 14336;
+  // Measured: in a smaller table, prefetching costs more than it saves.
+  std::size_t cached_table_bytes = 256 * kibibyte;
 
   // The map side's table, and the blocks that a task holds before it hands them in. Each worker has
   // the first size and its part of the second, which keeps the sum within the documented peak.

@@ -17,12 +17,13 @@
 #include "../base/array.hpp"
 #include "../base/attributes.hpp"
 #include "../base/prefetch.hpp"
+#include "../base/shapes.hpp"
 #include "../base/sizes.hpp"
 #include "../base/traits.hpp"
 #include "../base/tuning.hpp"
 #include "../shuffle/items.hpp"
+#include "../table/key_form.hpp"
 #include "../table/map_access.hpp"
-#include "../table/text.hpp"
 #include "meter.hpp"
 
 namespace mapside::detail {
@@ -32,9 +33,6 @@ template <class Iterator, class Access>
 concept CheapToReread = Access::rereadable && std::copyable<Iterator> &&
                         (std::is_reference_v<std::iter_reference_t<Iterator>> ||
                          requires { requires Iterator::mapside_cheap_to_read; });
-
-// Measured: in a smaller table, prefetching costs more than it saves.
-inline constexpr std::size_t cached_table_bytes = 256 * kibibyte;
 
 // Records whose cache misses overlap.
 inline constexpr std::size_t prefetch_batch = 64;
@@ -48,10 +46,10 @@ MAPSIDE_ALWAYS_INLINE inline void stop_after_this(std::size_t& count, std::size_
 
 // How an out-of-line function takes a T. A small one is copied, so the caller's stays in registers.
 template <class T, class Plain = std::remove_cvref_t<T>>
-using Passed =
-    std::conditional_t<std::is_scalar_v<Plain> || is_instance<Plain, std::basic_string_view> ||
-                           std::same_as<Plain, Text> || std::same_as<Plain, Ignored>,
-                       Plain, T&&>;
+using Passed = std::conditional_t<std::is_scalar_v<Plain> || detail::only_numbers<Plain>() ||
+                                      is_instance<Plain, std::basic_string_view> ||
+                                      std::same_as<Plain, Text> || std::same_as<Plain, Ignored>,
+                                  Plain, T&&>;
 
 // A V that cannot be made from a copy refers to the original.
 template <class T, class V>
@@ -74,7 +72,7 @@ MAPSIDE_NOINLINE inline TableSize table_size(std::size_t wanted, std::size_t lim
   const std::size_t keys = larger(smaller(wanted, limit), larger(held, 7));
   // While the table is small, half-empty groups are cheaper than the probes that they avoid.
   const std::size_t sparse = std::bit_ceil(2 * keys);
-  if (sparse * slot_bytes <= cached_table_bytes && sparse - sparse / 8 < limit)
+  if (sparse * slot_bytes <= tuning.cached_table_bytes && sparse - sparse / 8 < limit)
     return {sparse, sparse / 2};
   const std::size_t slots = std::bit_ceil(larger(keys + (keys + 6) / 7, group_size));
   return {slots, slots - slots / 8};
@@ -129,8 +127,8 @@ class CombineTable {
 
   template <class Q, class Value, class Fns>
   MAPSIDE_ALWAYS_INLINE void add(Q&& key, Value&& value, const Fns& fns) {
-    std::uint64_t hash = 0;
-    auto&& query = detail::in_key_form<K>(std::forward<Q>(key), controls.salt, nullptr, hash);
+    std::uint64_t hash = controls.salt;
+    auto&& query = detail::in_key_form<K, true>(std::forward<Q>(key), hash);
     if (auto* const slot = MapAccess::index(map_).find_first(hash, query, Equal{})) [[likely]] {
       merge(Slots::entry_in(*slot).second, std::forward<Value>(value), fns);
     } else {
@@ -139,50 +137,15 @@ class CombineTable {
     }
   }
 
-  // Stops early, and lowers `count`, if the meter is alarmed. Only a hit at the first candidate is
-  // inline, which leaves the loop all the registers that it needs.
+  // Stops early, and lowers `count`, if the meter is alarmed.
   template <class Iterator, class Access, class Fns>
-  MAPSIDE_NOINLINE Iterator add_run(Iterator from, std::size_t& count, const Access& given,
-                                    const Fns& fns) {
-    const Access access = given;
-    const std::uint64_t salt = controls.salt;
-    auto index = MapAccess::index(map_);
-    Iterator at = std::move(from);
-
-    for (std::size_t left = count; left != 0;) {
-      std::uint64_t hashes[prefetch_batch];
-      const std::uint64_t* hashes_end = nullptr;
-      std::size_t batch = left;
-      if constexpr (CheapToReread<Iterator, Access>) {
-        if (map_.capacity() * sizeof(typename Slots::Slot) > cached_table_bytes) {
-          batch = smaller(left, prefetch_batch);
-          prefetch_slots(at, batch, access, hashes);
-          hashes_end = hashes + batch;
-        }
-      }
-
-      for (left -= batch; batch != 0; --batch, ++at) {
-        detail::prefetch_input(at);
-        auto&& element = *at;
-        auto&& key = access.key(element);
-        std::uint64_t hash = 0;
-        auto&& query =
-            detail::in_key_form<K>(std::forward<decltype(key)>(key), salt,
-                                   hashes_end == nullptr ? nullptr : hashes_end - batch, hash);
-        if (auto* const slot = index.find_first(hash, query, Equal{})) [[likely]] {
-          merge(Slots::entry_in(*slot).second, access.value(element), fns);
-          if constexpr (!charges<typename Fns::Value>) continue;
-        } else {
-          add_slowly<Passed<decltype(query)>,
-                     PassedFor<decltype(access.value(element)), typename Fns::Value>>(
-              hash, std::forward<decltype(query)>(query), access.value(element), fns);
-          index = MapAccess::index(map_);
-        }
-        if (controls.meter.alarmed()) [[unlikely]]
-          stop_after_this(count, left, batch);
-      }
+  MAPSIDE_ALWAYS_INLINE Iterator add_run(Iterator from, std::size_t& count, const Access& access,
+                                         const Fns& fns) {
+    if constexpr (CheapToReread<Iterator, Access>) {
+      if (map_.capacity() * sizeof(Slot) > tuning.cached_table_bytes)
+        return add_in_batches(std::move(from), count, access, fns);
     }
-    return detail::handed_back(at);
+    return add_in_turn(std::move(from), count, access, fns);
   }
 
   template <class Fns>
@@ -212,10 +175,10 @@ class CombineTable {
   template <class Q>
   MAPSIDE_ALWAYS_INLINE Key own_key(Q&& key) {
     if constexpr (TextKey<K>) {
-      Text text = key;
-      texts_.keep(text);
-      controls.meter.charge(text.long_bytes());
-      return text;
+      Key form = key;
+      texts_.keep(form);
+      controls.meter.charge(detail::long_bytes_of(form));
+      return form;
     } else {
       return detail::own<K>(std::forward<Q>(key));
     }
@@ -223,7 +186,7 @@ class CombineTable {
 
   // For all but the hottest loops, where a copy of a long hash function only costs compile time.
   [[nodiscard]] std::uint64_t hash_stored(const Key& key) const {
-    if constexpr (std::is_scalar_v<K> || TextKey<K>) {
+    if constexpr (std::is_scalar_v<K> || PlainString<K>) {
       return detail::hash_of<K>(key, controls.salt);
     } else {
       return hash_out_of_line(key);
@@ -259,16 +222,13 @@ class CombineTable {
   }
 
   MAPSIDE_NOINLINE void write_combiner(LaneWriter& out, Key&& key, C&& combiner) const {
-    const std::size_t lane =
-        out.router.lane<K>(out.router.has_one_lane() ? 0 : hash_stored(key), key);
-    detail::put_item<B, K, C>(out, lane, std::move(key), std::move(combiner));
+    put_combiner(out, std::move(key), std::move(combiner));
   }
 
   // Moves the entries to `out`, which has begun on combiners.
   MAPSIDE_NOINLINE void flush(LaneWriter& out) {
-    for_each_entry([&](Entry& entry) {
-      write_combiner(out, detail::take_key(entry), std::move(entry.second));
-    });
+    for_each_entry(
+        [&](Entry& entry) { put_combiner(out, detail::take_key(entry), std::move(entry.second)); });
     clear();
   }
 
@@ -282,7 +242,7 @@ class CombineTable {
       if (keepers.size() == kept) {
         write_combiner(*controls.overflow, detail::take_key(*entry), std::move(entry->second));
       } else {
-        if constexpr (TextKey<K>) texts_.keep(const_cast<Text&>(entry->first));
+        if constexpr (TextKey<K>) texts_.keep(const_cast<Key&>(entry->first));
         keepers.emplace_back(entry);
       }
     }
@@ -307,20 +267,18 @@ class CombineTable {
   using Allocator = PageAllocator<Entry>;
   using Map = AppendOnlyMap<Key, C, KeyHash<K>, KeyEqual<K>, Allocator>;
   using Slots = MapAccess::SlotsOf<Map>;
-
-  struct Equal {
-    template <class Q>
-    MAPSIDE_ALWAYS_INLINE bool operator()(const Key& stored, const Q& key) const {
-      if constexpr (TextKey<K>) {
-        return stored == key;
-      } else {
-        return detail::keys_equal<K>(stored, key);
-      }
-    }
-  };
+  using Slot = typename Slots::Slot;
+  using Candidate = typename Slots::Candidate;
+  using Equal = FormsEqual<K>;
 
   [[nodiscard]] MAPSIDE_NOINLINE std::uint64_t hash_out_of_line(const Key& key) const {
     return detail::hash_of<K>(key, controls.salt);
+  }
+
+  MAPSIDE_ALWAYS_INLINE void put_combiner(LaneWriter& out, Key&& key, C&& combiner) const {
+    const std::size_t lane =
+        out.router.lane<K>(out.router.has_one_lane() ? 0 : hash_stored(key), key);
+    detail::put_item<B, K, C>(out, lane, std::move(key), std::move(combiner));
   }
 
   template <class Value, class Fns>
@@ -335,20 +293,89 @@ class CombineTable {
     fns.merge_value(combiner, std::forward<Value>(value));
   }
 
+  // Only a hit at the first candidate is inline, which leaves the loop the registers that it needs.
+  template <class Iterator, class Access, class Fns>
+  MAPSIDE_NOINLINE Iterator add_in_turn(Iterator from, std::size_t& count, const Access& given,
+                                        const Fns& fns) {
+    const Access access = given;
+    const std::uint64_t salt = controls.salt;
+    auto index = MapAccess::index(map_);
+    Iterator at = std::move(from);
+
+    for (std::size_t left = count; left != 0; --left, ++at) {
+      detail::prefetch_input(at);
+      auto&& element = *at;
+      auto&& key = access.key(element);
+      std::uint64_t hash = salt;
+      auto&& query = detail::in_key_form<K, true>(std::forward<decltype(key)>(key), hash);
+      if (Slot* const slot = index.find_first(hash, query, Equal{})) [[likely]] {
+        merge(Slots::entry_in(*slot).second, access.value(element), fns);
+        if constexpr (!charges<typename Fns::Value>) continue;
+      } else {
+        add_slowly<Passed<decltype(query)>,
+                   PassedFor<decltype(access.value(element)), typename Fns::Value>>(
+            hash, std::forward<decltype(query)>(query), access.value(element), fns);
+        index = MapAccess::index(map_);
+      }
+      if (controls.meter.alarmed()) [[unlikely]]
+        count -= std::exchange(left, 1) - 1;
+    }
+    return detail::handed_back(at);
+  }
+
+  // The same, for a table that misses the cache. A batch's candidates are fetched side by side.
+  template <class Iterator, class Access, class Fns>
+  MAPSIDE_NOINLINE Iterator add_in_batches(Iterator from, std::size_t& count, const Access& given,
+                                           const Fns& fns) {
+    note(RarePath::batches);
+    const Access access = given;
+    Iterator at = std::move(from);
+
+    for (std::size_t left = count; left != 0;) {
+      Candidate candidates[prefetch_batch];
+      const std::size_t capacity = map_.capacity();
+      std::size_t batch = smaller(left, prefetch_batch);
+      fetch_candidates(at, batch, access, candidates);
+      left -= batch;
+
+      for (const Candidate* candidate = candidates; batch != 0; --batch, ++at, ++candidate) {
+        auto&& element = *at;
+        auto&& key = access.key(element);
+        std::uint64_t hash = controls.salt;
+        auto&& query = detail::in_key_form<K, false>(std::forward<decltype(key)>(key), hash);
+        Slot* const slot = candidate->slot;
+        if (candidate->matches != 0 && Equal{}(Slots::entry_in(*slot).first, query)) [[likely]] {
+          merge(Slots::entry_in(*slot).second, access.value(element), fns);
+          if constexpr (!charges<typename Fns::Value>) continue;
+        } else if constexpr (TextKey<K> && !IsTextForm<decltype(key), K>) {
+          // NOLINTNEXTLINE(bugprone-use-after-move): the form only refers to the key.
+          add_slowly<Passed<Key>, PassedFor<decltype(access.value(element)), typename Fns::Value>>(
+              candidate->hash, detail::in_key_form<K, true>(key, hash), access.value(element), fns);
+        } else {
+          add_slowly<Passed<decltype(query)>,
+                     PassedFor<decltype(access.value(element)), typename Fns::Value>>(
+              candidate->hash, std::forward<decltype(query)>(query), access.value(element), fns);
+        }
+        if (controls.meter.alarmed()) [[unlikely]]
+          stop_after_this(count, left, batch);
+        // The other candidates have moved.
+        if (map_.capacity() != capacity) [[unlikely]]
+          left += std::exchange(batch, 1) - 1;
+      }
+    }
+    return detail::handed_back(at);
+  }
+
   template <class Iterator, class Access>
-  MAPSIDE_NOINLINE void prefetch_slots(Iterator from, std::size_t count, const Access& given,
-                                       std::uint64_t* hashes) const {
+  MAPSIDE_NOINLINE void fetch_candidates(Iterator from, std::size_t count, const Access& given,
+                                         Candidate* candidates) const {
     const Access access = given;
     const std::uint64_t salt = controls.salt;
     const auto index = MapAccess::index(map_);
     for (Iterator at = from; count != 0; --count, ++at) {
       detail::prefetch_input(at);
       auto&& element = *at;
-      const std::uint64_t hash = *hashes++ = detail::hash_of<K>(access.key(element), salt);
-      const auto* const slot = index.likely_slot(hash);
-      detail::prefetch(slot);
-      // Such a slot may lie across two cache lines.
-      if constexpr (cache_line % sizeof *slot != 0) detail::prefetch_ahead(slot, sizeof *slot - 1);
+      *candidates++ = index.fetch(detail::hash_of<K>(access.key(element), salt));
     }
   }
 
@@ -386,14 +413,15 @@ class CombineTable {
 
   MAPSIDE_NOINLINE void make_room() {
     if (size() + 1 >= key_limit_) controls.meter.alarm();
-    if (size() == order_.capacity())
-      rebuild(detail::larger(size(), 4) * (size() <= tuning.cached_keys ? 4 : 2));
+    if (size() != order_.capacity()) return;
+    // Long steps save rebuilds, but must not leave the cache before the keys do.
+    rebuild(larger(size(), 4) * (8 * size() * sizeof(Slot) <= tuning.cached_table_bytes ? 4 : 2));
   }
 
   // With room for about so many keys.
   MAPSIDE_NOINLINE void rebuild(std::size_t keys) {
     const TableSize next = detail::table_size(keys, size() < key_limit_ ? key_limit_ : unbounded,
-                                              size(), sizeof(typename Slots::Slot));
+                                              size(), sizeof(Slot));
     Map map(Slots::room_in(next.slots), {}, {}, Allocator(controls.memory));
     Array<Entry*> order(next.keys, controls.memory);
     for_each_entry([&](Entry& entry) {

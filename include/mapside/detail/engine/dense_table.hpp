@@ -13,6 +13,7 @@
 #include "../base/lifetime.hpp"
 #include "../base/prefetch.hpp"
 #include "../base/sizes.hpp"
+#include "../base/tuning.hpp"
 #include "combine_table.hpp"
 
 namespace mapside::detail {
@@ -78,7 +79,7 @@ class DenseTable : Pinned {
     for (std::size_t left = count; left != 0;) {
       std::size_t batch = left;
       if constexpr (CheapToReread<Iterator, Access>) {
-        if (cells_ * sizeof(C) > cached_table_bytes) {
+        if (cells_ * sizeof(C) > tuning.cached_table_bytes) {
           batch = smaller(left, prefetch_batch);
           prefetch_cells(at, batch, access, cell_of);
         }

@@ -138,18 +138,18 @@ class MapWorker : Pinned {
 };
 
 // Spares the commonest sources the code that holds an input.
-template <class Source>
-inline constexpr bool knows_its_size = HasLanes<Source>;
 template <class Range, class Feed>
-inline constexpr bool knows_its_size<RangeSource<MultiPassElements<Range>, Feed>> = true;
+void has_a_size(const RangeSource<MultiPassElements<Range>, Feed>* source);
 template <class K, class V, bool CountsRecords>
-inline constexpr bool knows_its_size<HeldRecords<K, V, CountsRecords>> = true;
+void has_a_size(const HeldRecords<K, V, CountsRecords>* source);
+template <class Source>
+concept KnowsItsSize = HasLanes<Source> || requires(Source* source) { detail::has_a_size(source); };
 
 // `kept` is a KeptTable, or nullptr where that cannot be used. Returns what left the map side.
 template <class Plan, class B, class Source, class Fns, class Kept>
 std::size_t map_source(B& backend, Job& job, Source& source, const Fns& fns, std::size_t index,
                        bool combine, [[maybe_unused]] Kept kept) {
-  if constexpr (!B::limited && !knows_its_size<Source>) {
+  if constexpr (!B::limited && !KnowsItsSize<Source>) {
     // Slices are cut by count.
     if (source.size() == unbounded && backend.slices > 1) {
       HeldRecords<typename Plan::Key, typename Fns::Value, Source::counts_records> held(

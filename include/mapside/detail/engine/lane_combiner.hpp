@@ -47,7 +47,11 @@ class LaneCombiner : Pinned {
   // Its values, if it has any, must be those of Fns.
   template <class Fns>
   MAPSIDE_NOINLINE void add_block(Block& block, const Fns& fns) {
-    if (block.kind == ItemKind::combiner) return add_combiners(block, fns);
+    block.kind == ItemKind::combiner ? add_combiners(block, fns) : add_value_block(block, fns);
+  }
+
+  template <class Fns>
+  MAPSIDE_ALWAYS_INLINE void add_value_block(Block& block, const Fns& fns) {
     detail::visit_items<B, K, typename Fns::Value>(
         block, backend_.context, [&](auto* items, std::size_t count, const auto& access) {
           add_values(items, count, access, block.kind, fns);

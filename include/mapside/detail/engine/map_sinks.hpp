@@ -65,9 +65,8 @@ class TableMapper final : public Mapper {
       return table.add(std::forward<Q>(key), std::forward<Value>(value), fns);
     }
     // The key is owned first, since it may be a view into the value.
-    std::uint64_t hash = 0;
-    Key stored = table.own_key(
-        detail::in_key_form<K>(std::forward<Q>(key), table.controls.salt, nullptr, hash));
+    std::uint64_t hash = table.controls.salt;
+    Key stored = table.own_key(detail::in_key_form<K, TextKey<K>>(std::forward<Q>(key), hash));
     dense.put(cell, std::move(stored), fns.create(std::forward<Value>(value)));
   }
 
@@ -143,20 +142,12 @@ struct Scatter {
   template <class Q, class Value>
   MAPSIDE_ALWAYS_INLINE static void one(LaneWriter& out, std::uint64_t salt, Q&& key,
                                         Value&& value) {
-    std::uint64_t hash = 0;
-    if constexpr (Hashes) {
-      auto&& form = detail::in_key_form<K>(std::forward<Q>(key), salt, nullptr, hash);
-      // NOLINTNEXTLINE(bugprone-use-after-move): the form only refers to the key.
-      const std::size_t lane = out.router.lane<K>(hash, key);
-      detail::put_item<B, K, V>(out, lane, std::forward<decltype(form)>(form),
-                                std::forward<Value>(value));
-    } else if constexpr (TextKey<K>) {
-      detail::put_item<B, K, V>(out, out.router.lane<K>(hash, key), Text(key, hash),
-                                std::forward<Value>(value));
-    } else {
-      const std::size_t lane = out.router.lane<K>(hash, key);
-      detail::put_item<B, K, V>(out, lane, std::forward<Q>(key), std::forward<Value>(value));
-    }
+    std::uint64_t hash = salt;
+    auto&& form = detail::in_key_form<K, Hashes>(std::forward<Q>(key), hash);
+    // NOLINTNEXTLINE(bugprone-use-after-move): the form only refers to the key.
+    const std::size_t lane = out.router.lane<K>(Hashes ? hash : 0, key);
+    detail::put_item<B, K, V>(out, lane, std::forward<decltype(form)>(form),
+                              std::forward<Value>(value));
   }
 
   template <class Iterator, class Access>

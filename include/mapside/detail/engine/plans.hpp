@@ -72,7 +72,8 @@ void take_records(const B& backend, Lane lane, const Input& input, Worker worker
   });
 }
 
-// A Finish writes the rows for one finished combiner. This one writes finish(combiner).
+// A Finish writes the rows for one finished combiner, whose key comes in its KeyForm. This one
+// writes finish(combiner).
 template <class Out, class F = Identity>
 struct OneRow {
   using Output = Out;
@@ -121,8 +122,13 @@ struct CombinePlan {
     template <class Rows, class First, class Second>
     void reduce(Lane lane, Rows& out, const First& first, const Second& second) {
       const auto add = [&](Block& block) {
-        block.kind == ItemKind::second_value ? add_block(block, second.fns)
-                                             : add_block(block, first.fns);
+        if (block.kind == ItemKind::second_value) return this->add_value_block(block, second.fns);
+        // The map side keeps no table for two inputs, so only an overflow makes combiners.
+        if constexpr (B::limited) {
+          add_block(block, first.fns);
+        } else {
+          this->add_value_block(block, first.fns);
+        }
       };
       const auto read = [&] {
         feed(lane, ItemKind::value, first, first.fns, add);
@@ -154,11 +160,7 @@ struct CombinePlan {
     template <class Rows>
     MAPSIDE_NOINLINE void write(Rows& out) {
       const auto write_entry = [this](Rows& rows, auto& entry) {
-        if constexpr (TextKey<K>) {
-          plan_.finish(rows, K(entry.first), std::move(entry.second));
-        } else {
-          plan_.finish(rows, detail::take_key(entry), std::move(entry.second));
-        }
+        plan_.finish(rows, detail::take_key(entry), std::move(entry.second));
       };
       if constexpr (Finish::one_row_per_key) out.writer.expect(table.size());
       if constexpr (Finish::one_row_per_key && may_be_costly) {

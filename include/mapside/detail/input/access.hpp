@@ -69,7 +69,7 @@ MAPSIDE_ALWAYS_INLINE inline decltype(auto) key_from(const Produce& produce) {
   using Key = decltype(produce());
   if constexpr (std::is_reference_v<Key> || CString<Key>) {
     return detail::lookup_form<K>(produce());
-  } else if constexpr (std::same_as<Owned<Key>, K>) {
+  } else if constexpr (StandsFor<Key, K>) {
     return produce();
   } else {
     return detail::own<K>(produce());

@@ -16,6 +16,7 @@
 #include "../base/array.hpp"
 #include "../base/attributes.hpp"
 #include "../base/invoke.hpp"
+#include "../base/pages.hpp"
 #include "../base/prefetch.hpp"
 #include "../base/sizes.hpp"
 #include "../base/traits.hpp"
@@ -113,8 +114,8 @@ class FilteredElements {
   // The next step reads other members than the test does, and perhaps other cache lines.
   template <class Element>
   MAPSIDE_ALWAYS_INLINE static void prefetch_whole(const Element& element) noexcept {
-    constexpr std::size_t line = 64;
-    for (std::size_t offset = 0; offset < smaller(sizeof element, 4 * line); offset += line)
+    for (std::size_t offset = 0; offset < smaller(sizeof element, 4 * cache_line);
+         offset += cache_line)
       detail::prefetch_ahead(detail::address_of(element), 4 * kibibyte + offset);
   }
 

@@ -4,7 +4,9 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
+#include <string>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -13,6 +15,7 @@
 #include "../base/shapes.hpp"
 #include "overloads.hpp"
 #include "owned.hpp"
+#include "time_types.hpp"
 
 namespace mapside::detail {
 
@@ -123,12 +126,51 @@ MAPSIDE_ALWAYS_INLINE inline bool is_null_value(const Q& value) {
   }
 }
 
+template <class K>
+concept PlainString = std::same_as<K, std::string> && !Customised<K>;
+
+template <class T>
+concept SmallNumber = (std::is_arithmetic_v<T> || std::is_enum_v<T> || Ticks<T>) && sizeof(T) <= 8;
+
+template <class K>
+inline constexpr bool has_strings_and_numbers = false;
+template <template <class...> class Shape, class... Parts>
+inline constexpr bool has_strings_and_numbers<Shape<Parts...>> =
+    sizeof...(Parts) > 1 && (PlainString<Parts> || ...) &&
+    ((PlainString<Parts> || SmallNumber<Parts>) && ...);
+
+template <class K>
+concept StringTuple = Product<K> && has_strings_and_numbers<K> && !Customised<K>;
+
+// The engine holds such a key as its characters: see table/key_form.hpp.
+template <class K>
+concept TextKey = PlainString<K> || StringTuple<K>;
+
+// False for a view of the user's whose characters can be had only by making the string.
+template <class Q, class K>
+consteval bool shows_characters() {
+  if constexpr (StringTuple<K> && Product<Q>) {
+    return []<std::size_t... I>(std::index_sequence<I...>) {
+      return (
+          SameShape<std::remove_cvref_t<std::tuple_element_t<I, Q>>, std::tuple_element_t<I, K>> &&
+          ...);
+    }(indices_of<K>);
+  } else {
+    return !TextKey<K> || SameShape<Q, K>;
+  }
+}
+
+// Whether a Q can stand for a K as it is.
+template <class Q, class K>
+concept StandsFor =
+    std::same_as<Owned<Q>, K> && detail::shows_characters<std::remove_cvref_t<Q>, K>();
+
 // The form in which `key` is looked up among stored Ks: itself, a view, or a converted K.
 template <class K, class Q>
 MAPSIDE_ALWAYS_INLINE inline decltype(auto) lookup_form(Q&& key) {
   if constexpr (CString<Q> && is_string<K>) {
     return detail::view_of_c_string(key);
-  } else if constexpr (std::same_as<Owned<Q>, K>) {
+  } else if constexpr (StandsFor<Q, K>) {
     return std::forward<Q>(key);
   } else if constexpr (is_string<K> && SameShape<std::remove_cvref_t<Q>, K>) {
     return detail::characters_of<K>(key);

@@ -15,6 +15,7 @@
 #include "../base/attributes.hpp"
 #include "../base/pages.hpp"
 #include "../base/poison.hpp"
+#include "../base/prefetch.hpp"
 #include "../base/sizes.hpp"
 #include "../base/slab_pool.hpp"
 
@@ -100,6 +101,8 @@ class BlockCutter : Pinned {
     unpoison(rest_.next, bytes);
     auto* const block = ::new (rest_.next) Block{.slab = rest_.slab, .bytes = bytes};
     rest_.next += bytes;
+    // For the next block's header and first items.
+    for (std::size_t line = 0; line < 4; ++line) prefetch_ahead(rest_.next, line * cache_line);
     block->items_begin = block->items_end = static_cast<std::uint32_t>(
         align_up(block->start() + sizeof(Block), alignment) - block->start());
     return block;

@@ -19,20 +19,23 @@
 #include "../base/attributes.hpp"
 #include "../base/prefetch.hpp"
 #include "../base/traits.hpp"
-#include "../table/text.hpp"
+#include "../table/key_form.hpp"
 #include "lane_writer.hpp"
 
 namespace mapside::detail {
 
 // The tail of the block that is being written.
 struct Tail {
-  MAPSIDE_ALWAYS_INLINE Text store(Text text) const noexcept {
-    if (text.is_long()) {
-      cursor.end -= text.long_bytes();
-      text.move_to(std::memcpy(cursor.end, text.data(), text.long_bytes()));
+  // For a Text, or a key that has some.
+  template <class Form>
+  MAPSIDE_ALWAYS_INLINE Form store(Form form) const noexcept {
+    form.for_each_long([this](Text& text) {
+      cursor.end -= text.size();
+      detail::prefetch_ahead(cursor.end, 0 - cache_line);
+      text.move_to(std::memcpy(cursor.end, text.data(), text.size()));
       text.measure_from(writer.block_end(lane));
-    }
-    return text;
+    });
+    return form;
   }
 
   LaneWriter::Cursor& cursor;
@@ -42,9 +45,10 @@ struct Tail {
 
 // The block that is being read.
 struct Origin {
-  [[nodiscard]] MAPSIDE_ALWAYS_INLINE Text load(Text text) const noexcept {
-    if (text.is_long()) text.measure_from(block_end);
-    return text;
+  template <class Form>
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE Form load(Form form) const noexcept {
+    form.for_each_long([this](Text& text) { text.measure_from(block_end); });
+    return form;
   }
 
   const std::byte* block_end;
@@ -83,16 +87,23 @@ struct ObjectCell<Ignored> {
   static constexpr bool cheap_to_load = true;
 };
 
-// A string key, which stays a Text until it becomes a row.
+// A key with strings, which stays in its KeyForm until it becomes a row.
+template <class Form>
 struct TextCell {
   static constexpr bool cheap_to_load = true;
 
-  static Text prepare(const Text& key, CodecContext* /*context*/) noexcept { return key; }
-  static std::size_t tail_bytes(const Text& key) noexcept { return key.long_bytes(); }
-  MAPSIDE_ALWAYS_INLINE TextCell(const Text& key, Tail tail) noexcept : text(tail.store(key)) {}
-  [[nodiscard]] Text load(Origin origin) const noexcept { return origin.load(text); }
+  static const Form& prepare(const Form& key, CodecContext* /*context*/) noexcept {
+    return key;  // NOLINT(bugprone-return-const-ref-from-parameter): put_item's caller holds it.
+  }
 
-  Text text;
+  static std::size_t tail_bytes(const Form& key) noexcept { return detail::long_bytes_of(key); }
+  MAPSIDE_ALWAYS_INLINE TextCell(const Form& key, Tail tail) noexcept : form(tail.store(key)) {}
+
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE Form load(Origin origin) const noexcept {
+    return origin.load(form);
+  }
+
+  Form form;
 };
 
 // Any other std::string.
@@ -119,7 +130,7 @@ struct StringCell {
 };
 
 template <class B, class K>
-using KeyCell = std::conditional_t<TextKey<K>, TextCell, typename B::template Cell<K>>;
+using KeyCell = std::conditional_t<TextKey<K>, TextCell<KeyForm<K>>, typename B::template Cell<K>>;
 
 template <class KeyCellType, class ValueCell>
 struct Item {

@@ -168,7 +168,7 @@ class Shuffle : Pinned {
     const std::size_t weight = blocks.weight;
     std::uint64_t items = 0;
     while (Block* const block = blocks.first()) {
-      for (std::size_t offset = 0; offset < 2 * kibibyte && block->next != nullptr;
+      for (std::size_t offset = 0; offset < kibibyte && block->next != nullptr;
            offset += cache_line)
         prefetch_ahead(block->next, offset);
       visit(*block);

@@ -58,6 +58,13 @@ class ProbeTable {
     }
   }
 
+  // The first slot that a search would compare or, if no tag `matches`, that a new key would get.
+  struct Candidate {
+    std::uint64_t hash;
+    Slot* slot;
+    unsigned matches;
+  };
+
   // Everything a search reads. A hot loop copies it to keep it in registers.
   struct Index {
     std::uint8_t* tags = const_cast<std::uint8_t*>(no_tags);
@@ -73,11 +80,16 @@ class ProbeTable {
       return tags[null_position() + group / group_size];
     }
 
-    // The first slot that `find` would compare, found without a branch.
-    [[nodiscard]] const Slot* likely_slot(std::uint64_t hash) const noexcept {
+    // Asks the cache for the candidate's slot. No branch depends on the tags.
+    [[nodiscard]] MAPSIDE_ALWAYS_INLINE Candidate fetch(std::uint64_t hash) const noexcept {
       const std::size_t group = home(hash);
       const unsigned matches = match_tags(tags + group, repeated_tag(hash));
-      return slots + group + lowest_bit(matches | 1U << (group_size - 1));
+      Slot* const slot = slots + group +
+                         lowest_bit(matches | match_tags(tags + group, 0) | 1U << (group_size - 1));
+      detail::prefetch(slot);
+      // Such a slot may lie across two cache lines.
+      if constexpr (cache_line % sizeof(Slot) != 0) detail::prefetch_ahead(slot, sizeof(Slot) - 1);
+      return {hash, slot, matches};
     }
 
     // Null if the key is not the first candidate, although it may be a later one.

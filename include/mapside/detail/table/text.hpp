@@ -1,7 +1,7 @@
 // Text: a string as the engine holds it, with no allocation and no destructor.
 //
 // Up to 16 bytes are two words, which compare and hash with no pointer and no loop. A longer one
-// refers to its bytes and carries its hash. KeyForm<K> is Text for strings, and K for other keys.
+// refers to its bytes and carries its hash.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +11,6 @@
 #include <string_view>
 #include <utility>
 
-#include "../../key_traits.hpp"
 #include "../base/array.hpp"
 #include "../base/attributes.hpp"
 #include "../base/sizes.hpp"
@@ -23,14 +22,19 @@ class Text {
  public:
   static constexpr std::size_t inline_size = 16;
 
-  // `hash` is that of the bytes, if this text is ever hashed or compared.
+  // `hash` is that of the bytes, if this text is ever hashed.
   MAPSIDE_ALWAYS_INLINE Text(std::string_view bytes, std::uint64_t hash) noexcept
       : words_(bytes.size() > inline_size ? Words{address_of(bytes.data()), hash}
                                           : words_of(bytes.data(), bytes.size())),
         size_(bytes.size()) {}
 
   [[nodiscard]] bool is_long() const noexcept { return size_ > inline_size; }
-  [[nodiscard]] std::size_t long_bytes() const noexcept { return is_long() ? size_ : 0; }
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+
+  template <class Visit>
+  MAPSIDE_ALWAYS_INLINE void for_each_long(const Visit& visit) {
+    if (is_long()) visit(*this);
+  }
 
   // A long text's bytes.
   [[nodiscard]] const char* data() const noexcept {
@@ -49,9 +53,8 @@ class Text {
   }
 
   MAPSIDE_ALWAYS_INLINE friend bool operator==(const Text& a, const Text& b) noexcept {
-    if (((a.words_.back ^ b.words_.back) | (a.size_ ^ b.size_)) != 0) return false;
-    return b.is_long() ? equal_bytes(a.data(), b.data(), b.size_)
-                       : a.words_.front == b.words_.front;
+    if (b.is_long()) return a.size_ == b.size_ && equal_bytes(a.data(), b.data(), b.size_);
+    return a.words_.front == b.words_.front && a.words_.back == b.words_.back && a.size_ == b.size_;
   }
 
   // A short text is unpacked into `buffer`.
@@ -62,11 +65,24 @@ class Text {
   }
 
   explicit operator std::string() const {
-    char buffer[inline_size];
-    return std::string(view(buffer));
+    constexpr std::size_t small = 15;
+    if (size_ > small) {
+      char buffer[inline_size];
+      return std::string(view(buffer));
+    }
+    return unpacked<small>();
   }
 
  private:
+  // A string of constant length is made inline, with no allocation and no call to copy its bytes.
+  template <std::size_t Most>
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE std::string unpacked() const {
+    std::string text(Most, '\0');
+    unpack_words(words_, size_, text.data());
+    text.erase(size_);
+    return text;
+  }
+
   static std::uint64_t address_of(const void* bytes) noexcept {
     return reinterpret_cast<std::uintptr_t>(bytes);
   }
@@ -92,13 +108,14 @@ class TextStore {
     std::swap(bytes_, other.bytes_);
   }
 
-  // Makes the text refer to a copy.
-  MAPSIDE_ALWAYS_INLINE void keep(Text& text) {
-    if (!text.is_long()) return;
-    const std::size_t size = text.long_bytes();
-    if (open_.capacity() - open_.size() < size) grow(size);
-    text.move_to(std::memcpy(open_.append_raw(size), text.data(), size));
-    bytes_ += size;
+  // Makes a key's long texts refer to copies.
+  template <class Form>
+  MAPSIDE_ALWAYS_INLINE void keep(Form& key) {
+    key.for_each_long([this](Text& text) {
+      if (open_.capacity() - open_.size() < text.size()) grow(text.size());
+      text.move_to(std::memcpy(open_.append_raw(text.size()), text.data(), text.size()));
+      bytes_ += text.size();
+    });
   }
 
   MAPSIDE_NOINLINE void clear() noexcept {
@@ -122,48 +139,5 @@ class TextStore {
   Array<Array<char>> full_;
   std::size_t bytes_ = 0;
 };
-
-template <class K>
-concept TextKey = std::same_as<K, std::string> && !Customised<K>;
-
-template <class K>
-using KeyForm = std::conditional_t<TextKey<K>, Text, K>;
-
-// hash_key, for a K or a view of one that may also be a Text. `known` is the answer, or null.
-template <class K, class Q>
-MAPSIDE_ALWAYS_INLINE inline std::uint64_t hash_of(const Q& key, std::uint64_t salt,
-                                                   const std::uint64_t* known = nullptr) {
-  if (known != nullptr) [[unlikely]]
-    return *known;
-  if constexpr (std::same_as<Q, Text>) {
-    return key.hash(salt);
-  } else {
-    return detail::hash_key<K>(key, salt);
-  }
-}
-
-// The key as tables and blocks take it, which may still refer to `key`. It also sets `hash`, from
-// `known` unless that is null. A short text's words are loaded once for both.
-template <class K, class Q>
-MAPSIDE_ALWAYS_INLINE inline decltype(auto) in_key_form(Q&& key, std::uint64_t salt,
-                                                        const std::uint64_t* known,
-                                                        std::uint64_t& hash) {
-  if constexpr (!TextKey<K>) {
-    hash = detail::hash_of<K>(key, salt, known);
-    return std::forward<Q>(key);
-  } else if constexpr (std::same_as<std::remove_cvref_t<Q>, Text>) {
-    hash = detail::hash_of<K>(key, salt, known);
-    return Text(key);
-  } else {
-    const std::string_view bytes = detail::characters_of<K>(key);
-    if (bytes.size() > Text::inline_size) {
-      hash = detail::hash_of<K>(bytes, salt, known);
-      return Text(bytes, hash);
-    }
-    Text text(bytes, 0);
-    hash = detail::hash_of<K>(text, salt, known);
-    return text;
-  }
-}
 
 }  // namespace mapside::detail
