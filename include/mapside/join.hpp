@@ -166,8 +166,7 @@ template <Input Left, Input Right, detail::JoinPartitioner P, Place Where = InMe
 // The default partitioner is the left input's.
 template <Input Left, Input Right, detail::PartitionerArgument P, Place Where = InMemory>
 [[nodiscard]] auto semi_join(Left&& left, Right&& right, P partitioner, const Where& place = {}) {
-  return detail::join_by_rule<Left, Right>(
-      left, right, detail::LeftRule<detail::ValueOf<Left>, true>{}, std::move(partitioner), place);
+  return detail::select_left<true, Left, Right>(left, right, std::move(partitioner), place);
 }
 
 template <Input Left, Input Right, Place Where = InMemory>
@@ -181,8 +180,7 @@ template <Input Left, Input Right, Place Where = InMemory>
 template <Input Left, Input Right, detail::PartitionerArgument P, Place Where = InMemory>
 [[nodiscard]] auto subtract_by_key(Left&& left, Right&& right, P partitioner,
                                    const Where& place = {}) {
-  return detail::join_by_rule<Left, Right>(
-      left, right, detail::LeftRule<detail::ValueOf<Left>, false>{}, std::move(partitioner), place);
+  return detail::select_left<false, Left, Right>(left, right, std::move(partitioner), place);
 }
 
 template <Input Left, Input Right, Place Where = InMemory>

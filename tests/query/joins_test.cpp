@@ -132,6 +132,41 @@ TEST_CASE("make_row sees the rows of an lvalue where they lie", "[query]") {
   CHECK((by_key(rows) == expected));
 }
 
+TEST_CASE("rows that are held by address or as bytes come back whole", "[query]") {
+  struct Named {
+    std::string text;
+    int id;
+    bool operator==(const Named&) const = default;
+  };
+  struct Plain {
+    int id;
+    double weight;
+    bool operator==(const Plain&) const = default;
+  };
+  const auto [lefts, rights] =
+      GENERATE(std::pair(40, 66000), std::pair(66000, 40), std::pair(50, 60));
+  std::vector<Named> left;
+  for (const auto& [key, i] : numbers(lefts, 90, 1, 1))
+    left.push_back({std::string(20, 'x') + std::to_string(i), key});
+  std::vector<Plain> right;
+  for (const auto& [key, i] : numbers(rights, 90, 1, 2)) right.push_back({key, i / 2.0});
+
+  std::multimap<int, Plain> table;
+  for (const Plain& row : right) table.emplace(row.id, row);
+  std::map<int, std::vector<std::pair<Named, Plain>>> expected;
+  for (const Named& row : left) {
+    for (auto [at, end] = table.equal_range(row.id); at != end; ++at)
+      expected[row.id].emplace_back(row, at->second);
+  }
+  const auto named = mapside::keyed(left, &Named::id);
+  const auto plain = mapside::keyed(right, &Plain::id);
+  using mapside::detail::HeldValue;
+  STATIC_REQUIRE(std::same_as<HeldValue<decltype(named)&, true>, mapside::detail::Lent>);
+  STATIC_REQUIRE(
+      std::same_as<HeldValue<decltype(plain)&, true>, mapside::detail::Copied<sizeof(Plain)>>);
+  CHECK((by_key(mapside::join(named, plain)) == expected));
+}
+
 TEST_CASE("small rows and a result's numbers are also seen where they lie", "[query]") {
   struct Order {
     int customer;

@@ -102,16 +102,27 @@ std::size_t useful_threads(const Source& source) {
                          1024);
 }
 
+// What untyped code knows of a source.
+struct SourceSize {
+  template <class Source>
+  static SourceSize of(const Source& source) {
+    return {source.size(), detail::useful_threads(source), Source::counts_records, Source::serial};
+  }
+
+  std::size_t items;
+  std::size_t useful_threads;
+  bool counts_records;
+  bool serial;
+};
+
 // Hands a source's slices to the workers that ask, and numbers them in input order.
 class SliceDealer : Pinned {
  public:
-  template <class Source>
-  SliceDealer(const Source& source, std::size_t threads)
-      : tally_(source.size()),
-        most_(Source::counts_records
-                  ? detail::bounded(source.size() / threads / 8, 1, 16 * tuning.window)
-              : source.size() == unbounded ? 16
-                                           : source.size() / threads / 32 + 1) {}
+  SliceDealer(const SourceSize& source, std::size_t threads) noexcept
+      : tally_(source.items),
+        most_(source.counts_records ? bounded(source.items / threads / 8, 1, 16 * tuning.window)
+              : source.items == unbounded ? 16
+                                          : source.items / threads / 32 + 1) {}
 
   // Calls begin(number) before it reads each slice that this worker gets.
   MAPSIDE_NOINLINE void deal(Worker worker, ReadSlice read, FunctionRef<void(std::size_t)> begin) {

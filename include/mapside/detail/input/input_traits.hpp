@@ -38,8 +38,9 @@ struct InputTraits {
 
   using Key = std::decay_t<decltype(detail::member<0>(
       std::declval<std::conditional_t<PairLike<Element>, Element, std::pair<int, int>>&>()))>;
-  using Value = std::decay_t<decltype(detail::member<1>(
-      std::declval<std::conditional_t<PairLike<Element>, Element, std::pair<int, int>>&>()))>;
+  using Member = decltype(detail::member<1>(
+      std::declval<std::conditional_t<PairLike<Element>, Element, std::pair<int, int>>&>()));
+  using Value = std::decay_t<Member>;
   // A get<I>() of the user's own may return a view into the element.
   static constexpr bool computed =
       !HasFirstAndSecond<Element> && !Product<Element> && !is_array<Element>;
@@ -52,7 +53,8 @@ struct InputTraits {
   static constexpr bool lends_keys =
       !MovesElements<In> && !(IsResult<In> && std::same_as<In, Plain>);
   static constexpr bool lends_values = lends_keys;
-  static constexpr bool values_stay = !computed && ElementsStay<In> && lends_values;
+  static constexpr bool values_stay = !computed && ElementsStay<In> && lends_values &&
+                                      std::same_as<std::remove_cvref_t<Member>, Value>;
 
   template <class K>
   static auto source(In& input) {

@@ -65,7 +65,9 @@ struct JoinRows {
     if constexpr (!Rule::pairs) {
       if (rights.present != Rule::keeps_matched_left) return;
       // A StreamedGroup yields const values, but they are its own and it ends here.
-      for (const Output& left : lefts) out.emplace(key, std::move(const_cast<Output&>(left)));
+      using Left = typename Rule::Left;
+      for (const Left& left : lefts)
+        out.emplace(key, rule.row(std::move(const_cast<Left&>(left)), Absent{}));
     } else if (rights.empty()) {
       if constexpr (Rule::keeps_lone_left) {
         for (auto& left : lefts) out.emplace(key, rule.row(std::move(left), Absent{}));
@@ -201,9 +203,9 @@ auto join_two(Left& left, Right& right, [[maybe_unused]] const F& make_row, P pa
   if constexpr (Misused<Left> || Misused<Right>) {
     return;
   } else if constexpr (std::same_as<F, Paired>) {
-    return detail::join_by_rule<Left, Right>(left, right,
-                                             PairRule<Kind, ValueOf<Left>, ValueOf<Right>>{},
-                                             std::move(partitioner), place);
+    return detail::join_by_rule<Left, Right>(
+        left, right, PairRule<Kind, Left, Right, !BackendOf<Where>::limited>{},
+        std::move(partitioner), place);
   } else if constexpr (!requires(RowArgument<Left, Kind::keeps_lone_right> a,
                                  RowArgument<Right, Kind::keeps_lone_left> b) {
                          requires !std::is_void_v<decltype(std::invoke(make_row, a, b))>;
@@ -222,7 +224,15 @@ auto join_two(Left& left, Right& right, [[maybe_unused]] const F& make_row, P pa
   }
 }
 
-// For semi_join and subtract_by_key.
+// semi_join, and without Matched subtract_by_key.
+template <bool Matched, class Left, class Right, class P, class Where>
+auto select_left(Left& left, Right& right, P partitioner, const Where& place) {
+  return detail::join_by_rule<Left, Right>(left, right,
+                                           LeftRule<Left, Matched, !BackendOf<Where>::limited>{},
+                                           std::move(partitioner), place);
+}
+
+// For those two.
 template <class K, class Right, class Where, class Left>
 auto default_partitioner_of_left([[maybe_unused]] const Where& place,
                                  [[maybe_unused]] const Left& left) {

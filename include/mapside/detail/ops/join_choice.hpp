@@ -19,7 +19,7 @@ namespace mapside::detail {
 // first one seen.
 template <class K>
 consteval bool is_exact_key() {
-  if constexpr (DenseKey<K> || TextKey<K>) {
+  if constexpr (DenseKey<K> || PlainString<K>) {
     return true;
   } else if constexpr (Customised<K>) {
     return false;
@@ -63,8 +63,8 @@ inline bool maps_left_first(SideSize left, SideSize right) noexcept {
 }
 
 template <class K, class B, class Input>
-auto take_mapped(const B& backend, Job& job, const Input& input, std::size_t index,
-                 std::size_t records) {
+MAPSIDE_NOINLINE auto take_mapped(const B& backend, Job& job, const Input& input, std::size_t index,
+                                  std::size_t records) {
   using V = typename Input::Functions::Value;
   Array<std::pair<K, V>> held(records, backend.control.memory);
   const auto on_values = [&](auto* run, std::size_t count, const auto& access) {

@@ -19,6 +19,7 @@
 #include "../base/traits.hpp"
 #include "../input/input_traits.hpp"
 #include "../keys/views.hpp"
+#include "held_values.hpp"
 
 namespace mapside::detail {
 
@@ -28,19 +29,19 @@ template <class T>
 concept IsAbsent = std::same_as<std::remove_cvref_t<T>, Absent>;
 
 // semi_join, and without Matched subtract_by_key.
-template <class L, bool Matched>
+template <class In, bool Matched, bool InMemory>
 struct LeftRule {
-  using Left = L;
+  using Left = HeldValue<In, InMemory>;
   using Right = Ignored;
-  using Output = L;
+  using Output = ValueOf<In>;
   static constexpr bool pairs = false;
   static constexpr bool keeps_matched_left = Matched;
   static constexpr bool keeps_lone_left = !Matched;
   static constexpr bool keeps_lone_right = false;
 
   template <class Value>
-  MAPSIDE_ALWAYS_INLINE static L row(Value&& left, Absent /*right*/) {
-    return detail::own<L>(std::forward<Value>(left));
+  MAPSIDE_ALWAYS_INLINE static Output row(Value&& left, Absent /*right*/) {
+    return detail::own<Output>(detail::value_in<Output>(std::forward<Value>(left)));
   }
 };
 
@@ -52,21 +53,23 @@ struct JoinKind {
   static constexpr bool keeps_lone_right = KeepsLoneRight;
 };
 
-template <class Kind, class L, class R>
+template <class Kind, class LeftIn, class RightIn, bool InMemory>
 struct PairRule : Kind {
+  using L = ValueOf<LeftIn>;
+  using R = ValueOf<RightIn>;
   static_assert(std::is_copy_constructible_v<L> && std::is_copy_constructible_v<R>,
                 "a join copies each value into every row that it matches: use cogroup for "
                 "move-only values, or pass a make_row");
 
-  using Left = L;
-  using Right = R;
+  using Left = HeldValue<LeftIn, InMemory>;
+  using Right = HeldValue<RightIn, InMemory>;
   using Output = std::pair<std::conditional_t<Kind::keeps_lone_right, std::optional<L>, L>,
                            std::conditional_t<Kind::keeps_lone_left, std::optional<R>, R>>;
 
   template <class A, class B>
   MAPSIDE_ALWAYS_INLINE static Output row(A&& left, B&& right) {
-    return Output(column<L, Kind::keeps_lone_right>(std::forward<A>(left)),
-                  column<R, Kind::keeps_lone_left>(std::forward<B>(right)));
+    return Output(column<L, Kind::keeps_lone_right>(detail::value_in<L>(std::forward<A>(left))),
+                  column<R, Kind::keeps_lone_left>(detail::value_in<R>(std::forward<B>(right))));
   }
 
   template <class Value, class V = std::remove_const_t<Value>>
@@ -87,19 +90,6 @@ struct PairRule : Kind {
       return detail::own<V>(std::forward<Value>(value));
     }
   }
-};
-
-// A value that stays where the caller has it.
-template <class V>
-class Lent {
- public:
-  explicit Lent(const V& value) noexcept : value_(detail::address_of(value)) {}
-  explicit Lent(const V&& temporary) = delete;
-
-  [[nodiscard]] const V& get() const noexcept { return *value_; }
-
- private:
-  const V* value_;
 };
 
 // A pointer to a number that lies within a V. A const char* is text, and is judged as a view.
@@ -130,10 +120,10 @@ concept PointsAt = PointsInto<T, V> || detail::any_part<Exactly<const V*>, T, V>
 template <class In, bool MayBeAbsent>
 using RowArgument = std::conditional_t<MayBeAbsent, const ValueOf<In>*, const ValueOf<In>&>;
 
-// A number is quicker to carry than to come back to, unless the row may refer to it.
+// Even a number is lent, if the row may refer to it.
 template <class In, class Made, bool InMemory, class V = ValueOf<In>>
 concept LendsToRow =
-    InMemory && ValuesStay<In> && (!std::is_scalar_v<V> || HoldsView<Made> || PointsAt<Made, V>);
+    InMemory && Lendable<In> && (!std::is_scalar_v<V> || HoldsView<Made> || PointsAt<Made, V>);
 
 template <class Kind, class LeftIn, class RightIn, class F, bool InMemory>
 struct MadeRule : Kind {
@@ -145,8 +135,8 @@ struct MadeRule : Kind {
   static constexpr bool lends_left = LendsToRow<LeftIn, Made, InMemory>;
   static constexpr bool lends_right = LendsToRow<RightIn, Made, InMemory>;
 
-  using Left = std::conditional_t<lends_left, Lent<L>, L>;
-  using Right = std::conditional_t<lends_right, Lent<R>, R>;
+  using Left = std::conditional_t<lends_left, Lent, L>;
+  using Right = std::conditional_t<lends_right, Lent, R>;
   using Output = std::conditional_t<
       lends_left && lends_right, Made,
       std::conditional_t<InMemory,
@@ -176,10 +166,8 @@ struct MadeRule : Kind {
   MAPSIDE_ALWAYS_INLINE static decltype(auto) whole(const Value& value) {
     if constexpr (IsAbsent<Value>) {
       return Absent{};
-    } else if constexpr (std::same_as<Value, Lent<V>>) {
-      return value.get();
     } else {
-      return detail::as_stored<V>(value);
+      return detail::as_stored<V>(detail::value_in<V>(value));
     }
   }
 

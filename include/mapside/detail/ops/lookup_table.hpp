@@ -112,6 +112,8 @@ class LookupTable : public KeyIndex<K> {
     for (const std::uint32_t index : order) values.emplace_back(std::move(records[index].second));
   }
 
+  MAPSIDE_NOINLINE ~LookupTable() = default;
+
   Array<V> values;
 
  private:

@@ -24,10 +24,12 @@ namespace mapside::detail {
 // The right values of keys that have several left ones. Their rows go left value by left value, so
 // they must wait until all have come.
 template <class V>
-class WaitingValues {
+class WaitingValues : Pinned {
  public:
   // With the position of its key's first left value.
   using Batch = Array<std::pair<std::uint32_t, V>>;
+
+  MAPSIDE_NOINLINE ~WaitingValues() = default;
 
   MAPSIDE_NOINLINE void hand_in(std::size_t slice, Batch& batch) {
     if (batch.size() == 0) return;
@@ -98,7 +100,7 @@ struct Probe : Pinned {
   }
 
   template <class Rows>
-  MAPSIDE_NOINLINE void write_tail(Rows& out) {
+  MAPSIDE_NOINLINE void write_tail(Rows out) {
     if constexpr (waits) waiting.group(table.values.size(), memory);
     out.writer.begin(0, ~std::uint32_t{0});
     out.spread(table.entries.size(), [&](std::size_t first, std::size_t last, Rows& rows) {
@@ -193,8 +195,16 @@ class Prober {
   MAPSIDE_ALWAYS_INLINE void look_up(const Q& key, [[maybe_unused]] const Access& access,
                                      [[maybe_unused]] Element& element) {
     const auto write = [&](const auto& held) {
-      K stored = detail::own<K>(key);
-      probe_.write(out_, std::move(stored), held, access.value(element));
+      using Value = decltype(access.value(element));
+      if constexpr (TextKey<K> && (std::is_lvalue_reference_v<Value> ||
+                                   std::is_trivially_copyable_v<std::remove_cvref_t<Value>>)) {
+        // Nothing is moved from, so the row can make its own strings.
+        std::uint64_t hash = 0;
+        probe_.write(out_, detail::in_key_form<K, false>(key, hash), held, access.value(element));
+      } else {
+        K stored = detail::own<K>(key);
+        probe_.write(out_, std::move(stored), held, access.value(element));
+      }
     };
     const ValueRun run = probe_.table.find(key);
     if (run.count == 0) {
@@ -243,6 +253,30 @@ class Prober {
   Waiting waiting_;
 };
 
+// Each worker calls read(writer, dealer), which returns how many records it read. The last one to
+// finish calls write_tail.
+MAPSIDE_NOINLINE inline PieceList probe_on_workers(
+    Backend& backend, const ObjectType& row, const SourceSize& passing, Stats& stats,
+    FunctionRef<std::size_t(RowWriter&, SliceDealer&)> read,
+    FunctionRef<void(RowWriter&)> write_tail) {
+  SliceDealer dealer(passing, backend.control.threads_for(larger(passing.useful_threads, 2)));
+  const RowWork work{passing.items == unbounded ? 0 : passing.items,
+                     passing.counts_records ? passing.useful_threads : 1, !passing.serial, nullptr,
+                     Progress::Phase::map};
+  std::atomic<std::size_t> records = 0;
+  std::atomic<std::size_t> reading = 0;
+  std::atomic<bool> tail_begun = false;
+  PieceList rows = write_rows(backend, row, work, [&](RowWriter& writer) {
+    ++reading;
+    records += read(writer, dealer);
+    // A worker gets here only when no slice is left, and one that failed stays counted.
+    if (--reading == 0 && !tail_begun.exchange(true)) write_tail(writer);
+  });
+  dealer.check();
+  stats.shuffled_records = records;
+  return rows;
+}
+
 // With `keeps_lanes`, the rows lie as the records of a passing result do. Otherwise they are one
 // lane. The stats count the passing records as shuffled.
 template <bool HoldsLeft, class B, class Rule, class K, class Held, class Source>
@@ -266,31 +300,20 @@ auto probe_join(B& backend, const Rule& rule, Array<std::pair<K, Held>> held, So
     layout.cluster = backend.plain_layout.cluster;
   }
 
-  const std::size_t useful = detail::useful_threads(passing);
-  SliceDealer dealer(passing, backend.control.threads_for(larger(useful, 2)));
-  const RowWork work{passing.size() == unbounded ? 0 : passing.size(),
-                     Source::counts_records ? useful : 1, !Source::serial, nullptr,
-                     Progress::Phase::map};
-  std::atomic<std::size_t> records = 0;
-  std::atomic<std::size_t> reading = 0;
-  std::atomic<bool> tail_begun = false;
-  PieceList rows = detail::write_rows(backend, ObjectType::of<Row>(), work, [&](RowWriter& writer) {
-    Rows out{writer};
-    Prober<K, Rule, HoldsLeft, Rows> prober(probe, out, Source::counts_records);
-    ++reading;
-    dealer.deal(writer.worker, detail::slice_reader(passing, prober),
-                [&](std::size_t number) { prober.begin_slice(number); });
-    prober.end_slice();
-    records += prober.records;
-    // A worker gets here only when no slice is left, and one that failed stays counted.
-    if (--reading == 0 && !tail_begun.exchange(true)) {
-      if constexpr (Shared::has_tail) probe.write_tail(out);
-    }
-  });
-  dealer.check();
-
   Stats stats;
-  stats.shuffled_records = records;
+  PieceList rows = detail::probe_on_workers(
+      backend, ObjectType::of<Row>(), SourceSize::of(passing), stats,
+      [&](RowWriter& writer, SliceDealer& dealer) {
+        Rows out{writer};
+        Prober<K, Rule, HoldsLeft, Rows> prober(probe, out, Source::counts_records);
+        dealer.deal(writer.worker, detail::slice_reader(passing, prober),
+                    [&](std::size_t number) { prober.begin_slice(number); });
+        prober.end_slice();
+        return prober.records;
+      },
+      [&]([[maybe_unused]] RowWriter& writer) {
+        if constexpr (Shared::has_tail) probe.write_tail(Rows{writer});
+      });
   if constexpr (B::limited) backend.report(stats);
   return ResultParts<typename B::template Storage<Row>, typename B::LocalPlace>{
       std::move(rows), layout, stats, backend};

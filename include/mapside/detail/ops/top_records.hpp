@@ -108,7 +108,7 @@ std::vector<std::pair<K, V>> top_records(B& backend, Source& source, std::size_t
                                          const Less& less) {
   using Top = TopRecords<K, V, Less, ByKey, Source::counts_records>;
   const std::size_t threads = backend.control.threads_for(detail::useful_threads(source));
-  SliceDealer dealer(source, threads);
+  SliceDealer dealer(SourceSize::of(source), threads);
   typename Top::Candidates best;
   std::mutex merging;
   Crew(backend.control, Progress::Phase::map, source.size() == unbounded ? 0 : source.size())
