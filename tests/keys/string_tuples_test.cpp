@@ -77,6 +77,20 @@ TEST_CASE("a tuple of strings and numbers keeps its values and its partition", "
     CHECK(ShrunkEngine::took(path));
 }
 
+TEST_CASE("long strings that arrive once the map side's table is large keep their hash", "[keys]") {
+  const ShrunkEngine shrunk;
+  Records<Key> records;
+  for (std::uint64_t i = 0; i < 2000; ++i) {
+    const auto number = static_cast<std::int16_t>(i / 10 % 70);
+    records.emplace_back(Key(std::string(20, 'a'), number, "b"), Trace::of(i));
+  }
+  const auto totals = mapside::reduce_by_key(records, std::plus<>{}, mapside::HashPartitioner{1},
+                                             mapside::InMemory{.threads = 1});
+  CHECK(ShrunkEngine::took(Path::batches));
+  CHECK(totals.size() == 70);
+  check_totals(records, mapside::InMemory{.threads = 1});
+}
+
 TEST_CASE("a tuple of strings and numbers sorts as std::tuple does", "[keys]") {
   const ShrunkEngine shrunk;
   const Records<Key> records = draw_records(100000);

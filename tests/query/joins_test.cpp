@@ -167,6 +167,18 @@ TEST_CASE("rows that are held by address or as bytes come back whole", "[query]"
   CHECK((by_key(mapside::join(named, plain)) == expected));
 }
 
+TEST_CASE("a plain join copies what a projection returns, which may be a reused buffer",
+          "[query]") {
+  const Numbers ids{{1, 0}, {2, 0}};
+  const auto name_of = [](const auto& record) -> const std::string& {
+    thread_local std::string buffer;
+    return buffer = std::to_string(record.first);
+  };
+  const auto names = mapside::keyed(ids, &Numbers::value_type::first, name_of);
+  CHECK((by_key(mapside::semi_join(names, ids)) ==
+         std::map<int, std::vector<std::string>>{{1, {"1"}}, {2, {"2"}}}));
+}
+
 TEST_CASE("small rows and a result's numbers are also seen where they lie", "[query]") {
   struct Order {
     int customer;

@@ -128,7 +128,7 @@ class CombineTable {
   template <class Q, class Value, class Fns>
   MAPSIDE_ALWAYS_INLINE void add(Q&& key, Value&& value, const Fns& fns) {
     std::uint64_t hash = controls.salt;
-    auto&& query = detail::in_key_form<K, true>(std::forward<Q>(key), hash);
+    auto&& query = detail::in_key_form<K>(std::forward<Q>(key), hash);
     if (auto* const slot = MapAccess::index(map_).find_first(hash, query, Equal{})) [[likely]] {
       merge(Slots::entry_in(*slot).second, std::forward<Value>(value), fns);
     } else {
@@ -307,7 +307,7 @@ class CombineTable {
       auto&& element = *at;
       auto&& key = access.key(element);
       std::uint64_t hash = salt;
-      auto&& query = detail::in_key_form<K, true>(std::forward<decltype(key)>(key), hash);
+      auto&& query = detail::in_key_form<K>(std::forward<decltype(key)>(key), hash);
       if (Slot* const slot = index.find_first(hash, query, Equal{})) [[likely]] {
         merge(Slots::entry_in(*slot).second, access.value(element), fns);
         if constexpr (!charges<typename Fns::Value>) continue;
@@ -341,16 +341,16 @@ class CombineTable {
       for (const Candidate* candidate = candidates; batch != 0; --batch, ++at, ++candidate) {
         auto&& element = *at;
         auto&& key = access.key(element);
-        std::uint64_t hash = controls.salt;
-        auto&& query = detail::in_key_form<K, false>(std::forward<decltype(key)>(key), hash);
+        auto&& query = detail::unhashed_form<K>(std::forward<decltype(key)>(key));
         Slot* const slot = candidate->slot;
         if (candidate->matches != 0 && Equal{}(Slots::entry_in(*slot).first, query)) [[likely]] {
           merge(Slots::entry_in(*slot).second, access.value(element), fns);
           if constexpr (!charges<typename Fns::Value>) continue;
         } else if constexpr (TextKey<K> && !IsTextForm<decltype(key), K>) {
+          std::uint64_t hash = controls.salt;
           // NOLINTNEXTLINE(bugprone-use-after-move): the form only refers to the key.
           add_slowly<Passed<Key>, PassedFor<decltype(access.value(element)), typename Fns::Value>>(
-              candidate->hash, detail::in_key_form<K, true>(key, hash), access.value(element), fns);
+              candidate->hash, detail::in_key_form<K>(key, hash), access.value(element), fns);
         } else {
           add_slowly<Passed<decltype(query)>,
                      PassedFor<decltype(access.value(element)), typename Fns::Value>>(

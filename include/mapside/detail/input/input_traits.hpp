@@ -28,6 +28,7 @@ class ResultSource;
 //   misused       a static_assert has fired, and Key and Value are only stand-ins
 //   lends_keys, lends_values   these reach the engine as lvalues, which it must copy to keep
 //   values_stay   each value reaches the engine as an lvalue Value that outlives the operation
+//   calls_for_values   a function of the user's returns them, perhaps in a buffer that it reuses
 //   key_dangles<T>, value_dangles<T>   kept as a T, it would refer to something that ends
 //   Inner         the input that this one only marks, whose views it shares
 // The static_asserts come last, because clang drops the members after one that fails.
@@ -145,6 +146,7 @@ struct InputTraits<In, Keyed<Range, KeyOf, ValueOf>> {
   static constexpr bool lends_keys =
       lends<KeyOf> && !(rvalue && IsResult<Range> && !std::is_reference_v<Range>);
   static constexpr bool lends_values = lends<ValueOf>;
+  static constexpr bool calls_for_values = !SelectsPart<ValueOf>;
   static constexpr bool values_stay =
       ElementsStay<Read> && lends_values &&
       std::same_as<std::remove_cvref_t<ProjectedBy<ValueOf, Element>>, Value>;
@@ -225,6 +227,8 @@ template <class In>
 concept LendsValues = requires { requires InputTraits<In>::lends_values; };
 template <class In>
 concept ValuesStay = requires { requires InputTraits<In>::values_stay; };
+template <class In>
+concept CallsForValues = requires { requires InputTraits<In>::calls_for_values; };
 template <class In, class K>
 concept KeyDangles = requires { requires InputTraits<In>::template key_dangles<K>; };
 template <class In, class V>
@@ -256,6 +260,8 @@ struct InputTraits<In, Concatenated<First, Rest...>> {
 
   static constexpr bool lends_keys = (LendsKeys<Held<First>> || ... || LendsKeys<Held<Rest>>);
   static constexpr bool lends_values = (LendsValues<Held<First>> || ... || LendsValues<Held<Rest>>);
+  static constexpr bool calls_for_values =
+      (CallsForValues<Held<First>> || ... || CallsForValues<Held<Rest>>);
   static constexpr bool values_stay =
       ValuesStay<Held<First>> &&
       ((ValuesStay<Held<Rest>> && std::same_as<typename Traits<Rest>::Value, FirstValue>) && ...);

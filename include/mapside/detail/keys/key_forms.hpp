@@ -15,7 +15,6 @@
 #include "../base/shapes.hpp"
 #include "overloads.hpp"
 #include "owned.hpp"
-#include "time_types.hpp"
 
 namespace mapside::detail {
 
@@ -129,8 +128,9 @@ MAPSIDE_ALWAYS_INLINE inline bool is_null_value(const Q& value) {
 template <class K>
 concept PlainString = std::same_as<K, std::string> && !Customised<K>;
 
+// Its bytes mean the same in every process. An enum's may not, and then it has a Serializer.
 template <class T>
-concept SmallNumber = (std::is_arithmetic_v<T> || std::is_enum_v<T> || Ticks<T>) && sizeof(T) <= 8;
+concept SmallNumber = std::is_arithmetic_v<T> && sizeof(T) <= 8;
 
 template <class K>
 inline constexpr bool has_strings_and_numbers = false;

@@ -31,6 +31,7 @@ struct InputTraits<In, Broadcast<Table>> {
   static constexpr bool transient = InputTraits<Table>::transient;
   static constexpr bool misused = Misused<Table>;
   static constexpr bool values_stay = ValuesStay<Inner>;
+  static constexpr bool calls_for_values = CallsForValues<Inner>;
 
   template <class K>
   static auto source(In& input) {

@@ -78,6 +78,6 @@ using HeldValue = std::conditional_t<
     !InMemory || !Lendable<In> || std::is_scalar_v<V>, V,
     std::conditional_t<std::is_trivially_copyable_v<V> && std::is_copy_constructible_v<V> &&
                            std::is_trivially_move_constructible_v<V> && sizeof(V) <= cache_line,
-                       Copied<sizeof(V)>, Lent>>;
+                       Copied<sizeof(V)>, std::conditional_t<CallsForValues<In>, V, Lent>>>;
 
 }  // namespace mapside::detail

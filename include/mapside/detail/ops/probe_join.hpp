@@ -199,8 +199,7 @@ class Prober {
       if constexpr (TextKey<K> && (std::is_lvalue_reference_v<Value> ||
                                    std::is_trivially_copyable_v<std::remove_cvref_t<Value>>)) {
         // Nothing is moved from, so the row can make its own strings.
-        std::uint64_t hash = 0;
-        probe_.write(out_, detail::in_key_form<K, false>(key, hash), held, access.value(element));
+        probe_.write(out_, detail::unhashed_form<K>(key), held, access.value(element));
       } else {
         K stored = detail::own<K>(key);
         probe_.write(out_, std::move(stored), held, access.value(element));

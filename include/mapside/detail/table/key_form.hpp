@@ -61,9 +61,8 @@ struct FormsEqual {
 };
 
 // The form of a K or a view of one, which may still refer to `key`. With Hashes, `hash` comes in as
-// the salt and leaves as the key's hash. A form that is made without can only be compared or
-// stored.
-template <class K, bool Hashes, class Q>
+// the salt and leaves as the key's hash.
+template <class K, bool Hashes = true, class Q>
 MAPSIDE_ALWAYS_INLINE inline decltype(auto) in_key_form(Q&& key,
                                                         [[maybe_unused]] std::uint64_t& hash) {
   if constexpr (!TextKey<K>) {
@@ -85,6 +84,13 @@ MAPSIDE_ALWAYS_INLINE inline decltype(auto) in_key_form(Q&& key,
     if constexpr (Hashes) hash = text.hash(hash);
     return text;
   }
+}
+
+// A form that may be compared or made into a K, but not hashed.
+template <class K, class Q>
+MAPSIDE_ALWAYS_INLINE inline decltype(auto) unhashed_form(Q&& key) {
+  std::uint64_t unused = 0;
+  return detail::in_key_form<K, false>(std::forward<Q>(key), unused);
 }
 
 // It has the members of Text that the engine uses. Each part is hashed with a salt from the parts
