@@ -187,9 +187,11 @@ TEST_CASE("a key is weighed by all of its elements", "[uneven_keys]") {
     return std::vector<std::string>{"id", std::string(4096, 'k') + std::to_string(record.first)};
   };
   const std::size_t before = status_bytes("VmRSS:");
-  CHECK(mapside::count_by_key(mapside::keyed(numbers(200000, 20000), key_of), {.threads = 2})
-            .size() == 20000);
-  CHECK(status_bytes("VmHWM:") < before + 389 * mebibyte);
+  for (const std::size_t threads : {2U, 8U}) {
+    const auto records = mapside::keyed(numbers(100000 * threads, 20000), key_of);
+    CHECK(mapside::count_by_key(records, {.threads = threads}).size() == 20000);
+    CHECK(status_bytes("VmHWM:") < before + (381 + 4 * threads) * mebibyte);
+  }
 }
 
 TEST_CASE("a small limit holds for many threads and string keys", "[strings]") {

@@ -87,6 +87,7 @@ class CombinePolicy {
       return false;
 
     // It pays now. But where keys come in clusters, a larger table would only be slower.
+    filled_ = filled_ && hits < window - window / 4;
     if (hits >= window - window / 4)
       return !cached && seen.new_keys > window / 16 && hits <= hits_ / windows_ + window / 64;
     // Skewed keys may yet pay, and the table is still cheap.
@@ -114,6 +115,13 @@ class CombinePolicy {
       bypass_windows_ = long_bypass;
   }
 
+  // So many keys, with their combiners, have filled the table. Waiting for more would be in vain.
+  void filled_by(std::size_t keys) noexcept {
+    most_keys_ = keys;
+    patient_ = false;
+    filled_ = true;
+  }
+
   // For every flush, whoever asked for it.
   void flushed() noexcept {
     is_answer_ = false;
@@ -122,9 +130,9 @@ class CombinePolicy {
   }
 
   // How many records a later task needs, to repay flushing a table like this one at its end. It is
-  // 0 if this task ended without one.
+  // 0 if this task ended without one, or with one that its weight will flush anyway.
   [[nodiscard]] std::size_t records_to_repay() const noexcept {
-    if (!combining()) return 0;
+    if (!combining() || filled_) return 0;
     if (patient_ && hits_ == 0 && expected_keys_ < patience()) return 2 * patience();
     const std::size_t records = 256 * smaller(larger(expected_keys_, 1), unbounded / 256);
     // Such combiners may yet turn out to keep their values, and a long task must not scatter.
@@ -145,6 +153,7 @@ class CombinePolicy {
   std::size_t bypass_windows_ = unbounded;
   bool patient_ = true;
   bool is_answer_ = false;
+  bool filled_ = false;
   bool combiners_own_memory_ = false;
 
   std::size_t horizon_ = unbounded;

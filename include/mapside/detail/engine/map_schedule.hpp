@@ -118,6 +118,7 @@ class MapSchedule : Pinned {
     records_ += report.records;
     items_ += kept;
     slot(task).report = report;
+    slot(task).report.owned_bytes = writer.take_owned_bytes();
     slot(task).done = true;
     enqueue(task, writer);
   }
@@ -178,12 +179,13 @@ class MapSchedule : Pinned {
       const std::size_t records = input.counts_records ? items : unbounded;
       return {cut_ + 1 >= slices ? unbounded : items, true, records, records, fresh};
     }
+    const TaskReport* const earlier = cut_ < threads ? nullptr : &slot(awaited_task()).report;
     const TaskShape shape{input.items == unbounded ? unbounded : (input.items - 1) / threads + 1,
-                          input.counts_records,
+                          input.counts_records, input.value_item.destroy != nullptr,
                           folds_.ever_folds()
-                              ? limits.task_bytes / input.value_item.size * 7 / 8 + 1
+                              ? records_within(limits.task_bytes, input.value_item.size, earlier)
                               : tuning.window * larger(shuffle.shape().lanes, 4)};
-    return plan_task(shape, cut_ < threads ? nullptr : &slot(awaited_task()).report, fresh);
+    return plan_task(shape, earlier, fresh);
   }
 
   MAPSIDE_NOINLINE void enqueue(std::size_t task, LaneWriter& writer) {

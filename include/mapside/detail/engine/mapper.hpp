@@ -110,7 +110,10 @@ class Mapper : public LaneWriter {
       flushes = keys() >= most_keys_ + dense_cells_;
       if (meter.wants_weighing()) {
         const TableWeight weight = weigh();
-        flushes = meter.weighed(weight.total(), keys()) || flushes;
+        if (meter.weighed(weight.total(), keys())) {
+          flushes = true;
+          policy.filled_by(keys());
+        }
         policy.weighed(keys(), weight.combiners);
         flushes = flushes || !policy.combining();
       }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "../base/attributes.hpp"
 #include "../base/sizes.hpp"
@@ -25,12 +26,14 @@ struct TaskPlan {
 struct TaskReport {
   std::size_t items = 0;
   std::size_t records = 0;
+  std::uint64_t owned_bytes = 0;  // Of what it shuffled, beyond the items themselves.
   CombinePolicy policy = {};
 };
 
 struct TaskShape {
   std::size_t share = unbounded;  // One thread's even share of the items.
   bool counts_records = true;
+  bool items_own_memory = false;
   std::size_t scatter_records = 0;  // What a task that does not combine should have.
 };
 
@@ -44,6 +47,15 @@ inline std::size_t earlier_task(std::size_t task, std::size_t threads) noexcept 
                 task - smaller(task, tasks_in_flight * threads));
 }
 
+// How many records like those of `earlier`, which may be null, fit in a task's blocks. A longer
+// task would wait for those before it, and its thread's heap would grow to hold a whole shuffle.
+inline std::size_t records_within(std::size_t bytes, std::size_t item_bytes,
+                                  const TaskReport* earlier) noexcept {
+  const auto owned = static_cast<std::size_t>(
+      earlier == nullptr ? 0 : earlier->owned_bytes / larger(earlier->records, 1));
+  return bytes / (item_bytes + owned) * 7 / 8 + 1;
+}
+
 // `earlier` is null in the first round.
 MAPSIDE_NOINLINE inline TaskPlan plan_task(const TaskShape& shape, const TaskReport* earlier,
                                            const CombinePolicy& fresh) noexcept {
@@ -53,8 +65,11 @@ MAPSIDE_NOINLINE inline TaskPlan plan_task(const TaskShape& shape, const TaskRep
   if (shape.counts_records) {
     plan.items = bounded(shape.share / 4, 1, shape.scatter_records);
     if (earlier == nullptr && fresh.combining()) {
-      // A few windows show how many keys there are. A small share is not worth a second flush.
-      plan.items = shape.share <= 64 * tuning.window ? shape.share : 4 * tuning.window;
+      // A few windows show how many keys there are. A small share is not worth a second flush,
+      // but one of items that own memory is not known to be small.
+      plan.items = shape.items_own_memory              ? smaller(shape.share, tuning.window)
+                   : shape.share <= 64 * tuning.window ? shape.share
+                                                       : 4 * tuning.window;
     } else if (repaying != 0) {
       // A task also costs a little for each lane. Long ones come in whole rounds.
       const std::size_t wanted =

@@ -107,6 +107,8 @@ class LaneWriter : Pinned {
 
   // Items in closed blocks, since the writer was made.
   [[nodiscard]] std::uint64_t written() const noexcept { return written_; }
+  // What those items have in the blocks' tails and on the heap, since this was last asked.
+  std::uint64_t take_owned_bytes() noexcept { return std::exchange(owned_bytes_, 0); }
   [[nodiscard]] bool holds_blocks() const noexcept { return used_lanes_.size() != 0; }
 
   Router router;
@@ -124,6 +126,7 @@ class LaneWriter : Pinned {
     block.tail_bytes = static_cast<std::size_t>(block.end() - cursor.end);
     blocks_[lane].items += block.count;
     written_ += block.count;
+    owned_bytes_ += block.tail_bytes + block.heap_bytes;
   }
 
   MAPSIDE_NOINLINE void open(std::size_t lane, std::size_t needed) {
@@ -163,6 +166,7 @@ class LaneWriter : Pinned {
   std::size_t most_bytes_;
   std::size_t weight_ = 0;
   std::uint64_t written_ = 0;
+  std::uint64_t owned_bytes_ = 0;
 
   bool begun_ = false;
   ItemKind kind_ = ItemKind::value;
