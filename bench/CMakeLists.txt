@@ -7,7 +7,7 @@ add_library(harness STATIC support/harness.cpp)
 target_link_libraries(harness PUBLIC mapside::mapside benchmark::benchmark)
 target_include_directories(harness SYSTEM PUBLIC ${MAPSIDE_BOOST_INCLUDE})
 
-foreach(suite workloads calls sweep map aggregates disk threads saved)
+foreach(suite workloads calls shapes sweep map aggregates disk threads saved)
   add_executable(bench_${suite} ${suite}.cpp)
   target_link_libraries(bench_${suite} PRIVATE harness)
 endforeach()

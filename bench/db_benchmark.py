@@ -16,10 +16,10 @@ from statistics import geometric_mean
 
 from support.db_questions import QUESTIONS, Question
 from support.isolated import Figures, in_own_process, output_of
+from support.pictures import COLOURS, figure_in
 
 HERE = Path(__file__).parent
 FULL_ROWS = 10_000_000
-COLOURS = {"mapside": "#0058a0", "DuckDB": "#e69f00", "Polars": "#009e73", "Acero": "#999999"}
 
 # The questions that a variant is asked unless --questions names others: those that it changes most.
 VARIANTS = {
@@ -112,40 +112,35 @@ def write_csv(rows: list[Row], path: Path) -> None:
 
 
 def draw(rows: list[Row], row_count: int, path: Path) -> None:
-    import matplotlib.pyplot as plt
+    from matplotlib.ticker import LogLocator
 
-    # The same figures then give the same file.
-    plt.rcParams.update({"svg.hashsalt": "mapside", "svg.fonttype": "none", "font.size": 9})
-    figure, (times, ratios) = plt.subplots(
-        1, 2, figsize=(9, 1.4 + 0.26 * len(rows)), sharey=True, layout="constrained"
-    )
-    for (name, colour), marker in zip(COLOURS.items(), "osD^"):
-        points = [(r.figures[name].warm_ms, y) for y, r in enumerate(rows) if name in r.figures]
-        times.scatter([x for x, _ in points], [y for _, y in points], 24, colour, marker=marker,
-                      label=name, zorder=3)  # fmt: skip
-    times.set(xscale="log", xlabel="milliseconds, warm; lower is better")
-    times.set_yticks(range(len(rows)), [row.question.title for row in rows])
-    times.invert_yaxis()
-    times.grid(alpha=0.3)
+    with figure_in(path, 1, 2, figsize=(9, 1.4 + 0.26 * len(rows)), sharey=True) as (figure, (times, ratios)):
+        for (name, colour), marker in zip(COLOURS.items(), "osD^"):
+            points = [(r.figures[name].warm_ms, y) for y, r in enumerate(rows) if name in r.figures]
+            times.scatter([x for x, _ in points], [y for _, y in points], 24, colour, marker=marker,
+                          label=name, zorder=3)  # fmt: skip
+        times.set(xscale="log", xlabel="milliseconds, warm; lower is better")
+        times.set_yticks(range(len(rows)), [row.question.title for row in rows])
+        times.invert_yaxis()
+        times.grid(alpha=0.3)
 
-    warm = [row.ratio() for row in rows]
-    first = [row.ratio("first_ms") for row in rows]
-    colours = ["#56b4e9" if ratio >= 1 else "#d55e00" for ratio in warm]
-    ratios.barh(range(len(rows)), [ratio - 1 for ratio in warm], 0.6, left=1, color=colours)
-    ratios.scatter(first, range(len(rows)), 40, "black", marker="|", label="first call", zorder=3)
-    for y, ratio in enumerate(warm):
-        ratios.text(1.06 * max(ratio, first[y], 1), y, f"{ratio:.2f}", va="center")
-    ratios.axvline(1, color="black", linewidth=0.8)
-    ratios.set(xscale="log", xlabel="best peer's time / mapside's; below 1 is a loss")
-    ratios.set_xlim(0.8 * min(1, *warm, *first), 1.4 * max(1, *warm, *first))
-    for axes in (times, ratios):
-        axes.xaxis.set_major_locator(plt.LogLocator(subs=(1, 2, 5)))
-        axes.xaxis.set_major_formatter("{x:g}")
-        axes.xaxis.set_minor_formatter("")
-    figure.legend(loc="outside lower center", ncols=5, frameon=False)
-    mean = mean_ratio(rows)
-    figure.suptitle(f"db-benchmark, {row_count:,} rows, two threads: geometric mean {mean:.2f}")
-    figure.savefig(path, metadata={"Date": None, "Creator": None} if path.suffix == ".svg" else {})
+        warm = [row.ratio() for row in rows]
+        first = [row.ratio("first_ms") for row in rows]
+        colours = ["#56b4e9" if ratio >= 1 else "#d55e00" for ratio in warm]
+        ratios.barh(range(len(rows)), [ratio - 1 for ratio in warm], 0.6, left=1, color=colours)
+        ratios.scatter(first, range(len(rows)), 40, "black", marker="|", label="first call", zorder=3)
+        for y, ratio in enumerate(warm):
+            ratios.text(1.06 * max(ratio, first[y], 1), y, f"{ratio:.2f}", va="center")
+        ratios.axvline(1, color="black", linewidth=0.8)
+        ratios.set(xscale="log", xlabel="best peer's time / mapside's; below 1 is a loss")
+        ratios.set_xlim(0.8 * min(1, *warm, *first), 1.4 * max(1, *warm, *first))
+        for axes in (times, ratios):
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            axes.xaxis.set_major_formatter("{x:g}")
+            axes.xaxis.set_minor_formatter("")
+        figure.legend(loc="outside lower center", ncols=5, frameon=False)
+        mean = mean_ratio(rows)
+        figure.suptitle(f"db-benchmark, {row_count:,} rows, two threads: geometric mean {mean:.2f}")
 
 
 def main() -> None:

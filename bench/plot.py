@@ -4,7 +4,8 @@ import csv
 import sys
 from pathlib import Path
 
-import matplotlib.pyplot as plt
+from matplotlib.ticker import LogLocator
+from support.pictures import figure_in
 
 LINES = {
     "boost": ("boost::unordered_flat_map loop", "#777777"),
@@ -19,22 +20,19 @@ def main(table: Path, picture: Path) -> None:
     with table.open() as lines:
         rows = [row for row in csv.DictReader(lines) if row["workload"].startswith("keys ")]
 
-    # The same figures then give the same file.
-    plt.rcParams.update({"svg.hashsalt": "mapside", "svg.fonttype": "none"})
-    figure, axes = plt.subplots(figsize=(7, 3.6), layout="constrained")
-    for contender, (label, colour) in LINES.items():
-        mine = [row for row in rows if row["contender"] == contender]
-        keys = [int(row["workload"].removeprefix("keys ")) for row in mine]
-        nanoseconds = [1e6 * float(row["milliseconds"]) / int(row["records"]) for row in mine]
-        axes.plot(keys, nanoseconds, marker="o", markersize=3, label=label, color=colour)
-    axes.set(xscale="log", yscale="log", xlabel="possible keys", ylabel="nanoseconds per record")
-    axes.set_title("reduce_by_key on 10M (u64, u64) records; lower is better", fontsize=10)
-    axes.yaxis.set_major_locator(plt.LogLocator(subs=(1, 2, 5)))
-    axes.yaxis.set_major_formatter("{x:g}")
-    axes.yaxis.set_minor_formatter("")
-    axes.grid(alpha=0.3)
-    axes.legend()
-    figure.savefig(picture, metadata={"Date": None, "Creator": None})
+    with figure_in(picture, figsize=(7, 3.6)) as (_, axes):
+        for contender, (label, colour) in LINES.items():
+            mine = [row for row in rows if row["contender"] == contender]
+            keys = [int(row["workload"].removeprefix("keys ")) for row in mine]
+            nanoseconds = [1e6 * float(row["milliseconds"]) / int(row["records"]) for row in mine]
+            axes.plot(keys, nanoseconds, marker="o", markersize=3, label=label, color=colour)
+        axes.set(xscale="log", yscale="log", xlabel="possible keys", ylabel="nanoseconds per record")
+        axes.set_title("reduce_by_key on 10M (u64, u64) records; lower is better", fontsize=10)
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter("")
+        axes.grid(alpha=0.3)
+        axes.legend()
 
 
 if __name__ == "__main__":
