@@ -54,9 +54,10 @@ class SlabPool : Pinned {
 
   [[nodiscard]] std::pmr::memory_resource* memory() const noexcept { return memory_; }
 
-  // At least `needed` bytes, and about `wanted`. Both are multiples of the grain.
+  // At least `needed` bytes, which is a multiple of the grain, and about `wanted`. The caller will
+  // cut more pieces of that size.
   MAPSIDE_NOINLINE Stretch take(std::size_t shelf, std::size_t needed, std::size_t wanted) {
-    wanted = larger(needed, smaller(wanted, slab_bytes_ / 4));
+    wanted = larger(smaller(wanted, slab_bytes_ / 4) / needed, 1) * needed;
     std::unique_lock held(mutex_);
     taken_ = smaller(taken_ + wanted, 2 * slab_bytes_);
     // A small job lives on the heap, whose pages are usually warm. A large item cannot use the

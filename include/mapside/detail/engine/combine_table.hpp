@@ -349,8 +349,9 @@ class CombineTable {
         } else if constexpr (TextKey<K> && !IsTextForm<decltype(key), K>) {
           std::uint64_t hash = controls.salt;
           // NOLINTNEXTLINE(bugprone-use-after-move): the form only refers to the key.
+          Key hashed = detail::in_key_form<K>(key, hash);
           add_slowly<Passed<Key>, PassedFor<decltype(access.value(element)), typename Fns::Value>>(
-              candidate->hash, detail::in_key_form<K>(key, hash), access.value(element), fns);
+              hash, std::move(hashed), access.value(element), fns);
         } else {
           add_slowly<Passed<decltype(query)>,
                      PassedFor<decltype(access.value(element)), typename Fns::Value>>(
@@ -415,7 +416,8 @@ class CombineTable {
     if (size() + 1 >= key_limit_) controls.meter.alarm();
     if (size() != order_.capacity()) return;
     // Long steps save rebuilds, but must not leave the cache before the keys do.
-    rebuild(larger(size(), 4) * (8 * size() * sizeof(Slot) <= tuning.cached_table_bytes ? 4 : 2));
+    rebuild(detail::larger(size(), 4) *
+            (8 * size() * sizeof(Slot) <= tuning.cached_table_bytes ? 4 : 2));
   }
 
   // With room for about so many keys.

@@ -96,7 +96,7 @@ class BlockCutter : Pinned {
     bytes = round_up(sizeof(Block) + padding + bytes, SlabPool::grain);
     if (rest_.size() < bytes) {
       release(&pool);
-      rest_ = pool.take(shelf, bytes, refill / bytes * bytes);
+      rest_ = pool.take(shelf, bytes, refill);
     }
     unpoison(rest_.next, bytes);
     auto* const block = ::new (rest_.next) Block{.slab = rest_.slab, .bytes = bytes};
