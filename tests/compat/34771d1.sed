@@ -10,6 +10,12 @@ s/0x83e459ef7d91204d, 432/hashes[8], 432/
 s/constexpr int keys = 4000;/constexpr int keys = 12000;/
 s/job.run(\[\] {}, 12)/job.run([] {}, 6)/
 
+# Races in the tests
+
+# A second worker may write past the cut in a file, and the hole is then reported as corruption.
+s/job.run(damage)/job.run(damage, 1)/
+s/threads << 19/std::max<std::size_t>(threads, 2) << 19/
+
 # Uses of mapside::detail, which is not public
 
 s/mapside::detail::Identity/std::identity/
