@@ -42,4 +42,15 @@ MAPSIDE_ALWAYS_INLINE inline void prefetch_input([[maybe_unused]] const Iterator
   }
 }
 
+// The same, but for records whose Access knows how far away those after them lie.
+template <class Iterator, class Access>
+MAPSIDE_ALWAYS_INLINE inline void prefetch_records(const Iterator& at,
+                                                   [[maybe_unused]] const Access& access) {
+  if constexpr (requires { access.distance_to_next; }) {
+    detail::prefetch_ahead(at, access.distance_to_next);
+  } else {
+    detail::prefetch_input(at);
+  }
+}
+
 }  // namespace mapside::detail

@@ -303,7 +303,7 @@ class CombineTable {
     Iterator at = std::move(from);
 
     for (std::size_t left = count; left != 0; --left, ++at) {
-      detail::prefetch_input(at);
+      detail::prefetch_records(at, access);
       auto&& element = *at;
       auto&& key = access.key(element);
       std::uint64_t hash = salt;
@@ -374,7 +374,7 @@ class CombineTable {
     const std::uint64_t salt = controls.salt;
     const auto index = MapAccess::index(map_);
     for (Iterator at = from; count != 0; --count, ++at) {
-      detail::prefetch_input(at);
+      detail::prefetch_records(at, access);
       auto&& element = *at;
       *candidates++ = index.fetch(detail::hash_of<K>(access.key(element), salt));
     }

@@ -37,7 +37,7 @@ class GroupSizes {
       if (block.kind != ItemKind::value) return;
       detail::visit_items<B, K, V>(block, nullptr, [&](auto* items, std::size_t left, auto access) {
         for (; left != 0; --left, ++items) {
-          detail::prefetch_input(items);
+          detail::prefetch_records(items, access);
           ++counter(detail::hash_of<K>(access.key(*items), salt));
         }
       });

@@ -107,7 +107,7 @@ class LaneCombiner : Pinned {
     detail::visit_items<B, K, C>(
         block, backend_.context, [&](auto* items, std::size_t count, const auto& access) {
           for (; count != 0; --count, ++items) {
-            detail::prefetch_input(items);
+            detail::prefetch_records(items, access);
             table.add_combiner(access.key(*items), access.value(*items), fns);
             if (meter.count(1)) review();
           }

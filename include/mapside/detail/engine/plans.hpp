@@ -62,7 +62,7 @@ void take_records(const B& backend, Lane lane, const Input& input, Worker worker
   const auto on_values = [&](auto* run, std::size_t count, const auto& access) {
     worker.advance();
     for (; count != 0; --count, ++run) {
-      detail::prefetch_input(run);
+      detail::prefetch_records(run, access);
       K key = detail::own<K>(access.key(*run));
       take(std::move(key), access.value(*run));
     }

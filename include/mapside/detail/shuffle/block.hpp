@@ -54,6 +54,13 @@ struct alignas(SlabPool::grain) Block {
   [[nodiscard]] std::byte* end() noexcept { return start() + bytes; }
   [[nodiscard]] std::size_t weight() const noexcept { return bytes + heap_bytes; }
 
+  // In bytes, modulo the address space. The last block is at no distance.
+  [[nodiscard]] std::size_t distance_to_next() const noexcept {
+    return next == nullptr
+               ? 0
+               : reinterpret_cast<std::uintptr_t>(next) - reinterpret_cast<std::uintptr_t>(this);
+  }
+
   // Without the gap.
   [[nodiscard]] std::size_t packed_bytes() const noexcept {
     return round_up(items_end + tail_bytes, SlabPool::grain);

@@ -188,6 +188,8 @@ struct ItemAccess {
   MAPSIDE_ALWAYS_INLINE decltype(auto) value(Read& item) const { return item.value.load(origin); }
 
   Origin origin;
+  // A lane's blocks are small and lie apart, so reading one fetches the next, item by item.
+  std::size_t distance_to_next;
 };
 
 // Calls visit(items, count, access).
@@ -196,7 +198,7 @@ MAPSIDE_ALWAYS_INLINE inline void visit_items(Block& block, const CodecContext* 
                                               const Visit& visit) {
   using Read = ItemFor<B, K, V>;
   visit(reinterpret_cast<Read*>(block.items()), std::size_t{block.count},
-        ItemAccess<Read>{{block.end(), context}});
+        ItemAccess<Read>{{block.end(), context}, block.distance_to_next()});
 }
 
 // The key of an item of any kind, which starts with it.

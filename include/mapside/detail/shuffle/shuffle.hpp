@@ -168,14 +168,20 @@ class Shuffle : Pinned {
     const std::size_t weight = blocks.weight;
     std::uint64_t items = 0;
     while (Block* const block = blocks.first()) {
-      for (std::size_t offset = 0; offset < kibibyte && block->next != nullptr;
-           offset += cache_line)
-        prefetch_ahead(block->next, offset);
+      if (block->next != nullptr) prefetch_edges(*block);
       visit(*block);
       items += block->count;
       blocks.drop_first(&pool_);
     }
     if (weight != 0) count_out(weight, items);
+  }
+
+  // Reading a block's items fetches those of the next, but not its header, nor its tail. That is
+  // taken to lie as this one's does.
+  static void prefetch_edges(const Block& block) noexcept {
+    for (std::size_t line = 0; line < 4; ++line) prefetch_ahead(block.next, line * cache_line);
+    for (std::size_t back = 1; back < smaller(block.tail_bytes, 2 * kibibyte); back += cache_line)
+      prefetch_ahead(block.next, block.bytes - back);
   }
 
   void count_out(std::size_t weight, std::uint64_t items) noexcept {
