@@ -132,6 +132,7 @@ struct InputTraits<In, Zipped<Row, Keys, Values>> {
   static constexpr bool lends_values =
       Borrowed<ReadAs<In, Values>> && !FitsRegisters<Value> &&
       std::is_lvalue_reference_v<std::ranges::range_reference_t<Values>>;
+  static constexpr bool calls_for_values = MayReuseBuffer<Values>;
   static constexpr bool values_stay =
       lends_values && ElementsStay<ReadAs<In, Values>> &&
       std::same_as<std::remove_cvref_t<std::ranges::range_reference_t<Values>>, Value>;

@@ -175,8 +175,11 @@ TEST_CASE("a plain join copies what a projection returns, which may be a reused 
     return buffer = std::to_string(record.first);
   };
   const auto names = mapside::keyed(ids, &Numbers::value_type::first, name_of);
-  CHECK((by_key(mapside::semi_join(names, ids)) ==
-         std::map<int, std::vector<std::string>>{{1, {"1"}}, {2, {"2"}}}));
+  const std::map<int, std::vector<std::string>> expected{{1, {"1"}}, {2, {"2"}}};
+  CHECK((by_key(mapside::semi_join(names, ids)) == expected));
+  const auto viewed =
+      mapside::columns(ids | std::views::keys, ids | std::views::transform(name_of));
+  CHECK((by_key(mapside::semi_join(viewed, ids)) == expected));
 }
 
 TEST_CASE("small rows and a result's numbers are also seen where they lie", "[query]") {

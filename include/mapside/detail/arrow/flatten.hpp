@@ -129,7 +129,7 @@ struct Flat<T> {
 
   static std::uint64_t survey([[maybe_unused]] Builder* column, const T& value) {
     if constexpr (Text<T>) {
-      if (!arrow::is_utf8(value)) column->format = column->wide_offsets ? "Z" : "z";
+      if (!arrow::is_utf8(value)) column->format = column->wide_offsets ? 'Z' : 'z';
     }
     return 4 + std::uint64_t{value.size()};
   }

@@ -68,6 +68,7 @@ class CombinePolicy {
     const bool first_repeats = hits_ == 0;
     hits_ += hits;
     ++windows_;
+    if (hits >= window - window / 4) filled_ = false;
 
     // Among evenly spread keys, the hit rate is the part of them all that the table has. It then
     // rises with the table, and stays well above its average. In a first window it is half as high.
@@ -87,16 +88,17 @@ class CombinePolicy {
       return false;
 
     // It pays now. But where keys come in clusters, a larger table would only be slower.
-    filled_ = filled_ && hits < window - window / 4;
     if (hits >= window - window / 4)
       return !cached && seen.new_keys > window / 16 && hits <= hits_ / windows_ + window / 64;
     // Skewed keys may yet pay, and the table is still cheap.
     if (cached && hits >= window / 4) return false;
     // It will pay once it has all the keys.
-    if (hits != 0 && rising && expected_keys_ <= most_keys_ && remaining() / 4 >= expected_keys_)
+    if (!filled_ && hits != 0 && rising && expected_keys_ <= most_keys_ &&
+        remaining() / 4 >= expected_keys_)
       return false;
     // Keys that cycle show no repeat until all have come, so the job's first tasks wait for one.
-    if (patient_ && first_repeats && seen.keys < patience() && remaining() / 4 >= patience())
+    if (!filled_ && patient_ && first_repeats && seen.keys < patience() &&
+        remaining() / 4 >= patience())
       return false;
 
     patient_ = false;
@@ -115,12 +117,8 @@ class CombinePolicy {
       bypass_windows_ = long_bypass;
   }
 
-  // So many keys, with their combiners, have filled the table. Waiting for more would be in vain.
-  void filled_by(std::size_t keys) noexcept {
-    most_keys_ = keys;
-    patient_ = false;
-    filled_ = true;
-  }
+  // What its entries own has filled the table, so it will never have all the keys.
+  void filled() noexcept { filled_ = true; }
 
   // For every flush, whoever asked for it.
   void flushed() noexcept {

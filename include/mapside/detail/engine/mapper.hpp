@@ -112,7 +112,7 @@ class Mapper : public LaneWriter {
         const TableWeight weight = weigh();
         if (meter.weighed(weight.total(), keys())) {
           flushes = true;
-          policy.filled_by(keys());
+          policy.filled();
         }
         policy.weighed(keys(), weight.combiners);
         flushes = flushes || !policy.combining();

@@ -28,7 +28,7 @@ class ResultSource;
 //   misused       a static_assert has fired, and Key and Value are only stand-ins
 //   lends_keys, lends_values   these reach the engine as lvalues, which it must copy to keep
 //   values_stay   each value reaches the engine as an lvalue Value that outlives the operation
-//   calls_for_values   a function of the user's returns them, perhaps in a buffer that it reuses
+//   calls_for_values   a function of the user's may return them, in a buffer that it reuses
 //   key_dangles<T>, value_dangles<T>   kept as a T, it would refer to something that ends
 //   Inner         the input that this one only marks, whose views it shares
 // The static_asserts come last, because clang drops the members after one that fails.
@@ -54,6 +54,7 @@ struct InputTraits {
   static constexpr bool lends_keys =
       !MovesElements<In> && !(IsResult<In> && std::same_as<In, Plain>);
   static constexpr bool lends_values = lends_keys;
+  static constexpr bool calls_for_values = MayReuseBuffer<In>;
   static constexpr bool values_stay = !computed && ElementsStay<In> && lends_values &&
                                       std::same_as<std::remove_cvref_t<Member>, Value>;
 
@@ -146,7 +147,7 @@ struct InputTraits<In, Keyed<Range, KeyOf, ValueOf>> {
   static constexpr bool lends_keys =
       lends<KeyOf> && !(rvalue && IsResult<Range> && !std::is_reference_v<Range>);
   static constexpr bool lends_values = lends<ValueOf>;
-  static constexpr bool calls_for_values = !SelectsPart<ValueOf>;
+  static constexpr bool calls_for_values = !SelectsPart<ValueOf> || MayReuseBuffer<Read>;
   static constexpr bool values_stay =
       ElementsStay<Read> && lends_values &&
       std::same_as<std::remove_cvref_t<ProjectedBy<ValueOf, Element>>, Value>;

@@ -56,6 +56,11 @@ concept ElementsStay = !ElementsEnd<Range> && (std::ranges::bidirectional_range<
   typename std::remove_cvref_t<Range>::allocator_type;
 });
 
+// Such a view may return each element in one buffer, although it should not.
+template <class Range>
+concept MayReuseBuffer =
+    std::ranges::view<std::remove_cvref_t<Range>> && !std::ranges::contiguous_range<Range>;
+
 // Whether a T, with all its views owned that can be, would still refer to something that ends. It
 // is a part of an element, or else was `Computed` from one.
 template <class T, class Range, bool Computed, class Element = ElementIn<Range>>
