@@ -43,6 +43,19 @@ struct FoldFunctions {
   Fold fold;
 };
 
+template <class T>
+consteval bool only_numbers() {
+  if constexpr (Optional<T>) {
+    return detail::only_numbers<typename T::value_type>();
+  } else if constexpr (Product<T>) {
+    return []<std::size_t... I>(std::index_sequence<I...>) {
+      return (detail::only_numbers<std::tuple_element_t<I, T>>() && ...);
+    }(indices_of<T>);
+  } else {
+    return std::is_arithmetic_v<T>;
+  }
+}
+
 // Beyond memory, a value that is no larger than its item may still be one that cannot be stored.
 // An item that refers into its value must be taken from the caller's own, and not from a copy.
 template <class Take, class In, class Where, class V = ValueOf<In>>

@@ -39,17 +39,4 @@ concept Sequence = is_instance<T, std::vector> || is_array<T>;
 template <class T>
 constexpr auto indices_of = std::make_index_sequence<std::tuple_size_v<T>>{};
 
-template <class T>
-consteval bool only_numbers() {
-  if constexpr (Optional<T>) {
-    return detail::only_numbers<typename T::value_type>();
-  } else if constexpr (Product<T>) {
-    return []<std::size_t... I>(std::index_sequence<I...>) {
-      return (detail::only_numbers<std::tuple_element_t<I, T>>() && ...);
-    }(indices_of<T>);
-  } else {
-    return std::is_arithmetic_v<T>;
-  }
-}
-
 }  // namespace mapside::detail

@@ -11,13 +11,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
 #include "../base/array.hpp"
 #include "../base/attributes.hpp"
 #include "../base/prefetch.hpp"
-#include "../base/shapes.hpp"
 #include "../base/sizes.hpp"
 #include "../base/traits.hpp"
 #include "../base/tuning.hpp"
@@ -44,9 +44,15 @@ MAPSIDE_ALWAYS_INLINE inline void stop_after_this(std::size_t& count, std::size_
   count -= std::exchange(left, 0) + std::exchange(batch, 1) - 1;
 }
 
+template <class T>
+inline constexpr bool is_tuple_of_numbers = false;
+template <class... Ts>
+inline constexpr bool is_tuple_of_numbers<std::tuple<Ts...>> = (std::is_arithmetic_v<Ts> && ...);
+
 // How an out-of-line function takes a T. A small one is copied, so the caller's stays in registers.
+// Not an optional, though: GCC copies that through the stack, in pieces.
 template <class T, class Plain = std::remove_cvref_t<T>>
-using Passed = std::conditional_t<std::is_scalar_v<Plain> || detail::only_numbers<Plain>() ||
+using Passed = std::conditional_t<std::is_scalar_v<Plain> || is_tuple_of_numbers<Plain> ||
                                       is_instance<Plain, std::basic_string_view> ||
                                       std::same_as<Plain, Text> || std::same_as<Plain, Ignored>,
                                   Plain, T&&>;
