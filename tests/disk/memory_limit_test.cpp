@@ -1,8 +1,10 @@
 // Peak resident memory, as Linux and a counting resource report it. Each case runs in a process of
 // its own.
+#include <chrono>
 #include <fstream>
 #include <mapside/mapside.hpp>
 #include <ranges>
+#include <thread>
 
 #include "support/catch.hpp"
 #include "support/counting_resource.hpp"
@@ -125,9 +127,15 @@ TEST_CASE("memory follows the answer, whatever the input, the threads and the pa
             return mapside::reduce_by_key(numbers(count, keys), std::plus<>{}, partitioner, place);
           });
   }
-  // Each element alone emits more than the bound.
-  const auto emit_half = [&](int /*half*/, auto& emit) {
-    for (const auto& [key, value] : numbers(count / 2, keys)) emit(key, value);
+  // Each element alone emits more than the bound. The second starts slowly, so that its waiting
+  // blocks are cut between many of the first's.
+  const auto emit_half = [&](int half, auto& emit) {
+    std::uint64_t emitted = 0;
+    for (const auto& [key, value] : numbers(count / 2, keys)) {
+      emit(key, value);
+      if (half == 1 && ++emitted < 1000000 && emitted % 10000 == 0)
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
   };
   check(2, [&](const mapside::InMemory& place) {
     return mapside::reduce_by_key(

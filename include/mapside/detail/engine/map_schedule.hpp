@@ -105,6 +105,7 @@ class MapSchedule : Pinned {
     enqueue(task, writer);
     for (;;) {
       if (help_fold(compact, held)) continue;
+      writer.keeps_others_waiting = task == head_ && threads > 1;
       if (queued_ <= most_queued() || (task == head_ && fold_ == FoldKind::none)) return;
       crew.wait(held);
     }
@@ -117,6 +118,7 @@ class MapSchedule : Pinned {
     const Crew::Lock held = crew.lock();
     records_ += report.records;
     items_ += kept;
+    writer.keeps_others_waiting = false;
     slot(task).report = report;
     slot(task).report.owned_bytes = writer.take_owned_bytes();
     slot(task).done = true;

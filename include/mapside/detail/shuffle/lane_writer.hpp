@@ -113,6 +113,9 @@ class LaneWriter : Pinned {
 
   Router router;
   CodecContext* context;  // For items that are encoded.
+  // Blocks that wait behind a long task would keep the slabs that they shared with it from being
+  // used again after a fold. So that task too gets the heavy lanes' shelves.
+  bool keeps_others_waiting = false;
 
  private:
   virtual void on_full() {}
@@ -145,7 +148,9 @@ class LaneWriter : Pinned {
 
     const bool heavy = router.layout().lanes() > 1 && blocks.weight > 2 * tuning.largest_block &&
                        blocks.weight > weight_ / heavy_shelves;
-    const std::size_t shelf = heavy ? quarters + lane % heavy_shelves : lane * quarters / lanes_;
+    const std::size_t shelf =
+        heavy ? quarters + lane % heavy_shelves
+              : (keeps_others_waiting ? quarters : 0) + lane * quarters / lanes_;
     Block* const block = cutters_[shelf].cut(pool_, shelf, bytes, type_.alignment,
                                              larger(expected_bytes_, weight_) / 32);
     block->kind = kind_;
