@@ -35,6 +35,8 @@ namespace string_tuples {
 using Key = std::tuple<std::string, std::int16_t, std::string>;
 using Path = ShrunkEngine::Path;
 static_assert(mapside::detail::TextKey<Key>);
+// An enum may have a Serializer, which a key that travels as bytes would bypass.
+static_assert(!mapside::detail::TextKey<std::pair<std::string, Path>>);
 
 // Each string is empty, short or long, and many keys differ in one part alone.
 Records<Key> draw_records(std::size_t keys) {
