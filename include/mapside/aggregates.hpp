@@ -18,7 +18,6 @@
 #include <type_traits>
 #include <utility>
 
-#include "aggregate.hpp"
 #include "combine_by_key.hpp"
 #include "detail/aggregates/compositions.hpp"
 #include "detail/aggregates/dd_sketch.hpp"
@@ -27,13 +26,14 @@
 #include "detail/aggregates/hyperloglog.hpp"
 #include "detail/aggregates/in_units.hpp"
 #include "detail/aggregates/moments.hpp"
+#include "detail/aggregates/own_aggregate.hpp"
 #include "detail/aggregates/quantiles.hpp"
 #include "detail/aggregates/ready_made.hpp"
 #include "detail/aggregates/run.hpp"
 #include "detail/aggregates/selections.hpp"
 #include "detail/aggregates/sums.hpp"
 #include "detail/aggregates/takes.hpp"
-#include "detail/base/traits.hpp"
+#include "detail/meta/traits.hpp"
 
 namespace mapside {
 namespace detail {

@@ -8,10 +8,10 @@
 #include <type_traits>
 #include <utility>
 
-#include "aggregate.hpp"
 #include "combine_by_key.hpp"
 #include "compact_buffer.hpp"
-#include "detail/base/traits.hpp"
+#include "detail/aggregates/own_aggregate.hpp"
+#include "detail/meta/traits.hpp"
 
 namespace mapside {
 namespace detail {

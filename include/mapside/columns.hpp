@@ -14,9 +14,9 @@
 #include <utility>
 
 #include "detail/base/errors.hpp"
-#include "detail/base/traits.hpp"
 #include "detail/input/input_traits.hpp"
 #include "detail/input/zip_iterator.hpp"
+#include "detail/meta/traits.hpp"
 
 namespace mapside {
 namespace detail {

@@ -5,10 +5,10 @@
 #include <type_traits>
 #include <utility>
 
-#include "detail/base/shapes.hpp"
-#include "detail/base/traits.hpp"
 #include "detail/engine/execute.hpp"
 #include "detail/input/callbacks.hpp"
+#include "detail/meta/shapes.hpp"
+#include "detail/meta/traits.hpp"
 #include "in_memory.hpp"
 #include "inputs.hpp"
 #include "partitioned.hpp"

@@ -12,9 +12,9 @@
 #include <type_traits>
 #include <utility>
 
+#include "detail/alloc/group_memory.hpp"
 #include "detail/base/attributes.hpp"
 #include "detail/base/errors.hpp"
-#include "detail/base/group_memory.hpp"
 #include "detail/base/sizes.hpp"
 
 namespace mapside {

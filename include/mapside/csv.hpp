@@ -13,12 +13,12 @@
 #include <utility>
 #include <vector>
 
-#include "csv_format.hpp"
 #include "decimal.hpp"
+#include "detail/csv/format.hpp"
 #include "detail/csv/rows.hpp"
 #include "detail/csv/writer.hpp"
-#include "detail/input/path_names.hpp"
 #include "detail/input/rank_share.hpp"
+#include "detail/io/path_names.hpp"
 #include "detail/io/write_path.hpp"
 
 namespace mapside {

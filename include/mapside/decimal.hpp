@@ -16,7 +16,7 @@
 #include "detail/base/attributes.hpp"
 #include "detail/base/errors.hpp"
 #include "detail/base/rounding.hpp"
-#include "detail/base/traits.hpp"
+#include "detail/meta/traits.hpp"
 
 namespace mapside {
 

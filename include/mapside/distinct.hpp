@@ -7,7 +7,7 @@
 
 #include "append_only_map.hpp"
 #include "combine_by_key.hpp"
-#include "detail/base/traits.hpp"
+#include "detail/meta/traits.hpp"
 
 namespace mapside {
 namespace detail {

@@ -1,5 +1,4 @@
-// The operations that answer for each element, in input order: group_ids, transform_by_key and
-// scan_by_key.
+// group_ids and transform_by_key: for each element, in input order, the id or answer of its group.
 //
 // They run in memory and take at most 2^32 - 1 elements, else throw std::length_error.
 #pragma once
@@ -10,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "detail/ops/numbering.hpp"
-#include "detail/ops/transform.hpp"
+#include "detail/per_row/numbering.hpp"
+#include "detail/per_row/transform.hpp"
 
 namespace mapside {
 
@@ -57,14 +56,6 @@ template <std::ranges::input_range Range>
 template <Input In, detail::IsAggregate A>
 [[nodiscard]] auto transform_by_key(In&& records, A aggregate, const InMemory& place = {}) {
   return detail::transform<false, In>(records, std::move(aggregate), place);
-}
-
-// A std::vector that has, for each record, the aggregate's answer over its key's records up to and
-// with it. Each costs a copy of the state. The input is read as by transform_by_key; workers share
-// the keys, and the aggregate runs on the calling thread.
-template <Input In, detail::IsAggregate A>
-[[nodiscard]] auto scan_by_key(In&& records, A aggregate, const InMemory& place = {}) {
-  return detail::transform<true, In>(records, std::move(aggregate), place);
 }
 
 }  // namespace mapside

@@ -7,7 +7,7 @@
 #include <functional>
 #include <memory_resource>
 
-#include "place.hpp"
+#include "detail/workers/place.hpp"
 
 namespace mapside {
 

@@ -12,9 +12,9 @@
 #include <utility>
 
 #include "detail/base/attributes.hpp"
-#include "detail/base/traits.hpp"
 #include "detail/input/filtered_range.hpp"
 #include "detail/input/rank_share.hpp"
+#include "detail/meta/traits.hpp"
 
 namespace mapside {
 namespace detail {

@@ -13,7 +13,7 @@
 
 #include <utility>
 
-#include "detail/ops/join_call.hpp"
+#include "detail/join/join_call.hpp"
 
 namespace mapside {
 

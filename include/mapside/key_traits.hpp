@@ -10,10 +10,10 @@
 #include <type_traits>
 
 #include "detail/base/attributes.hpp"
-#include "detail/base/shapes.hpp"
 #include "detail/keys/key_checks.hpp"
 #include "detail/keys/key_equality.hpp"
 #include "detail/keys/key_hash.hpp"
+#include "detail/meta/shapes.hpp"
 
 namespace mapside {
 

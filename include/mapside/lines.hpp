@@ -5,8 +5,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "detail/input/line_elements.hpp"
-#include "detail/input/path_names.hpp"
+#include "detail/io/line_elements.hpp"
+#include "detail/io/path_names.hpp"
 
 namespace mapside {
 

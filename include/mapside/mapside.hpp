@@ -27,7 +27,7 @@
 #include "partitioned.hpp"
 #include "partitioner.hpp"
 #include "range_partitioner.hpp"
-#include "reversed.hpp"
+#include "scan_by_key.hpp"
 #include "sort_by_key.hpp"
 #include "spark_partitioner.hpp"
 #include "top_by_value.hpp"

@@ -9,10 +9,10 @@
 #include <utility>
 #include <vector>
 
+#include "detail/mpi/on_cluster.hpp"
+#include "detail/mpi/save_and_load.hpp"
+#include "detail/mpi/share_of.hpp"
 #include "mapside.hpp"
-#include "mpi_saved.hpp"
-#include "mpi_share.hpp"
-#include "on_cluster.hpp"
 
 namespace mapside::mpi {
 

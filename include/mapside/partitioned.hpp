@@ -10,10 +10,10 @@
 #include <type_traits>
 #include <utility>
 
-#include "detail/engine/owned_partition.hpp"
-#include "detail/memory/memory_backend.hpp"
-#include "detail/memory/row_iterator.hpp"
-#include "result_members.hpp"
+#include "detail/engine/memory_backend.hpp"
+#include "detail/result/owned_partition.hpp"
+#include "detail/result/result_members.hpp"
+#include "detail/result/row_iterator.hpp"
 
 namespace mapside {
 

@@ -13,9 +13,9 @@
 #include "detail/base/attributes.hpp"
 #include "detail/base/errors.hpp"
 #include "detail/engine/key_sample.hpp"
-#include "detail/engine/result_source.hpp"
 #include "detail/input/record_checks.hpp"
 #include "detail/keys/key_order.hpp"
+#include "detail/rows/result_source.hpp"
 #include "partitioner.hpp"
 
 namespace mapside {

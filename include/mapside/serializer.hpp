@@ -4,7 +4,7 @@
 // as they are. A specialisation takes precedence over all of those.
 #pragma once
 
-#include "byte_streams.hpp"
+#include "detail/codec/byte_streams.hpp"
 #include "detail/codec/codec.hpp"
 #include "detail/codec/format_name.hpp"
 

@@ -10,8 +10,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "detail/base/traits.hpp"
-#include "detail/ops/sort_job.hpp"
+#include "detail/meta/traits.hpp"
+#include "detail/sort/sort_job.hpp"
 #include "range_partitioner.hpp"
 
 namespace mapside {

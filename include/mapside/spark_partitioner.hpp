@@ -10,8 +10,8 @@
 #include <type_traits>
 
 #include "detail/base/errors.hpp"
-#include "detail/base/shapes.hpp"
-#include "detail/base/traits.hpp"
+#include "detail/meta/shapes.hpp"
+#include "detail/meta/traits.hpp"
 #include "partitioner.hpp"
 
 namespace mapside {

@@ -13,8 +13,8 @@
 
 #include "detail/disk/disk_backend.hpp"
 #include "detail/disk/stream_iterator.hpp"
-#include "detail/engine/owned_partition.hpp"
-#include "result_members.hpp"
+#include "detail/result/owned_partition.hpp"
+#include "detail/result/result_members.hpp"
 
 namespace mapside {
 

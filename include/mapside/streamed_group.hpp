@@ -12,8 +12,8 @@
 
 #include "compact_buffer.hpp"
 #include "detail/base/errors.hpp"
-#include "detail/base/traits.hpp"
 #include "detail/disk/stream_iterator.hpp"
+#include "detail/meta/traits.hpp"
 #include "serializer.hpp"
 
 namespace mapside {

@@ -8,9 +8,10 @@
 #include <utility>
 #include <vector>
 
+#include "detail/engine/memory_backend.hpp"
 #include "detail/input/record_checks.hpp"
-#include "detail/memory/memory_backend.hpp"
-#include "detail/ops/top_records.hpp"
+#include "detail/sort/reversed.hpp"
+#include "detail/sort/top_records.hpp"
 #include "in_memory.hpp"
 #include "inputs.hpp"
 

@@ -1,6 +1,6 @@
 #include <any>
 #include <array>
-#include <mapside/detail/base/members.hpp>
+#include <mapside/detail/meta/members.hpp>
 #include <memory>
 #include <optional>
 #include <string>

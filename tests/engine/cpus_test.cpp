@@ -4,7 +4,7 @@
 #include <sched.h>
 
 #include <fstream>
-#include <mapside/detail/base/cpus.hpp>
+#include <mapside/detail/os/cpus.hpp>
 #include <string>
 #include <thread>
 

@@ -10,10 +10,10 @@
 
 #include "../../combine_by_key.hpp"
 #include "../base/attributes.hpp"
-#include "../base/shapes.hpp"
-#include "../base/traits.hpp"
 #include "../input/callbacks.hpp"
 #include "../keys/key_forms.hpp"
+#include "../meta/shapes.hpp"
+#include "../meta/traits.hpp"
 #include "fold.hpp"
 #include "into.hpp"
 #include "takes.hpp"

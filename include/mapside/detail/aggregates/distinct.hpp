@@ -15,9 +15,9 @@
 
 #include "../../append_only_map.hpp"
 #include "../base/attributes.hpp"
-#include "../base/traits.hpp"
 #include "../input/access.hpp"
 #include "../keys/key_equality.hpp"
+#include "../meta/traits.hpp"
 #include "boxed.hpp"
 #include "fold.hpp"
 

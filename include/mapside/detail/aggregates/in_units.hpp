@@ -10,7 +10,7 @@
 
 #include "../../decimal.hpp"
 #include "../base/attributes.hpp"
-#include "../base/traits.hpp"
+#include "../meta/traits.hpp"
 #include "fold.hpp"
 
 namespace mapside::detail {

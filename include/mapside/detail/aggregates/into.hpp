@@ -6,9 +6,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "../base/members.hpp"
 #include "../base/sizes.hpp"
 #include "../keep/losses.hpp"
+#include "../meta/members.hpp"
 #include "fold.hpp"
 
 namespace mapside::detail {

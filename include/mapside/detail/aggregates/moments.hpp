@@ -18,7 +18,7 @@
 #include <utility>
 
 #include "../base/attributes.hpp"
-#include "../base/traits.hpp"
+#include "../meta/traits.hpp"
 #include "fold.hpp"
 #include "numbers.hpp"
 #include "sums.hpp"

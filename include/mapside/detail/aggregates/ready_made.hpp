@@ -6,11 +6,11 @@
 #include <type_traits>
 #include <utility>
 
-#include "../../aggregate.hpp"
 #include "../base/attributes.hpp"
-#include "../base/traits.hpp"
+#include "../meta/traits.hpp"
 #include "compositions.hpp"
 #include "fold.hpp"
+#include "own_aggregate.hpp"
 #include "sums.hpp"
 #include "takes.hpp"
 

@@ -15,9 +15,9 @@
 #include "../../compact_buffer.hpp"
 #include "../base/attributes.hpp"
 #include "../base/merge_sort.hpp"
-#include "../base/shapes.hpp"
 #include "../keys/key_forms.hpp"
 #include "../keys/key_order.hpp"
+#include "../meta/shapes.hpp"
 #include "fold.hpp"
 
 namespace mapside::detail {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "../base/attributes.hpp"
-#include "../base/traits.hpp"
+#include "../meta/traits.hpp"
 #include "takes.hpp"
 
 namespace mapside::detail {

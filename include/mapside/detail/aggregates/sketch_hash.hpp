@@ -12,9 +12,9 @@
 
 #include "../../key_traits.hpp"
 #include "../base/attributes.hpp"
-#include "../base/members.hpp"
-#include "../base/shapes.hpp"
-#include "../base/time_types.hpp"
+#include "../meta/members.hpp"
+#include "../meta/shapes.hpp"
+#include "../meta/time_types.hpp"
 #include "numbers.hpp"
 
 namespace mapside::detail {

@@ -14,9 +14,9 @@
 #include "../../decimal.hpp"
 #include "../base/attributes.hpp"
 #include "../base/errors.hpp"
-#include "../base/time_types.hpp"
-#include "../base/traits.hpp"
 #include "../keys/key_forms.hpp"
+#include "../meta/time_types.hpp"
+#include "../meta/traits.hpp"
 #include "fold.hpp"
 #include "numbers.hpp"
 

@@ -11,10 +11,10 @@
 #include <utility>
 
 #include "../base/attributes.hpp"
-#include "../base/parts.hpp"
-#include "../base/traits.hpp"
 #include "../input/input_traits.hpp"
 #include "../keep/owned.hpp"
+#include "../meta/parts.hpp"
+#include "../meta/traits.hpp"
 #include "takes.hpp"
 
 namespace mapside::detail {

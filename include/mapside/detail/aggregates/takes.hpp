@@ -16,10 +16,10 @@
 #include <utility>
 
 #include "../base/attributes.hpp"
-#include "../base/invoke.hpp"
-#include "../base/traits.hpp"
 #include "../input/access.hpp"
 #include "../keys/key_forms.hpp"
+#include "../meta/invoke.hpp"
+#include "../meta/traits.hpp"
 #include "fold.hpp"
 
 namespace mapside::detail {

@@ -14,8 +14,8 @@
 #include <utility>
 #include <vector>
 
+#include "../alloc/pages.hpp"
 #include "../base/attributes.hpp"
-#include "../base/pages.hpp"
 #include "../base/sizes.hpp"
 #include "abi.hpp"
 

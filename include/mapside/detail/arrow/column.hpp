@@ -11,8 +11,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "../base/prefetch.hpp"
-#include "../base/shapes.hpp"
+#include "../meta/shapes.hpp"
+#include "../os/prefetch.hpp"
 #include "abi.hpp"
 #include "cells.hpp"
 #include "types.hpp"

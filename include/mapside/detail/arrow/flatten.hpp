@@ -22,9 +22,9 @@
 #include <utility>
 #include <vector>
 
-#include "../base/members.hpp"
-#include "../base/shapes.hpp"
-#include "../base/traits.hpp"
+#include "../meta/members.hpp"
+#include "../meta/shapes.hpp"
+#include "../meta/traits.hpp"
 #include "buffers.hpp"
 #include "cells.hpp"
 #include "types.hpp"

@@ -17,8 +17,8 @@
 #include <vector>
 
 #include "../../decimal.hpp"
-#include "../base/shapes.hpp"
-#include "../base/traits.hpp"
+#include "../meta/shapes.hpp"
+#include "../meta/traits.hpp"
 #include "abi.hpp"
 
 namespace mapside::detail::arrow {

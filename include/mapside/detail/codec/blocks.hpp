@@ -10,7 +10,7 @@
 #include "../../serializer.hpp"
 #include "../base/attributes.hpp"
 #include "../base/sizes.hpp"
-#include "../base/traits.hpp"
+#include "../meta/traits.hpp"
 #include "block_header.hpp"
 
 namespace mapside::detail {

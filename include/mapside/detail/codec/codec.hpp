@@ -13,12 +13,12 @@
 #include <type_traits>
 #include <utility>
 
-#include "../../byte_streams.hpp"
 #include "../base/attributes.hpp"
-#include "../base/members.hpp"
-#include "../base/shapes.hpp"
 #include "../base/sizes.hpp"
-#include "../base/traits.hpp"
+#include "../meta/members.hpp"
+#include "../meta/shapes.hpp"
+#include "../meta/traits.hpp"
+#include "byte_streams.hpp"
 #include "containers.hpp"
 #include "padding.hpp"
 #include "plain_types.hpp"

@@ -9,8 +9,8 @@
 
 #include "../../compact_buffer.hpp"
 #include "../../key_traits.hpp"
-#include "../base/traits.hpp"
-#include "../base/type_name.hpp"
+#include "../meta/traits.hpp"
+#include "../meta/type_name.hpp"
 #include "plain_types.hpp"
 
 namespace mapside::detail {

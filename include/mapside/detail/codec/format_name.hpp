@@ -9,9 +9,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "../base/members.hpp"
-#include "../base/shapes.hpp"
-#include "../base/type_name.hpp"
+#include "../meta/members.hpp"
+#include "../meta/shapes.hpp"
+#include "../meta/type_name.hpp"
 #include "containers.hpp"
 #include "plain_types.hpp"
 #include "stand_ins.hpp"

@@ -7,13 +7,13 @@
 #include <type_traits>
 #include <utility>
 
-#include "../../byte_streams.hpp"
-#include "../base/members.hpp"
-#include "../base/parts.hpp"
-#include "../base/shapes.hpp"
-#include "../base/traits.hpp"
-#include "../base/type_name.hpp"
 #include "../keep/owned.hpp"
+#include "../meta/members.hpp"
+#include "../meta/parts.hpp"
+#include "../meta/shapes.hpp"
+#include "../meta/traits.hpp"
+#include "../meta/type_name.hpp"
+#include "byte_streams.hpp"
 
 namespace mapside::detail {
 

@@ -7,10 +7,10 @@
 #include <tuple>
 #include <type_traits>
 
-#include "../../byte_streams.hpp"
-#include "../base/members.hpp"
-#include "../base/shapes.hpp"
 #include "../base/sizes.hpp"
+#include "../meta/members.hpp"
+#include "../meta/shapes.hpp"
+#include "byte_streams.hpp"
 #include "containers.hpp"
 #include "plain_types.hpp"
 

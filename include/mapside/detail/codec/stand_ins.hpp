@@ -15,8 +15,8 @@
 
 #include "../../decimal.hpp"
 #include "../base/errors.hpp"
-#include "../base/time_types.hpp"
-#include "../base/type_name.hpp"
+#include "../meta/time_types.hpp"
+#include "../meta/type_name.hpp"
 #include "channels.hpp"
 #include "plain_types.hpp"
 

@@ -9,11 +9,11 @@
 #include <string_view>
 #include <type_traits>
 
-#include "../../csv_format.hpp"
 #include "../base/attributes.hpp"
-#include "../base/shapes.hpp"
 #include "../keys/hash.hpp"
+#include "../meta/shapes.hpp"
 #include "column_reading.hpp"
+#include "format.hpp"
 #include "guard.hpp"
 #include "marks.hpp"
 #include "numbers.hpp"

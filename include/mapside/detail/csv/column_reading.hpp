@@ -12,8 +12,8 @@
 #include <string_view>
 #include <utility>
 
-#include "../../csv_format.hpp"
 #include "../../decimal.hpp"
+#include "format.hpp"
 #include "numbers.hpp"
 #include "spelled_times.hpp"
 #include "syntax.hpp"

@@ -12,9 +12,9 @@
 #include <string>
 #include <string_view>
 
-#include "../../csv_format.hpp"
 #include "cells.hpp"
 #include "column_reading.hpp"
+#include "format.hpp"
 #include "row_reader.hpp"
 #include "table.hpp"
 

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <string>
 
-#include "../../csv_format.hpp"
 #include "../base/sizes.hpp"
+#include "format.hpp"
 #include "layout.hpp"
 #include "syntax.hpp"
 

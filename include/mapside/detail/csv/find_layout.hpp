@@ -8,9 +8,9 @@
 #include <tuple>
 #include <vector>
 
-#include "../../csv_format.hpp"
-#include "../base/function_ref.hpp"
 #include "../base/sizes.hpp"
+#include "../meta/function_ref.hpp"
+#include "format.hpp"
 #include "head.hpp"
 #include "layout.hpp"
 #include "named_header.hpp"

@@ -8,10 +8,10 @@
 #include <string>
 #include <string_view>
 
-#include "../../csv_format.hpp"
-#include "../base/function_ref.hpp"
 #include "../base/sizes.hpp"
 #include "../io/text_formats.hpp"
+#include "../meta/function_ref.hpp"
+#include "format.hpp"
 #include "marks.hpp"
 #include "request.hpp"
 #include "syntax.hpp"

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "../../csv_format.hpp"
+#include "format.hpp"
 #include "guard.hpp"
 #include "head.hpp"
 #include "syntax.hpp"

@@ -13,11 +13,11 @@
 #include <utility>
 #include <vector>
 
-#include "../../csv_format.hpp"
-#include "../base/function_ref.hpp"
-#include "../input/file_slices.hpp"
+#include "../io/file_slices.hpp"
+#include "../meta/function_ref.hpp"
 #include "evidence.hpp"
 #include "find_layout.hpp"
+#include "format.hpp"
 #include "row_reader.hpp"
 #include "stream_rows.hpp"
 #include "table.hpp"

@@ -14,14 +14,14 @@
 #include <type_traits>
 #include <vector>
 
-#include "../../csv_format.hpp"
 #include "../../decimal.hpp"
 #include "../base/attributes.hpp"
 #include "../base/errors.hpp"
-#include "../base/members.hpp"
-#include "../base/shapes.hpp"
+#include "../meta/members.hpp"
+#include "../meta/shapes.hpp"
 #include "cells.hpp"
 #include "float_digits.hpp"
+#include "format.hpp"
 #include "quoting.hpp"
 
 namespace mapside::detail::csv {

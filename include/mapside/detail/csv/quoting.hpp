@@ -8,11 +8,11 @@
 #include <string_view>
 #include <utility>
 
-#include "../../csv_format.hpp"
 #include "../base/attributes.hpp"
 #include "../base/errors.hpp"
 #include "../io/text_formats.hpp"
 #include "column_reading.hpp"
+#include "format.hpp"
 #include "guard.hpp"
 #include "numbers.hpp"
 #include "syntax.hpp"

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "../../csv_format.hpp"
 #include "../base/sizes.hpp"
-#include "../input/file_slices.hpp"
+#include "../io/file_slices.hpp"
+#include "format.hpp"
 
 namespace mapside::detail::csv {
 

@@ -12,13 +12,13 @@
 #include <utility>
 #include <vector>
 
-#include "../../csv_format.hpp"
 #include "../base/attributes.hpp"
-#include "../base/function_ref.hpp"
 #include "../base/lifetime.hpp"
 #include "../base/sizes.hpp"
+#include "../meta/function_ref.hpp"
 #include "cells.hpp"
 #include "faults.hpp"
+#include "format.hpp"
 #include "marks.hpp"
 #include "syntax.hpp"
 #include "table.hpp"

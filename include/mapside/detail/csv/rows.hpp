@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "../base/lifetime.hpp"
-#include "../base/members.hpp"
-#include "../base/shapes.hpp"
+#include "../meta/members.hpp"
+#include "../meta/shapes.hpp"
 #include "cells.hpp"
 #include "pass.hpp"
 

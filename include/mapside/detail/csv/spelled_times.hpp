@@ -7,7 +7,7 @@
 #include <span>
 #include <string_view>
 
-#include "../../csv_format.hpp"
+#include "format.hpp"
 #include "syntax.hpp"
 #include "times.hpp"
 

@@ -11,13 +11,13 @@
 #include <utility>
 #include <vector>
 
-#include "../../csv_format.hpp"
 #include "../../in_memory.hpp"
-#include "../base/function_ref.hpp"
-#include "../base/parallel_for.hpp"
 #include "../base/sizes.hpp"
 #include "../input/elements.hpp"
 #include "../io/write_path.hpp"
+#include "../meta/function_ref.hpp"
+#include "../workers/parallel_for.hpp"
+#include "format.hpp"
 #include "printer.hpp"
 
 namespace mapside::detail::csv {

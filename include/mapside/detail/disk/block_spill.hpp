@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <utility>
 
-#include "../base/array.hpp"
+#include "../alloc/array.hpp"
 #include "../base/sizes.hpp"
 #include "../shuffle/shuffle.hpp"
 #include "spill_files.hpp"

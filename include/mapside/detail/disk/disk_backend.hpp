@@ -10,9 +10,9 @@
 #include <utility>
 
 #include "../../streamed_group.hpp"
-#include "../base/parallel_for.hpp"
 #include "../base/sizes.hpp"
 #include "../engine/backend.hpp"
+#include "../workers/parallel_for.hpp"
 #include "block_spill.hpp"
 #include "disk_settings.hpp"
 #include "encoded_cell.hpp"

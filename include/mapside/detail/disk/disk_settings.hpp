@@ -9,7 +9,7 @@
 #include <memory_resource>
 #include <string>
 
-#include "../base/control.hpp"
+#include "../workers/control.hpp"
 
 namespace mapside::detail {
 

@@ -8,10 +8,10 @@
 #include <utility>
 #include <vector>
 
-#include "../base/crew.hpp"
-#include "../base/function_ref.hpp"
 #include "../base/sizes.hpp"
 #include "../base/tuning.hpp"
+#include "../meta/function_ref.hpp"
+#include "../workers/crew.hpp"
 #include "chains.hpp"
 
 namespace mapside::detail {

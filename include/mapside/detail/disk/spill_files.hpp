@@ -19,7 +19,7 @@
 #include <system_error>
 #include <vector>
 
-#include "../base/array.hpp"
+#include "../alloc/array.hpp"
 #include "../base/lifetime.hpp"
 #include "../base/sizes.hpp"
 #include "../codec/block_header.hpp"

@@ -10,8 +10,8 @@
 
 #include "../base/attributes.hpp"
 #include "../base/sizes.hpp"
-#include "../engine/row_writer.hpp"
-#include "../engine/rows.hpp"
+#include "../rows/row_writer.hpp"
+#include "../rows/rows.hpp"
 #include "chains.hpp"
 #include "memory_budget.hpp"
 #include "stream_iterator.hpp"

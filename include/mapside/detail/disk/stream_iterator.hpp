@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "../base/sizes.hpp"
-#include "../engine/rows.hpp"
+#include "../rows/rows.hpp"
 #include "chains.hpp"
 
 namespace mapside::detail {

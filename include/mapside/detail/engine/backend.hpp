@@ -16,15 +16,15 @@
 #include <cstdint>
 #include <memory>
 
-#include "../base/control.hpp"
+#include "../alloc/slab_pool.hpp"
 #include "../base/lifetime.hpp"
 #include "../base/sizes.hpp"
-#include "../base/slab_pool.hpp"
 #include "../base/tuning.hpp"
+#include "../rows/row_writer.hpp"
 #include "../shuffle/lane_writer.hpp"
 #include "../shuffle/router.hpp"
 #include "../shuffle/shuffle.hpp"
-#include "row_writer.hpp"
+#include "../workers/control.hpp"
 
 namespace mapside::detail {
 

@@ -15,15 +15,15 @@
 #include <type_traits>
 #include <utility>
 
-#include "../base/array.hpp"
+#include "../alloc/array.hpp"
 #include "../base/attributes.hpp"
-#include "../base/prefetch.hpp"
 #include "../base/sizes.hpp"
-#include "../base/traits.hpp"
 #include "../base/tuning.hpp"
+#include "../meta/traits.hpp"
+#include "../os/prefetch.hpp"
 #include "../shuffle/items.hpp"
-#include "../table/key_form.hpp"
 #include "../table/map_access.hpp"
+#include "../table/packed_key.hpp"
 #include "meter.hpp"
 
 namespace mapside::detail {

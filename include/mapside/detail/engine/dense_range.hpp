@@ -13,9 +13,9 @@
 #include <utility>
 
 #include "../base/attributes.hpp"
-#include "../base/shapes.hpp"
 #include "../base/sizes.hpp"
 #include "../keys/key_forms.hpp"
+#include "../meta/shapes.hpp"
 
 namespace mapside::detail {
 

@@ -8,12 +8,12 @@
 #include <memory_resource>
 #include <utility>
 
-#include "../base/array.hpp"
+#include "../alloc/array.hpp"
 #include "../base/attributes.hpp"
 #include "../base/lifetime.hpp"
-#include "../base/prefetch.hpp"
 #include "../base/sizes.hpp"
 #include "../base/tuning.hpp"
+#include "../os/prefetch.hpp"
 #include "combine_table.hpp"
 
 namespace mapside::detail {

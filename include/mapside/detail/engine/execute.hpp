@@ -3,10 +3,10 @@
 
 #include <utility>
 
-#include "../../pusher.hpp"
 #include "../input/rank_share.hpp"
 #include "../input/record_checks.hpp"
 #include "job.hpp"
+#include "pusher.hpp"
 
 namespace mapside::detail {
 

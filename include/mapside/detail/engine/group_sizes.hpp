@@ -11,9 +11,9 @@
 #include <utility>
 
 #include "../../compact_buffer.hpp"
-#include "../base/array.hpp"
+#include "../alloc/array.hpp"
+#include "../alloc/pages.hpp"
 #include "../base/attributes.hpp"
-#include "../base/pages.hpp"
 #include "../base/sizes.hpp"
 #include "../shuffle/items.hpp"
 #include "../shuffle/shuffle.hpp"

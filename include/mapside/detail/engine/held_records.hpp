@@ -5,11 +5,11 @@
 #include <cstddef>
 #include <utility>
 
-#include "../base/array.hpp"
-#include "../base/control.hpp"
-#include "../base/function_ref.hpp"
+#include "../alloc/array.hpp"
 #include "../base/sizes.hpp"
 #include "../input/access.hpp"
+#include "../meta/function_ref.hpp"
+#include "../workers/control.hpp"
 #include "reading.hpp"
 
 namespace mapside::detail {

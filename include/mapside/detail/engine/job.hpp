@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "../base/sizes.hpp"
-#include "../base/traits.hpp"
+#include "../meta/traits.hpp"
 #include "held_records.hpp"
 #include "many_partitions.hpp"
 #include "map_sinks.hpp"

@@ -10,11 +10,11 @@
 #include <utility>
 #include <vector>
 
-#include "../base/function_ref.hpp"
 #include "../base/merge_sort.hpp"
 #include "../base/sizes.hpp"
-#include "../base/traits.hpp"
 #include "../keys/key_order.hpp"
+#include "../meta/function_ref.hpp"
+#include "../meta/traits.hpp"
 #include "reading.hpp"
 
 namespace mapside::detail {

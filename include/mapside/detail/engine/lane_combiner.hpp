@@ -11,13 +11,13 @@
 #include <utility>
 
 #include "../base/attributes.hpp"
-#include "../base/crew.hpp"
 #include "../base/errors.hpp"
-#include "../base/function_ref.hpp"
 #include "../base/lifetime.hpp"
 #include "../base/tuning.hpp"
+#include "../meta/function_ref.hpp"
 #include "../shuffle/items.hpp"
 #include "../shuffle/shuffle.hpp"
+#include "../workers/crew.hpp"
 #include "combine_table.hpp"
 #include "meter.hpp"
 #include "overflow.hpp"

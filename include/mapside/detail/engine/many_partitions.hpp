@@ -6,12 +6,12 @@
 #include <cstddef>
 #include <utility>
 
-#include "../base/array.hpp"
+#include "../alloc/array.hpp"
 #include "../base/attributes.hpp"
-#include "../base/function_ref.hpp"
 #include "../base/tuning.hpp"
+#include "../meta/function_ref.hpp"
+#include "../rows/row_writer.hpp"
 #include "../shuffle/router.hpp"
-#include "row_writer.hpp"
 
 namespace mapside::detail {
 

@@ -11,14 +11,14 @@
 #include <cstdint>
 #include <utility>
 
-#include "../base/array.hpp"
+#include "../alloc/array.hpp"
 #include "../base/attributes.hpp"
-#include "../base/crew.hpp"
-#include "../base/function_ref.hpp"
 #include "../base/lifetime.hpp"
 #include "../base/sizes.hpp"
+#include "../meta/function_ref.hpp"
 #include "../shuffle/lane_writer.hpp"
 #include "../shuffle/shuffle.hpp"
+#include "../workers/crew.hpp"
 #include "backend.hpp"
 #include "fold_policy.hpp"
 #include "reading.hpp"

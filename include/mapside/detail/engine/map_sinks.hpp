@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "../base/attributes.hpp"
-#include "../base/prefetch.hpp"
-#include "../base/traits.hpp"
+#include "../meta/traits.hpp"
+#include "../os/prefetch.hpp"
 #include "../shuffle/items.hpp"
 #include "combine_table.hpp"
 #include "dense_range.hpp"

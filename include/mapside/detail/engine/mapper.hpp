@@ -12,9 +12,9 @@
 #include <utility>
 
 #include "../base/attributes.hpp"
-#include "../base/function_ref.hpp"
 #include "../base/sizes.hpp"
 #include "../base/tuning.hpp"
+#include "../meta/function_ref.hpp"
 #include "../shuffle/lane_writer.hpp"
 #include "combine_policy.hpp"
 #include "combine_table.hpp"

@@ -8,11 +8,11 @@
 #include <memory>
 #include <utility>
 
-#include "../base/array.hpp"
+#include "../alloc/array.hpp"
 #include "../base/attributes.hpp"
-#include "../base/function_ref.hpp"
 #include "../base/sizes.hpp"
 #include "../base/tuning.hpp"
+#include "../meta/function_ref.hpp"
 #include "../shuffle/lane_writer.hpp"
 #include "../shuffle/shuffle.hpp"
 #include "backend.hpp"

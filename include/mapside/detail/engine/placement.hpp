@@ -8,9 +8,9 @@
 #include "../base/sizes.hpp"
 #include "../input/callbacks.hpp"
 #include "../keys/key_order.hpp"
+#include "../rows/result_source.hpp"
 #include "../shuffle/items.hpp"
 #include "backend.hpp"
-#include "result_source.hpp"
 
 namespace mapside::detail {
 

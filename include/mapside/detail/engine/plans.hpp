@@ -12,12 +12,12 @@
 
 #include "../../compact_buffer.hpp"
 #include "../base/attributes.hpp"
-#include "../base/traits.hpp"
 #include "../input/callbacks.hpp"
+#include "../meta/traits.hpp"
+#include "../rows/result_source.hpp"
 #include "../shuffle/shuffle.hpp"
 #include "group_sizes.hpp"
 #include "lane_combiner.hpp"
-#include "result_source.hpp"
 #include "row_output.hpp"
 
 namespace mapside::detail {

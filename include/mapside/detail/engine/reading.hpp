@@ -10,12 +10,12 @@
 #include <utility>
 
 #include "../base/attributes.hpp"
-#include "../base/crew.hpp"
 #include "../base/errors.hpp"
-#include "../base/function_ref.hpp"
 #include "../base/lifetime.hpp"
 #include "../base/sizes.hpp"
 #include "../base/tuning.hpp"
+#include "../meta/function_ref.hpp"
+#include "../workers/crew.hpp"
 
 namespace mapside::detail {
 

@@ -6,12 +6,12 @@
 #include <utility>
 
 #include "../base/attributes.hpp"
-#include "../base/crew.hpp"
-#include "../base/function_ref.hpp"
 #include "../base/sizes.hpp"
+#include "../meta/function_ref.hpp"
+#include "../rows/row_writer.hpp"
+#include "../rows/rows.hpp"
+#include "../workers/crew.hpp"
 #include "backend.hpp"
-#include "row_writer.hpp"
-#include "rows.hpp"
 
 namespace mapside::detail {
 

@@ -12,9 +12,9 @@
 #include "../../compact_buffer.hpp"
 #include "../../key_traits.hpp"
 #include "../base/attributes.hpp"
-#include "../base/invoke.hpp"
-#include "../base/shapes.hpp"
-#include "../base/traits.hpp"
+#include "../meta/invoke.hpp"
+#include "../meta/shapes.hpp"
+#include "../meta/traits.hpp"
 
 namespace mapside::detail {
 

@@ -7,10 +7,10 @@
 #include <utility>
 
 #include "../base/attributes.hpp"
-#include "../base/invoke.hpp"
-#include "../base/traits.hpp"
 #include "../keep/conversion.hpp"
 #include "../keep/views.hpp"
+#include "../meta/invoke.hpp"
+#include "../meta/traits.hpp"
 
 namespace mapside::detail {
 

@@ -22,7 +22,7 @@
 #include <type_traits>
 
 #include "../base/sizes.hpp"
-#include "../base/traits.hpp"
+#include "../meta/traits.hpp"
 
 namespace mapside::detail {
 

@@ -7,8 +7,8 @@
 
 #include "../../key_traits.hpp"
 #include "../base/attributes.hpp"
-#include "../base/traits.hpp"
 #include "../keep/braces.hpp"
+#include "../meta/traits.hpp"
 
 namespace mapside::detail {
 

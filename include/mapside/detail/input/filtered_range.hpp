@@ -12,14 +12,14 @@
 #include <utility>
 #include <vector>
 
-#include "../base/array.hpp"
+#include "../alloc/array.hpp"
+#include "../alloc/pages.hpp"
 #include "../base/attributes.hpp"
-#include "../base/invoke.hpp"
-#include "../base/pages.hpp"
-#include "../base/prefetch.hpp"
 #include "../base/sizes.hpp"
-#include "../base/traits.hpp"
 #include "../base/tuning.hpp"
+#include "../meta/invoke.hpp"
+#include "../meta/traits.hpp"
+#include "../os/prefetch.hpp"
 #include "elements.hpp"
 #include "lifetimes.hpp"
 #include "rank_share.hpp"

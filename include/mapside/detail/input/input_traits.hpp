@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "../../inputs.hpp"
-#include "../base/traits.hpp"
+#include "../meta/traits.hpp"
 #include "concat_source.hpp"
 #include "lifetimes.hpp"
 #include "sources.hpp"

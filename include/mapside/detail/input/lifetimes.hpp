@@ -8,8 +8,8 @@
 #include <ranges>
 #include <type_traits>
 
-#include "../base/type_name.hpp"
 #include "../keep/views.hpp"
+#include "../meta/type_name.hpp"
 #include "access.hpp"
 
 namespace mapside::detail {

@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "../base/attributes.hpp"
-#include "../base/prefetch.hpp"
+#include "../os/prefetch.hpp"
 
 namespace mapside::detail {
 

@@ -12,9 +12,9 @@
 #include <utility>
 
 #include "../base/attributes.hpp"
-#include "../base/function_ref.hpp"
 #include "../base/sizes.hpp"
-#include "system.hpp"
+#include "../meta/function_ref.hpp"
+#include "../os/files.hpp"
 
 namespace mapside::detail {
 

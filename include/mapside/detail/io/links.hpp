@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "system.hpp"
+#include "../os/files.hpp"
 
 namespace mapside::detail {
 

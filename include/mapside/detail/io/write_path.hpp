@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "../base/function_ref.hpp"
+#include "../meta/function_ref.hpp"
 #include "file.hpp"
 #include "links.hpp"
 #include "replacement.hpp"

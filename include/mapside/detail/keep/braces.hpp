@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "../base/attributes.hpp"
-#include "../base/shapes.hpp"
-#include "../base/traits.hpp"
+#include "../meta/shapes.hpp"
+#include "../meta/traits.hpp"
 #include "conversion.hpp"
 
 namespace mapside::detail {

@@ -17,8 +17,8 @@
 
 #include "../base/attributes.hpp"
 #include "../base/errors.hpp"
-#include "../base/shapes.hpp"
-#include "../base/traits.hpp"
+#include "../meta/shapes.hpp"
+#include "../meta/traits.hpp"
 #include "losses.hpp"
 #include "owned.hpp"
 

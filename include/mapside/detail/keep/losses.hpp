@@ -10,10 +10,10 @@
 #include <type_traits>
 #include <utility>
 
-#include "../base/members.hpp"
-#include "../base/shapes.hpp"
-#include "../base/time_types.hpp"
-#include "../base/traits.hpp"
+#include "../meta/members.hpp"
+#include "../meta/shapes.hpp"
+#include "../meta/time_types.hpp"
+#include "../meta/traits.hpp"
 #include "owned.hpp"
 #include "views.hpp"
 

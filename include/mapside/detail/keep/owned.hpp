@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include "../base/shapes.hpp"
-#include "../base/traits.hpp"
+#include "../meta/shapes.hpp"
+#include "../meta/traits.hpp"
 
 namespace mapside {
 

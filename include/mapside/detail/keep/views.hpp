@@ -16,9 +16,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "../base/parts.hpp"
-#include "../base/shapes.hpp"
-#include "../base/traits.hpp"
+#include "../meta/parts.hpp"
+#include "../meta/shapes.hpp"
+#include "../meta/traits.hpp"
 #include "owned.hpp"
 
 namespace mapside {

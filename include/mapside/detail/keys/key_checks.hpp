@@ -6,9 +6,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "../base/members.hpp"
-#include "../base/shapes.hpp"
-#include "../base/time_types.hpp"
+#include "../meta/members.hpp"
+#include "../meta/shapes.hpp"
+#include "../meta/time_types.hpp"
 #include "key_forms.hpp"
 
 namespace mapside::detail {

@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "../base/attributes.hpp"
-#include "../base/shapes.hpp"
-#include "../base/time_types.hpp"
-#include "../base/traits.hpp"
+#include "../meta/shapes.hpp"
+#include "../meta/time_types.hpp"
+#include "../meta/traits.hpp"
 #include "hash.hpp"
 #include "key_forms.hpp"
 

@@ -12,9 +12,9 @@
 
 #include "../../decimal.hpp"
 #include "../base/attributes.hpp"
-#include "../base/members.hpp"
-#include "../base/shapes.hpp"
 #include "../keep/braces.hpp"
+#include "../meta/members.hpp"
+#include "../meta/shapes.hpp"
 #include "overloads.hpp"
 
 namespace mapside::detail {
@@ -153,7 +153,7 @@ inline constexpr bool has_strings_and_numbers<Shape<Parts...>> =
 template <class K>
 concept StringTuple = Product<K> && has_strings_and_numbers<K> && !Customised<K>;
 
-// The engine holds such a key as its characters: see table/key_form.hpp.
+// The engine holds such a key as its characters: see table/packed_key.hpp.
 template <class K>
 concept TextKey = PlainString<K> || StringTuple<K>;
 

@@ -8,9 +8,9 @@
 #include <type_traits>
 
 #include "../base/attributes.hpp"
-#include "../base/shapes.hpp"
-#include "../base/time_types.hpp"
-#include "../base/traits.hpp"
+#include "../meta/shapes.hpp"
+#include "../meta/time_types.hpp"
+#include "../meta/traits.hpp"
 #include "hash.hpp"
 #include "key_forms.hpp"
 

@@ -6,9 +6,9 @@
 #include <type_traits>
 
 #include "../../key_traits.hpp"
-#include "../base/shapes.hpp"
-#include "../base/time_types.hpp"
-#include "../base/traits.hpp"
+#include "../meta/shapes.hpp"
+#include "../meta/time_types.hpp"
+#include "../meta/traits.hpp"
 #include "key_forms.hpp"
 
 namespace mapside::detail {

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "../base/shapes.hpp"
+#include "../meta/shapes.hpp"
 
 namespace mapside::detail {
 

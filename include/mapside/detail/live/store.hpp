@@ -19,7 +19,7 @@
 #include <vector>
 
 #include "../../aggregates.hpp"
-#include "../base/cpus.hpp"
+#include "../os/cpus.hpp"
 #include "biased_lock.hpp"
 #include "caller.hpp"
 #include "layers.hpp"

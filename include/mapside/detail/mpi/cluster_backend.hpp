@@ -17,11 +17,11 @@
 #include <vector>
 
 #include "../base/errors.hpp"
-#include "../base/function_ref.hpp"
 #include "../base/sizes.hpp"
 #include "../codec/format_name.hpp"
 #include "../disk/disk_backend.hpp"
 #include "../engine/key_sample.hpp"
+#include "../meta/function_ref.hpp"
 #include "lane_exchange.hpp"
 #include "routing_check.hpp"
 

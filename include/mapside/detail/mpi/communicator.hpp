@@ -19,10 +19,10 @@
 #include <vector>
 
 #include "../../key_traits.hpp"
-#include "../../rank_error.hpp"
 #include "../base/errors.hpp"
-#include "../base/function_ref.hpp"
 #include "../base/lifetime.hpp"
+#include "../meta/function_ref.hpp"
+#include "rank_error.hpp"
 
 namespace mapside::detail {
 

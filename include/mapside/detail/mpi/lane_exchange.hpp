@@ -11,9 +11,9 @@
 #include <string_view>
 #include <vector>
 
-#include "../base/function_ref.hpp"
 #include "../base/sizes.hpp"
 #include "../disk/disk_backend.hpp"
+#include "../meta/function_ref.hpp"
 #include "../shuffle/shuffle.hpp"
 #include "mailbox.hpp"
 

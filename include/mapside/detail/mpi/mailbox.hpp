@@ -14,10 +14,10 @@
 #include <string_view>
 #include <vector>
 
-#include "../base/function_ref.hpp"
 #include "../base/lifetime.hpp"
 #include "../base/sizes.hpp"
 #include "../codec/blocks.hpp"
+#include "../meta/function_ref.hpp"
 #include "communicator.hpp"
 
 namespace mapside::detail {

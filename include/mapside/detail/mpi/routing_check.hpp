@@ -11,9 +11,9 @@
 
 #include "../base/errors.hpp"
 #include "../base/sizes.hpp"
-#include "../base/type_name.hpp"
 #include "../codec/codec.hpp"
 #include "../disk/disk_backend.hpp"
+#include "../meta/type_name.hpp"
 #include "../shuffle/items.hpp"
 #include "communicator.hpp"
 

@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "../../serializer.hpp"
-#include "../base/array.hpp"
-#include "../base/traits.hpp"
+#include "../alloc/array.hpp"
+#include "../meta/traits.hpp"
 #include "format.hpp"
 #include "snapshot.hpp"
 

@@ -13,9 +13,9 @@
 #include <vector>
 
 #include "../base/sizes.hpp"
-#include "../base/traits.hpp"
 #include "../codec/format_name.hpp"
 #include "../io/replacement.hpp"
+#include "../meta/traits.hpp"
 #include "xxh64.hpp"
 
 namespace mapside::detail {

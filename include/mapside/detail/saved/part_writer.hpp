@@ -13,9 +13,9 @@
 
 #include "../../in_memory.hpp"
 #include "../../serializer.hpp"
-#include "../base/parallel_for.hpp"
 #include "../base/sizes.hpp"
 #include "../io/access.hpp"
+#include "../workers/parallel_for.hpp"
 #include "format.hpp"
 
 namespace mapside::detail {

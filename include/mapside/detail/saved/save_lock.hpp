@@ -12,8 +12,8 @@
 #include <thread>
 #include <utility>
 
-#include "../../place.hpp"
 #include "../io/file.hpp"
+#include "../workers/place.hpp"
 
 #ifndef _WIN32
 #include <sys/file.h>

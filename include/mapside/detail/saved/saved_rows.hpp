@@ -7,9 +7,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "../base/array.hpp"
-#include "../base/parts.hpp"
+#include "../alloc/array.hpp"
 #include "../base/sizes.hpp"
+#include "../meta/parts.hpp"
 #include "block_loader.hpp"
 #include "snapshot.hpp"
 

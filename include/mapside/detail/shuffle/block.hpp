@@ -12,12 +12,12 @@
 #include <new>
 #include <utility>
 
+#include "../alloc/pages.hpp"
+#include "../alloc/poison.hpp"
+#include "../alloc/slab_pool.hpp"
 #include "../base/attributes.hpp"
-#include "../base/pages.hpp"
-#include "../base/poison.hpp"
-#include "../base/prefetch.hpp"
 #include "../base/sizes.hpp"
-#include "../base/slab_pool.hpp"
+#include "../os/prefetch.hpp"
 
 namespace mapside::detail {
 

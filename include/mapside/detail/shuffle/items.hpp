@@ -17,9 +17,9 @@
 #include <utility>
 
 #include "../base/attributes.hpp"
-#include "../base/prefetch.hpp"
-#include "../base/traits.hpp"
-#include "../table/key_form.hpp"
+#include "../meta/traits.hpp"
+#include "../os/prefetch.hpp"
+#include "../table/packed_key.hpp"
 #include "lane_writer.hpp"
 
 namespace mapside::detail {

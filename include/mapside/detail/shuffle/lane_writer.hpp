@@ -9,12 +9,12 @@
 #include <cstdint>
 #include <utility>
 
-#include "../base/array.hpp"
+#include "../alloc/array.hpp"
 #include "../base/attributes.hpp"
-#include "../base/function_ref.hpp"
 #include "../base/lifetime.hpp"
 #include "../base/sizes.hpp"
 #include "../base/tuning.hpp"
+#include "../meta/function_ref.hpp"
 #include "block.hpp"
 #include "router.hpp"
 

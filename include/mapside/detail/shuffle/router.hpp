@@ -8,7 +8,7 @@
 #include "../../partitioner.hpp"
 #include "../base/attributes.hpp"
 #include "../base/sizes.hpp"
-#include "../base/traits.hpp"
+#include "../meta/traits.hpp"
 
 namespace mapside::detail {
 

@@ -10,13 +10,13 @@
 #include <stdexcept>
 #include <utility>
 
-#include "../base/array.hpp"
+#include "../alloc/array.hpp"
 #include "../base/attributes.hpp"
 #include "../base/errors.hpp"
-#include "../base/function_ref.hpp"
 #include "../base/lifetime.hpp"
-#include "../base/prefetch.hpp"
 #include "../base/sizes.hpp"
+#include "../meta/function_ref.hpp"
+#include "../os/prefetch.hpp"
 #include "block.hpp"
 
 namespace mapside::detail {

@@ -11,9 +11,9 @@
 #include <type_traits>
 
 #include "../base/errors.hpp"
-#include "../base/prefetch.hpp"
-#include "../base/traits.hpp"
 #include "../keys/hash.hpp"
+#include "../meta/traits.hpp"
+#include "../os/prefetch.hpp"
 #include "tag_group.hpp"
 
 namespace mapside::detail {

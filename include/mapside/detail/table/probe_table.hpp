@@ -20,12 +20,12 @@
 #include <utility>
 
 #include "../../key_traits.hpp"
+#include "../alloc/pages.hpp"
 #include "../base/attributes.hpp"
 #include "../base/errors.hpp"
-#include "../base/pages.hpp"
-#include "../base/prefetch.hpp"
 #include "../base/sizes.hpp"
-#include "../base/traits.hpp"
+#include "../meta/traits.hpp"
+#include "../os/prefetch.hpp"
 #include "tag_group.hpp"
 
 namespace mapside::detail {

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <utility>
 
-#include "../base/array.hpp"
+#include "../alloc/array.hpp"
 #include "../base/attributes.hpp"
 #include "../base/sizes.hpp"
 #include "../keys/hash.hpp"

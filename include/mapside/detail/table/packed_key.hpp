@@ -1,0 +1,145 @@
+// KeyForm<K>: a key as the engine's tables and blocks hold it.
+//
+// A std::string becomes a Text, also within a pair or tuple of strings and numbers. Such a form
+// owns nothing and is copied as bytes. Any other key is its own form.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "../../key_traits.hpp"
+#include "../base/attributes.hpp"
+#include "../meta/shapes.hpp"
+#include "text.hpp"
+
+namespace mapside::detail {
+
+template <class K, class Indices = std::make_index_sequence<std::tuple_size_v<K>>>
+struct TextTuple;
+
+template <class K>
+struct KeyFormType : std::type_identity<K> {};
+template <PlainString K>
+struct KeyFormType<K> : std::type_identity<Text> {};
+template <StringTuple K>
+struct KeyFormType<K> : std::type_identity<TextTuple<K>> {};
+
+template <class K>
+using KeyForm = typename KeyFormType<K>::type;
+
+// Whether a Q is a K's form, and not the K or a view of it.
+template <class Q, class K>
+concept IsTextForm = TextKey<K> && std::same_as<std::remove_cvref_t<Q>, KeyForm<K>>;
+
+// hash_key, for a K, a view of one, or its form.
+template <class K, class Q>
+MAPSIDE_ALWAYS_INLINE inline std::uint64_t hash_of(const Q& key, std::uint64_t salt) {
+  if constexpr (IsTextForm<Q, K>) {
+    return key.hash(salt);
+  } else {
+    return detail::hash_key<K>(key, salt);
+  }
+}
+
+// keys_equal, for two forms. Other keys may also come as views.
+template <class K>
+struct FormsEqual {
+  template <class Q>
+  MAPSIDE_ALWAYS_INLINE bool operator()(const KeyForm<K>& stored, const Q& key) const {
+    if constexpr (TextKey<K>) {
+      return stored == key;
+    } else {
+      return detail::keys_equal<K>(stored, key);
+    }
+  }
+};
+
+// The form of a K or a view of one, which may still refer to `key`. With Hashes, `hash` comes in as
+// the salt and leaves as the key's hash.
+template <class K, bool Hashes = true, class Q>
+MAPSIDE_ALWAYS_INLINE inline decltype(auto) in_key_form(Q&& key,
+                                                        [[maybe_unused]] std::uint64_t& hash) {
+  if constexpr (!TextKey<K>) {
+    if constexpr (Hashes) hash = detail::hash_key<K>(key, hash);
+    return std::forward<Q>(key);
+  } else if constexpr (IsTextForm<Q, K>) {
+    if constexpr (Hashes) hash = key.hash(hash);
+    return KeyForm<K>(key);
+  } else if constexpr (StringTuple<K>) {
+    return KeyForm<K>::template of<Hashes>(key, hash);
+  } else {
+    // A short text's words are loaded once, for the form and for the hash.
+    const std::string_view bytes = detail::characters_of<K>(key);
+    if (bytes.size() > Text::inline_size) {
+      if constexpr (Hashes) hash = hash_bytes(bytes.data(), bytes.size(), hash);
+      return Text(bytes, hash);
+    }
+    Text text(bytes, 0);
+    if constexpr (Hashes) hash = text.hash(hash);
+    return text;
+  }
+}
+
+// A form that may be compared or made into a K, but not hashed.
+template <class K, class Q>
+MAPSIDE_ALWAYS_INLINE inline decltype(auto) unhashed_form(Q&& key) {
+  std::uint64_t unused = 0;
+  return detail::in_key_form<K, false>(std::forward<Q>(key), unused);
+}
+
+// It has the members of Text that the engine uses. Each part is hashed with a salt from the parts
+// before it, exactly as hash_key does, and so a long text keeps the hash of the key up to there.
+template <class K, std::size_t... I>
+struct TextTuple<K, std::index_sequence<I...>> {
+  template <std::size_t Index>
+  using Part = std::tuple_element_t<Index, K>;
+  using Parts = std::tuple<KeyForm<Part<I>>...>;
+
+  template <bool Hashes, class Q>
+  MAPSIDE_ALWAYS_INLINE static TextTuple of(const Q& key, std::uint64_t& hash) {
+    // Braces evaluate from left to right.
+    return {Parts{detail::in_key_form<Part<I>, Hashes>(std::get<I>(key),
+                                                       hash = I == 0 ? hash : next_salt(hash))...}};
+  }
+
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE std::uint64_t hash(std::uint64_t salt) const {
+    ((salt = detail::hash_of<Part<I>>(std::get<I>(parts), I == 0 ? salt : next_salt(salt))), ...);
+    return salt;
+  }
+
+  MAPSIDE_ALWAYS_INLINE friend bool operator==(const TextTuple& a, const TextTuple& b) {
+    return (FormsEqual<Part<I>>{}(std::get<I>(a.parts), std::get<I>(b.parts)) && ...);
+  }
+
+  template <class Visit>
+  MAPSIDE_ALWAYS_INLINE void for_each_long(const Visit& visit) {
+    (visit_long(std::get<I>(parts), visit), ...);
+  }
+
+  explicit operator K() const { return K(std::get<I>(parts)...); }
+
+  Parts parts;
+
+ private:
+  template <class Form, class Visit>
+  MAPSIDE_ALWAYS_INLINE static void visit_long([[maybe_unused]] Form& part,
+                                               [[maybe_unused]] const Visit& visit) {
+    if constexpr (std::same_as<Form, Text>) part.for_each_long(visit);
+  }
+};
+
+// The bytes that a form refers to.
+template <class Form>
+MAPSIDE_ALWAYS_INLINE inline std::size_t long_bytes_of(Form form) noexcept {
+  std::size_t bytes = 0;
+  form.for_each_long([&](const Text& text) { bytes += text.size(); });
+  return bytes;
+}
+
+}  // namespace mapside::detail
