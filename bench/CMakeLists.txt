@@ -7,18 +7,20 @@ add_library(harness STATIC support/harness.cpp)
 target_link_libraries(harness PUBLIC mapside::mapside benchmark::benchmark)
 target_include_directories(harness SYSTEM PUBLIC ${MAPSIDE_BOOST_INCLUDE})
 
-foreach(suite workloads calls shapes sweep map aggregates disk threads saved)
-  add_executable(bench_${suite} ${suite}.cpp)
+foreach(file engine/workloads engine/calls engine/shapes engine/sweep table/map aggregates/aggregates disk/disk
+             workers/threads saved/saved)
+  cmake_path(GET file FILENAME suite)
+  add_executable(bench_${suite} ${file}.cpp)
   target_link_libraries(bench_${suite} PRIVATE harness)
 endforeach()
 target_link_libraries(bench_workloads PRIVATE absl::flat_hash_map OpenMP::OpenMP_CXX)
 
-add_executable(bench_csv csv.cpp)
+add_executable(bench_csv csv/csv.cpp)
 target_link_libraries(bench_csv PRIVATE mapside::mapside benchmark::benchmark)
 
 find_package(TBB QUIET CONFIG)
 if(TBB_FOUND)
-  add_executable(bench_live live.cpp)
+  add_executable(bench_live live/live.cpp)
   target_link_libraries(bench_live PRIVATE harness TBB::tbb)
 endif()
 
@@ -28,20 +30,20 @@ target_link_libraries(bench_tpch PRIVATE mapside::mapside)
 
 # One program for each kind of column.
 foreach(suffix "" _strings _nulls)
-  add_executable(bench_db_benchmark${suffix} db_benchmark.cpp)
+  add_executable(bench_db_benchmark${suffix} db_benchmark/main.cpp)
   target_link_libraries(bench_db_benchmark${suffix} PRIVATE mapside::mapside benchmark::benchmark)
 endforeach()
 target_compile_definitions(bench_db_benchmark_strings PRIVATE DB_STRINGS)
 target_compile_definitions(bench_db_benchmark_nulls PRIVATE DB_NULLS)
 
 if(MAPSIDE_ARROW_PREFIX)
-  add_library(bench_columns MODULE columns_library.cpp)
+  add_library(bench_columns MODULE arrow/columns_library.cpp)
   set_target_properties(bench_columns PROPERTIES PREFIX "" SUFFIX .so)
   target_include_directories(bench_columns SYSTEM PRIVATE "${MAPSIDE_ARROW_PREFIX}/include")
   target_link_libraries(bench_columns PRIVATE mapside::mapside)
 endif()
 
 if(MPI_CXX_FOUND)
-  add_executable(bench_cluster cluster.cpp)
+  add_executable(bench_cluster mpi/cluster.cpp)
   target_link_libraries(bench_cluster PRIVATE harness mapside::mpi)
 endif()

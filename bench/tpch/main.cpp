@@ -1,4 +1,4 @@
-// Runs queries for tpch_queries.py, and times them as support/isolated.py does the peers. For each
+// Runs queries for compare.py, and times them as support/isolated.py does the peers. For each
 // it prints a line of JSON: [query, first ms, warm ms, peak MiB, rows].
 #include <iomanip>
 #include <iostream>

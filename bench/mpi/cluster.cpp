@@ -3,8 +3,8 @@
 #include <span>
 #include <thread>
 
-#include "support/harness.hpp"
-#include "support/loops.hpp"
+#include "../support/harness.hpp"
+#include "../support/loops.hpp"
 
 namespace {
 

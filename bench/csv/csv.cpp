@@ -6,7 +6,7 @@
 #include <mapside/csv.hpp>
 #include <mapside/mapside.hpp>
 
-#include "support/peak_memory.hpp"
+#include "../support/peak_memory.hpp"
 
 namespace {
 

@@ -1,6 +1,6 @@
 // The tables of db-benchmark, generated from its description.
 //
-// Columns are kept in a raw form that db_benchmark.py reads too: int32 codes from 1, with 0 for
+// Columns are kept in a raw form that peers.py reads too: int32 codes from 1, with 0 for
 // null, and doubles, with NaN for null.
 //
 //   id1 id2 id4 id5    uniform over K values          v1, v2   integers up to 5 and up to 15
@@ -27,7 +27,7 @@
 #include <utility>
 #include <vector>
 
-#include "digest.hpp"
+#include "../support/digest.hpp"
 
 struct Variant {
   std::string_view name;

@@ -127,7 +127,7 @@ def main() -> None:
         times = {source: race(arguments.build, directory, source, queries) for source in arguments.sources.split(",")}
     if arguments.scale == 1 and len(queries) == len(SQL) and len(times) == 2:
         panels = {"From CSV files to the answer": times["csv"], "On loaded rows": times["rows"]}
-        draw(panels, Path(__file__).parent.parent / "docs/queries.svg")
+        draw(panels, Path(__file__).parents[2] / "docs/queries.svg")
 
 
 if __name__ == "__main__":

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "support/harness.hpp"
-#include "support/loops.hpp"
+#include "../support/harness.hpp"
+#include "../support/loops.hpp"
 
 namespace {
 

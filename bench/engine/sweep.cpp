@@ -2,8 +2,8 @@
 // more threads than cores.
 #include <array>
 
-#include "support/harness.hpp"
-#include "support/loops.hpp"
+#include "../support/harness.hpp"
+#include "../support/loops.hpp"
 
 namespace {
 

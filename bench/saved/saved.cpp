@@ -6,8 +6,8 @@
 #include <mapside/mapside.hpp>
 #include <mapside/saved.hpp>
 
-#include "support/data.hpp"
-#include "support/harness.hpp"
+#include "../support/data.hpp"
+#include "../support/harness.hpp"
 
 namespace {
 

@@ -1,9 +1,9 @@
-// mapside's side of db-benchmark, on two threads. db_benchmark.py runs it beside the peers.
+// mapside's side of db-benchmark, on two threads. compare.py runs it beside the peers.
 //
 //   bench_db_benchmark [--rows=N] [--benchmark_filter=^base/q1/]
 //
 // The time is the best warm call's. Counters give the first call's time and peak memory, which
-// mean most when a process runs one question. For db_benchmark.py there are also
+// mean most when a process runs one question. For compare.py there are also
 //
 //   --save=DIRECTORY --variant=NAME [--joins]   writes the variant's columns, and runs nothing
 //   --load=DIRECTORY                            reads them, and labels each run with its checksum
@@ -19,8 +19,8 @@
 #include <optional>
 #include <sstream>
 
-#include "support/db_tables.hpp"
-#include "support/peak_memory.hpp"
+#include "../support/peak_memory.hpp"
+#include "tables.hpp"
 
 namespace {
 
@@ -81,7 +81,7 @@ void for_each_number(const T& value, const Visit& visit) {
   }
 }
 
-// As checksum() in db_benchmark.py: the rows, the sum of their weights, and each value column's
+// As checksum() in peers.py: the rows, the sum of their weights, and each value column's
 // weighted sum. A row's weight comes from its keys and, if order matters, from its position.
 template <class Answer>
 std::string checksum_of(const Answer& answer, bool ordered) {

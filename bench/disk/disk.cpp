@@ -1,8 +1,8 @@
 // OnDisk beside InMemory. Spill files go to TMPDIR: the largest race writes about 23 GB there.
 #include <ranges>
 
-#include "support/harness.hpp"
-#include "support/loops.hpp"
+#include "../support/harness.hpp"
+#include "../support/loops.hpp"
 
 namespace {
 

@@ -14,7 +14,7 @@ from importlib.metadata import version
 from pathlib import Path
 from statistics import geometric_mean
 
-from support.db_questions import QUESTIONS, Question
+from db_benchmark.questions import QUESTIONS, Question
 from support.isolated import Figures, in_own_process, output_of
 from support.pictures import COLOURS, figure_in
 
@@ -65,7 +65,7 @@ def run_peer(
     kept = options.build / "db_peers" / f"{options.rows}-{variant}-{question.name}-{peer}.json"
     if options.reuse_peers and kept.exists():
         return Figures(**json.loads(kept.read_text()))
-    figures = in_own_process(HERE / "support/db_peers.py", peer, variant, question.name, data)
+    figures = in_own_process(HERE / "peers.py", peer, variant, question.name, data)
     kept.parent.mkdir(exist_ok=True)
     kept.write_text(json.dumps(asdict(figures)))
     return figures
@@ -172,7 +172,7 @@ def main() -> None:
     if base and options.plot:
         draw(base, options.rows, options.plot)
     elif len(base) == len(QUESTIONS) and options.rows == FULL_ROWS:
-        draw(base, options.rows, HERE.parent / "docs/db_benchmark.svg")
+        draw(base, options.rows, HERE.parents[1] / "docs/db_benchmark.svg")
 
 
 if __name__ == "__main__":

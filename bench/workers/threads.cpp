@@ -4,8 +4,8 @@
 #include <ranges>
 #include <thread>
 
-#include "support/data.hpp"
-#include "support/harness.hpp"
+#include "../support/data.hpp"
+#include "../support/harness.hpp"
 
 namespace {
 

@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from db_questions import QUESTIONS, Question
-from isolated import THREADS, Figures, measure, report
+from db_benchmark.questions import QUESTIONS, Question
+from support.isolated import THREADS, Figures, measure, report
 
 FACTORS = {"id1", "id2", "id3", "key"}
 
 
 def load(path: Path, name: str, variant: str) -> pa.Array:
-    """Reads a column in the raw form of db_tables.hpp."""
+    """Reads a column in the raw form of tables.hpp."""
     real = path.name == "v3" or "_v" in path.name
     raw = np.fromfile(path, np.float64 if real else np.int32)
     if variant == "nulls":
@@ -41,7 +41,7 @@ def load_tables(question: Question, variant: str, directory: Path) -> dict[str, 
 
 
 def checksum(answer: pa.Table, question: Question) -> list[float]:
-    """As checksum_of() in db_benchmark.cpp."""
+    """As checksum_of() in main.cpp."""
     mixed = np.arange(len(answer)) if question.name == "sort" else np.zeros(len(answer), np.int64)
     for name in question.keys:
         codes = answer[name]

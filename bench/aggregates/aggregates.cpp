@@ -2,8 +2,8 @@
 #include <cmath>
 #include <mapside/mapside.hpp>
 
-#include "support/data.hpp"
-#include "support/harness.hpp"
+#include "../support/data.hpp"
+#include "../support/harness.hpp"
 
 namespace {
 

@@ -8,8 +8,8 @@
 #include <span>
 #include <thread>
 
-#include "support/data.hpp"
-#include "support/harness.hpp"
+#include "../support/data.hpp"
+#include "../support/harness.hpp"
 
 namespace {
 

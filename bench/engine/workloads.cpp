@@ -5,8 +5,8 @@
 #include <span>
 #include <unordered_map>
 
-#include "support/harness.hpp"
-#include "support/loops.hpp"
+#include "../support/harness.hpp"
+#include "../support/loops.hpp"
 
 namespace {
 

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "support/harness.hpp"
-#include "support/loops.hpp"
+#include "../support/harness.hpp"
+#include "../support/loops.hpp"
 
 namespace {
 

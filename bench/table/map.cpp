@@ -1,6 +1,6 @@
 // AppendOnlyMap alone, one call at a time, beside Boost's map.
-#include "support/harness.hpp"
-#include "support/loops.hpp"
+#include "../support/harness.hpp"
+#include "../support/loops.hpp"
 
 namespace {
 
