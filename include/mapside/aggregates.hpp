@@ -304,26 +304,19 @@ auto merged(A aggregate) {
 using agg::StateOf;
 
 // Rows (key, the aggregate's answer).
-template <Input In, detail::IsAggregate A, detail::PartitionerArgument P, Place Where = InMemory>
-  requires(!detail::IsAggregate<P>)
-[[nodiscard]] auto aggregate_by_key(In&& records, A aggregate, P partitioner,
-                                    const Where& place = {}) {
+template <Input In, detail::IsAggregate A, detail::Argument P = InMemory,
+          detail::Argument Where = detail::After<P>>
+  requires(!detail::IsAggregate<std::remove_cvref_t<P>>)
+[[nodiscard]] auto aggregate_by_key(In&& records, A aggregate, P&& partitioner = {},
+                                    Where&& place = {}) {
   if constexpr (detail::Misused<In>) {
     return;
   } else if constexpr (detail::check_aggregate<
                            detail::aggregate_fault<A, detail::ValueOf<In>>()>()) {
-    return detail::run_aggregate<In>(records, aggregate, std::move(partitioner), place);
-  }
-}
-
-template <Input In, detail::IsAggregate A, Place Where = InMemory>
-[[nodiscard]] auto aggregate_by_key(In&& records, A aggregate, const Where& place = {}) {
-  if constexpr (detail::Misused<In>) {
-    return;
-  } else if constexpr (detail::check_aggregate<
-                           detail::aggregate_fault<A, detail::ValueOf<In>>()>()) {
+    auto rest =
+        detail::partitioner_and_place(std::forward<P>(partitioner), std::forward<Where>(place));
     return detail::run_aggregate<In>(
-        records, aggregate, detail::default_partitioner<detail::KeyOf<In>>(place, records), place);
+        records, aggregate, rest.template partitioner<detail::KeyOf<In>>(records), rest.place());
   }
 }
 

@@ -6,12 +6,12 @@
 
 #include <concepts>
 #include <cstddef>
-#include <iterator>
 #include <memory>
 #include <ranges>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -30,21 +30,20 @@ namespace mapside {
 // reads with all its workers. A second read throws std::logic_error.
 //
 // A std::string_view in a row lasts until the next row. Whatever is left of the stream is released
-// when the operation that reads it ends, or when this range is destroyed.
+// when the operation or loop that reads it ends, or if none does, when this range is destroyed.
 template <class... Ts>
 class ArrowRows {
+  using Iterator = detail::RunIterator<detail::arrow::RowRuns<Ts...>, const std::tuple<Ts...>&>;
+
  public:
   explicit ArrowRows(std::unique_ptr<detail::arrow::Batches> batches) noexcept
       : batches_(std::move(batches)) {}
 
-  [[nodiscard]] auto begin() {
-    cursor_ = std::make_unique<Cursor>(mapside_take_batches());
-    return typename Cursor::Iterator(*cursor_);
-  }
-  [[nodiscard]] std::default_sentinel_t end() const noexcept { return {}; }
+  [[nodiscard]] Iterator begin() { return Iterator(std::in_place, mapside_elements()); }
+  [[nodiscard]] Iterator end() const noexcept { return {}; }
 
   // For the engine.
-  [[nodiscard]] auto mapside_elements() {
+  [[nodiscard]] detail::arrow::Elements<Ts...> mapside_elements() {
     return detail::arrow::Elements<Ts...>(mapside_take_batches());
   }
   [[nodiscard]] std::unique_ptr<detail::arrow::Batches> mapside_take_batches() {
@@ -53,16 +52,13 @@ class ArrowRows {
   }
 
  private:
-  using Cursor = detail::arrow::Cursor<Ts...>;
-
   std::unique_ptr<detail::arrow::Batches> batches_;
-  std::unique_ptr<Cursor> cursor_;
 };
 
 namespace detail {
 
 template <class In, class T, class V>
-  requires arrow::Text<arrow::LeafOf<T>>
+  requires cell::Text<cell::ValueOf<T>>
 struct InputTraits<In, ArrowRows<T, V>> {
   using Key = T;
   using Value = V;
@@ -93,7 +89,7 @@ template <class... Ts, std::convertible_to<std::string_view>... Names>
 [[nodiscard]] auto from_arrow(ArrowArrayStream* stream, const Names&... names) {
   constexpr bool named = sizeof...(Ts) != 0 && sizeof...(Ts) == sizeof...(Names);
   static_assert(named, "from_arrow needs one type and one name for each column");
-  constexpr bool readable = (detail::arrow::Leaf<detail::arrow::LeafOf<Ts>> && ...);
+  constexpr bool readable = (detail::arrow::Leaf<detail::cell::ValueOf<Ts>> && ...);
   static_assert(readable,
                 "from_arrow reads a column as bool, a number, a Decimal, std::string_view, "
                 "std::string, std::vector<std::byte>, a std::chrono date, a time point or "
@@ -117,19 +113,20 @@ template <class... Ts, std::convertible_to<std::string_view>... Names>
 template <std::ranges::input_range Rows>
 void to_arrow(Rows&& rows, const std::vector<std::string>& names, ArrowArrayStream* out) {
   using Kept = std::remove_cvref_t<Rows>;
-  using Row = detail::arrow::FlatOf<std::ranges::range_value_t<Rows>>;
-  static_assert(Row::writable,
+  using Columns = detail::cell::ColumnsOf<std::ranges::range_value_t<Rows>>;
+  constexpr bool writable = Columns::template all<detail::arrow::Writable>;
+  static_assert(writable,
                 "to_arrow writes the types that from_arrow reads, enums, and optionals, pairs, "
                 "tuples, plain structs and ranges of these: convert others with map_values");
   static_assert(std::constructible_from<Kept, Rows>,
                 "to_arrow's stream outlives the call, so it must own the rows: pass them with "
                 "std::move");
-  if constexpr (Row::writable && std::constructible_from<Kept, Rows>) {
+  if constexpr (writable && std::constructible_from<Kept, Rows>) {
     if (out == nullptr) detail::fail<std::invalid_argument>("mapside: to_arrow got a null stream");
-    if (names.size() != Row::columns) {
+    if (names.size() != Columns::count) {
       detail::fail<std::invalid_argument>(
           "mapside: to_arrow got {} names, but the rows have {} columns",
-          {names.size(), Row::columns});
+          {names.size(), Columns::count});
     }
     using Exporter = detail::arrow::Exporter<Kept>;
     Exporter::publish(std::make_unique<Exporter>(std::forward<Rows>(rows), names), *out);

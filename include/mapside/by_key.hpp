@@ -80,69 +80,61 @@ using FoldType =
     typename std::conditional_t<std::is_arithmetic_v<Zero> && std::is_arithmetic_v<V>,
                                 std::common_type<Zero, V>, std::type_identity<V>>::type;
 
+struct CountOne {
+  std::size_t operator()(Ignored /*value*/) const noexcept { return 1; }
+  void operator()(std::size_t& count, Ignored /*value*/) const noexcept { ++count; }
+};
+
 }  // namespace detail
 
 // merge(merge(first, second), third)... for each key. `merge` must be associative.
-template <Input In, class Merge, detail::PartitionerArgument P, Place Where = InMemory>
-[[nodiscard]] auto reduce_by_key(In&& records, Merge merge, P partitioner,
-                                 const Where& place = {}) {
+template <Input In, class Merge, detail::Argument P = InMemory,
+          detail::Argument Where = detail::After<P>>
+[[nodiscard]] auto reduce_by_key(In&& records, Merge merge, P&& partitioner = {},
+                                 Where&& place = {}) {
+  auto rest =
+      detail::partitioner_and_place(std::forward<P>(partitioner), std::forward<Where>(place));
   return mapside::combine_by_key(std::forward<In>(records), detail::Identity{},
                                  detail::twin<In>(merge), detail::twin<In>(merge),
-                                 std::move(partitioner), true, place);
-}
-
-template <Input In, class Merge, Place Where = InMemory>
-[[nodiscard]] auto reduce_by_key(In&& records, Merge merge, const Where& place = {}) {
-  return mapside::reduce_by_key(std::forward<In>(records), std::move(merge),
-                                detail::default_partitioner<detail::KeyOf<In>>(place, records),
-                                place);
+                                 rest.template partitioner<detail::KeyOf<In>>(records), true,
+                                 rest.place());
 }
 
 // Each key's values in input order: a CompactBuffer in memory, a StreamedGroup elsewhere.
-template <Input In, detail::PartitionerArgument P, Place Where = InMemory>
-[[nodiscard]] auto group_by_key(In&& records, P partitioner, const Where& place = {}) {
-  using Group = detail::GroupOf<Where, detail::ValueOf<In>>;
-  return mapside::combine_by_key(
-      std::forward<In>(records), detail::StartGroup<Group>{}, detail::AppendValue{{place.memory}},
-      detail::AppendGroup{{place.memory}}, std::move(partitioner), false, place);
-}
-
-template <Input In, Place Where = InMemory>
-[[nodiscard]] auto group_by_key(In&& records, const Where& place = {}) {
-  return mapside::group_by_key(std::forward<In>(records),
-                               detail::default_partitioner<detail::KeyOf<In>>(place, records),
-                               place);
+template <Input In, detail::Argument P = InMemory, detail::Argument Where = detail::After<P>>
+[[nodiscard]] auto group_by_key(In&& records, P&& partitioner = {}, Where&& place = {}) {
+  auto rest =
+      detail::partitioner_and_place(std::forward<P>(partitioner), std::forward<Where>(place));
+  using Group = detail::GroupOf<decltype(rest.place()), detail::ValueOf<In>>;
+  const detail::GroupGrowth growth{rest.place().memory};
+  return mapside::combine_by_key(std::forward<In>(records), detail::StartGroup<Group>{},
+                                 detail::AppendValue{growth}, detail::AppendGroup{growth},
+                                 rest.template partitioner<detail::KeyOf<In>>(records), false,
+                                 rest.place());
 }
 
 // Each combiner starts as a copy of `zero`. A key may have several, so `zero` must be neutral.
 template <Input In, std::copy_constructible C, class MergeValue, class MergeCombiners,
-          detail::PartitionerArgument P, Place Where = InMemory>
+          detail::Argument P = InMemory, detail::Argument Where = detail::After<P>>
   requires(!Place<MergeCombiners> && !detail::IsAggregate<C>)
 [[nodiscard]] auto aggregate_by_key(In&& records, C zero, MergeValue merge_value,
-                                    MergeCombiners merge_combiners, P partitioner,
-                                    const Where& place = {}) {
+                                    MergeCombiners merge_combiners, P&& partitioner = {},
+                                    Where&& place = {}) {
+  auto rest =
+      detail::partitioner_and_place(std::forward<P>(partitioner), std::forward<Where>(place));
   auto merge = detail::twin<In>(merge_value);
   detail::StartFromZero<detail::ValueOf<In>, detail::Owned<C>, decltype(merge)> create{
       detail::own<detail::Owned<C>>(std::move(zero)), merge};
-  return mapside::combine_by_key(std::forward<In>(records), std::move(create), std::move(merge),
-                                 std::move(merge_combiners), std::move(partitioner), true, place);
-}
-
-template <Input In, std::copy_constructible C, class MergeValue, class MergeCombiners,
-          Place Where = InMemory>
-  requires(!Place<MergeCombiners> && !detail::IsAggregate<C>)
-[[nodiscard]] auto aggregate_by_key(In&& records, C zero, MergeValue merge_value,
-                                    MergeCombiners merge_combiners, const Where& place = {}) {
-  return mapside::aggregate_by_key(std::forward<In>(records), std::move(zero),
-                                   std::move(merge_value), std::move(merge_combiners),
-                                   detail::default_partitioner<detail::KeyOf<In>>(place, records),
-                                   place);
+  return mapside::combine_by_key(
+      std::forward<In>(records), std::move(create), std::move(merge), std::move(merge_combiners),
+      rest.template partitioner<detail::KeyOf<In>>(records), true, rest.place());
 }
 
 // aggregate_by_key with one function for both merges.
-template <Input In, class Zero, class Merge, detail::PartitionerArgument P, Place Where = InMemory>
-[[nodiscard]] auto fold_by_key(In&& records, Zero zero, Merge merge, P partitioner,
-                               const Where& place = {}) {
+template <Input In, class Zero, class Merge, detail::Argument P = InMemory,
+          detail::Argument Where = detail::After<P>>
+[[nodiscard]] auto fold_by_key(In&& records, Zero zero, Merge merge, P&& partitioner = {},
+                               Where&& place = {}) {
   using C = detail::FoldType<Zero, detail::Owned<detail::ValueOf<In>>>;
   static_assert(
       detail::Related<Zero, C>,
@@ -153,31 +145,18 @@ template <Input In, class Zero, class Merge, detail::PartitionerArgument P, Plac
                 }) {
     return mapside::aggregate_by_key(std::forward<In>(records), detail::own<C>(std::move(zero)),
                                      detail::twin<In>(merge), detail::twin<In>(merge),
-                                     std::move(partitioner), place);
+                                     std::forward<P>(partitioner), std::forward<Where>(place));
   }
 }
 
-template <Input In, class Zero, class Merge, Place Where = InMemory>
-[[nodiscard]] auto fold_by_key(In&& records, Zero zero, Merge merge, const Where& place = {}) {
-  return mapside::fold_by_key(std::forward<In>(records), std::move(zero), std::move(merge),
-                              detail::default_partitioner<detail::KeyOf<In>>(place, records),
-                              place);
-}
-
 // The number of records of each key. The values are neither copied nor shuffled.
-template <Input In, detail::PartitionerArgument P, Place Where = InMemory>
-[[nodiscard]] auto count_by_key(In&& records, P partitioner, const Where& place = {}) {
+template <Input In, detail::Argument P = InMemory, detail::Argument Where = detail::After<P>>
+[[nodiscard]] auto count_by_key(In&& records, P&& partitioner = {}, Where&& place = {}) {
+  auto rest =
+      detail::partitioner_and_place(std::forward<P>(partitioner), std::forward<Where>(place));
   return mapside::combine_by_key<detail::Deduce, detail::Ignored>(
-      std::forward<In>(records), [](detail::Ignored) { return std::size_t{1}; },
-      [](std::size_t& count, detail::Ignored) { ++count; }, std::plus<>{}, std::move(partitioner),
-      true, place);
-}
-
-template <Input In, Place Where = InMemory>
-[[nodiscard]] auto count_by_key(In&& records, const Where& place = {}) {
-  return mapside::count_by_key(std::forward<In>(records),
-                               detail::default_partitioner<detail::KeyOf<In>>(place, records),
-                               place);
+      std::forward<In>(records), detail::CountOne{}, detail::CountOne{}, std::plus<>{},
+      rest.template partitioner<detail::KeyOf<In>>(records), true, rest.place());
 }
 
 }  // namespace mapside

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "detail/engine/execute.hpp"
+#include "detail/engine/trailing.hpp"
 #include "detail/input/callbacks.hpp"
 #include "detail/meta/shapes.hpp"
 #include "detail/meta/traits.hpp"
@@ -39,10 +40,13 @@ struct Deduce {};
 template <class Given, class Deduced>
 using GivenOr = std::conditional_t<std::same_as<Given, Deduce>, Deduced, Given>;
 
+template <class T>
+concept CombineFlag = std::same_as<std::remove_cvref_t<T>, bool> ||
+                      std::same_as<std::remove_cvref_t<T>, MapSideCombine>;
+
 // Anything else in the partitioner's position gets check_partitioner's message.
 template <class P>
-concept PartitionerArgument =
-    !Place<P> && !std::same_as<P, bool> && !std::same_as<P, MapSideCombine>;
+concept PartitionerArgument = !Place<P> && !CombineFlag<P>;
 
 template <class K, class In>
 using KeyFor = Owned<GivenOr<K, typename InputTraits<In>::Key>>;
@@ -94,17 +98,7 @@ template <class K = detail::Deduce, class V = detail::Deduce, class C = detail::
       place);
 }
 
-template <class K = detail::Deduce, class V = detail::Deduce, class C = detail::Deduce, Input In,
-          class Create, class MergeValue, class MergeCombiners, detail::PartitionerArgument P,
-          Place Where = InMemory>
-[[nodiscard]] auto combine_by_key(In&& records, Create create_combiner, MergeValue merge_value,
-                                  MergeCombiners merge_combiners, P partitioner,
-                                  const Where& place = {}) {
-  return mapside::combine_by_key<K, V, C>(std::forward<In>(records), std::move(create_combiner),
-                                          std::move(merge_value), std::move(merge_combiners),
-                                          std::move(partitioner), MapSideCombine(true), place);
-}
-
+// The flag is not left to Trailing, which would take {false} for a place.
 template <class K = detail::Deduce, class V = detail::Deduce, class C = detail::Deduce, Input In,
           class Create, class MergeValue, class MergeCombiners, Place Where = InMemory>
 [[nodiscard]] auto combine_by_key(In&& records, Create create_combiner, MergeValue merge_value,
@@ -117,12 +111,19 @@ template <class K = detail::Deduce, class V = detail::Deduce, class C = detail::
 }
 
 template <class K = detail::Deduce, class V = detail::Deduce, class C = detail::Deduce, Input In,
-          class Create, class MergeValue, class MergeCombiners, Place Where = InMemory>
+          class Create, class MergeValue, class MergeCombiners, detail::Argument P = InMemory,
+          detail::Argument Where = detail::After<P>>
+  requires(!detail::CombineFlag<P> && !detail::CombineFlag<Where> &&
+           !std::is_arithmetic_v<std::remove_cvref_t<Where>>)
 [[nodiscard]] auto combine_by_key(In&& records, Create create_combiner, MergeValue merge_value,
-                                  MergeCombiners merge_combiners, const Where& place = {}) {
+                                  MergeCombiners merge_combiners, P&& partitioner = {},
+                                  Where&& place = {}) {
+  auto rest =
+      detail::partitioner_and_place(std::forward<P>(partitioner), std::forward<Where>(place));
   return mapside::combine_by_key<K, V, C>(std::forward<In>(records), std::move(create_combiner),
                                           std::move(merge_value), std::move(merge_combiners),
-                                          MapSideCombine(true), place);
+                                          rest.template partitioner<detail::KeyFor<K, In>>(records),
+                                          true, rest.place());
 }
 
 // A number in the flag's position, which is usually meant as a partition count.
@@ -139,18 +140,15 @@ void combine_by_key(In&& /*records*/, Create /*create*/, MergeValue /*merge_valu
 }
 
 // Every record, in its key's partition. The records of one key keep their input order.
-template <Input In, detail::PartitionerArgument P, Place Where = InMemory>
-[[nodiscard]] auto partition_by(In&& records, P partitioner, const Where& place = {}) {
+template <Input In, detail::Argument P = InMemory, detail::Argument Where = detail::After<P>>
+[[nodiscard]] auto partition_by(In&& records, P&& partitioner = {}, Where&& place = {}) {
+  using K = detail::KeyOf<In>;
   using V = detail::ValueOf<In>;
-  return detail::execute<In>(records, place, detail::CollectPlan<detail::KeyOf<In>, V>{},
-                             std::move(partitioner), detail::NoFunctions<V>{}, false);
-}
-
-template <Input In, Place Where = InMemory>
-[[nodiscard]] auto partition_by(In&& records, const Where& place = {}) {
-  return mapside::partition_by(std::forward<In>(records),
-                               detail::default_partitioner<detail::KeyOf<In>>(place, records),
-                               place);
+  auto rest =
+      detail::partitioner_and_place(std::forward<P>(partitioner), std::forward<Where>(place));
+  return detail::execute<In>(records, rest.place(), detail::CollectPlan<K, V>{},
+                             rest.template partitioner<K>(records), detail::NoFunctions<V>{},
+                             false);
 }
 
 }  // namespace mapside

@@ -18,6 +18,7 @@
 #include "detail/csv/rows.hpp"
 #include "detail/csv/writer.hpp"
 #include "detail/input/rank_share.hpp"
+#include "detail/input/run_iterator.hpp"
 #include "detail/io/path_names.hpp"
 #include "detail/io/write_path.hpp"
 
@@ -29,14 +30,17 @@ namespace mapside {
 // It holds only the paths. Each operation, and each begin(), reads the files as they then are.
 template <class Row>
 class CsvRows {
+  using Reader = detail::csv::Elements<Row>;
+  using Iterator = detail::RunIterator<detail::ReaderRuns<Reader>, const Row&>;
+
  public:
   explicit CsvRows(detail::csv::Request request) noexcept : request_(std::move(request)) {}
 
-  [[nodiscard]] auto begin() const { return detail::csv::Iterator<Row>(request_); }
-  [[nodiscard]] detail::csv::Iterator<Row> end() const noexcept { return {}; }
+  [[nodiscard]] Iterator begin() const { return Iterator(std::in_place, Reader(request_, false)); }
+  [[nodiscard]] Iterator end() const noexcept { return {}; }
 
   // For the library.
-  [[nodiscard]] auto mapside_elements() const { return detail::csv::Elements<Row>(request_); }
+  [[nodiscard]] auto mapside_elements() const { return Reader(request_, true); }
   [[nodiscard]] const auto& mapside_files() const noexcept { return request_.files; }
   [[nodiscard]] bool mapside_is_share() const noexcept { return request_.files.is_portion(); }
   [[nodiscard]] CsvRows mapside_portion(detail::Portion part) const {
@@ -56,11 +60,11 @@ concept Paths = PathLike<std::remove_cvref_t<T>> || PathRange<T>;
 template <class T>
 concept ColumnName = std::convertible_to<const T&, std::string_view>;
 template <class T>
-concept NameOrPosition = ColumnName<T> || Integer<T>;
+concept NameOrPosition = ColumnName<T> || cell::Integer<T>;
 
 template <class... Columns, class... Cells>
 consteval bool check_columns(TypeList<Cells...> /*cells*/) {
-  constexpr bool readable = (Cell<Cells> && ...);
+  constexpr bool readable = (Readable<Cells> && ...);
   static_assert(
       readable,
       "from_csv reads a column as bool, a number, Decimal, std::string_view, std::string, "
@@ -70,7 +74,7 @@ consteval bool check_columns(TypeList<Cells...> /*cells*/) {
   static_assert(
       counted || !readable,
       "from_csv needs one name or position for each type, or for each member of its struct");
-  constexpr bool alike = (ColumnName<Columns> && ...) || (Integer<Columns> && ...);
+  constexpr bool alike = (ColumnName<Columns> && ...) || (cell::Integer<Columns> && ...);
   static_assert(alike, "from_csv takes its columns all by name or all by position");
   return readable && counted && alike;
 }
@@ -90,12 +94,12 @@ void add_column(Request& request, const Column& column) {
 
 template <class Row>
 consteval bool check_printable() {
-  constexpr Shape shape = csv::shape_of<Row>();
+  constexpr bool printable = PrintableRow<Row> && cell::ColumnsOf<Row>::count != 0;
   static_assert(
-      shape.printable && shape.columns != 0,
+      printable,
       "to_csv writes the types that from_csv reads, enums, durations, and optionals, pairs, "
       "tuples and plain structs of these: convert lists and others with map_values");
-  return shape.printable && shape.columns != 0;
+  return printable;
 }
 
 inline void check_writing(std::size_t names, std::size_t columns, const CsvFormat& format) {
@@ -143,7 +147,7 @@ void to_csv(Rows&& rows, const std::vector<std::string>& names, const Path& path
             const CsvFormat& format = {}) {
   using Row = std::ranges::range_value_t<Rows>;
   if constexpr (detail::csv::check_printable<Row>()) {
-    detail::csv::check_writing(names.size(), detail::csv::shape_of<Row>().columns, format);
+    detail::csv::check_writing(names.size(), detail::cell::ColumnsOf<Row>::count, format);
     detail::write_path(detail::PathName(path).text, [&](detail::Write write, bool replaces) {
       if (replaces) detail::refuse_rank_share(rows);
       detail::csv::write_rows(rows, names, format, write);
@@ -157,7 +161,7 @@ void to_csv(Rows&& rows, const std::vector<std::string>& names, std::ostream& ou
             const CsvFormat& format = {}) {
   using Row = std::ranges::range_value_t<Rows>;
   if constexpr (detail::csv::check_printable<Row>()) {
-    detail::csv::check_writing(names.size(), detail::csv::shape_of<Row>().columns, format);
+    detail::csv::check_writing(names.size(), detail::cell::ColumnsOf<Row>::count, format);
     detail::csv::write_rows(rows, names, format, [&](std::string_view text) {
       if (!out.write(text.data(), static_cast<std::streamsize>(text.size())).flush())
         throw std::ios_base::failure("mapside: to_csv cannot write to its stream");

@@ -45,39 +45,45 @@ auto distinct_rows(In& result, const InMemory& place) {
       result, create, insert, unite, DistinctValueRows<V>{}, result.partitioner(), true, place);
 }
 
-}  // namespace detail
+struct KeepFirst {
+  void operator()(Ignored& /*seen*/, Ignored /*again*/) const noexcept {}
+};
 
-// The first of each set of equal items. The result is a range of the items themselves.
-template <std::ranges::input_range Items, detail::PartitionerArgument P, Place Where = InMemory>
-[[nodiscard]] auto distinct(Items&& items, P partitioner, const Where& place = {}) {
-  using detail::Ignored;
-  auto keys = mapside::keyed(std::forward<Items>(items), detail::Identity{}, detail::NoValue{});
-  const auto keep = [](Ignored& /*seen*/, Ignored /*again*/) {};
-  return detail::combine<detail::ItemOf<Items>, Ignored, Ignored, decltype(keys)>(
-      keys, detail::Identity{}, keep, keep, detail::OneRow<void>{}, std::move(partitioner), true,
+template <class Items, class P, class Where>
+auto distinct_items(Items& items, P partitioner, const Where& place) {
+  auto keys = mapside::keyed(std::forward<Items>(items), Identity{}, NoValue{});
+  return detail::combine<ItemOf<Items>, Ignored, Ignored, decltype(keys)>(
+      keys, Identity{}, KeepFirst{}, KeepFirst{}, OneRow<void>{}, std::move(partitioner), true,
       place);
 }
 
-template <std::ranges::input_range Items, Place Where = InMemory>
-[[nodiscard]] auto distinct(Items&& items, const Where& place = {}) {
+}  // namespace detail
+
+// The first of each set of equal items. The result is a range of the items themselves. Given no
+// partitioner, a result of pairs in memory stays one, and keeps its own.
+template <std::ranges::input_range Items, detail::Argument P = InMemory,
+          detail::Argument Where = detail::After<P>>
+[[nodiscard]] auto distinct(Items&& items, P&& partitioner = {}, Where&& place = {}) {
+  auto rest =
+      detail::partitioner_and_place(std::forward<P>(partitioner), std::forward<Where>(place));
   using Plain = std::remove_cvref_t<Items>;
-  if constexpr (requires {
-                  requires detail::IsResult<Items> && std::same_as<Where, InMemory>;
+  using Item = detail::ItemOf<Items>;
+  if constexpr (!requires {
+                  requires detail::IsResult<Items> &&
+                               std::same_as<std::remove_cvref_t<P>, InMemory>;
                   requires !std::is_void_v<typename Plain::mapped_type> &&
                                detail::IsOwned<typename Plain::mapped_type>;
                 }) {
-    using K = typename Plain::key_type;
-    if constexpr (detail::is_exact_key<K>() && !detail::Customised<detail::ItemOf<Items>>) {
-      return detail::distinct_rows<Items>(items, place);
-    } else {
-      auto partitioner = detail::default_partitioner<K>(place, items);
-      return mapside::partition_by(
-          mapside::distinct(std::forward<Items>(items), HashPartitioner(1), place),
-          std::move(partitioner), place);
-    }
+    return detail::distinct_items<Items>(items, rest.template partitioner<Item>(items),
+                                         rest.place());
+  } else if constexpr (detail::is_exact_key<typename Plain::key_type>() &&
+                       !detail::Customised<Item>) {
+    return detail::distinct_rows<Items>(items, rest.place());
   } else {
-    auto partitioner = detail::default_partitioner<detail::ItemOf<Items>>(place, items);
-    return mapside::distinct(std::forward<Items>(items), std::move(partitioner), place);
+    auto its_own = rest.template partitioner<typename Plain::key_type>(items);
+    return mapside::partition_by(
+        detail::distinct_items<Items>(items, HashPartitioner(1), rest.place()), std::move(its_own),
+        rest.place());
   }
 }
 

@@ -31,74 +31,83 @@ template <Input In>
 
 // Rows (key, pair of groups): the key's left values and its right values, each in input order. Null
 // is a key like any other.
-template <Input Left, Input Right, detail::PartitionerArgument P, Place Where = InMemory>
-[[nodiscard]] auto cogroup(Left&& left, Right&& right, P partitioner, const Where& place = {}) {
+template <Input Left, Input Right, detail::Argument P = InMemory,
+          detail::Argument Where = detail::After<P>>
+[[nodiscard]] auto cogroup(Left&& left, Right&& right, P&& partitioner = {}, Where&& place = {}) {
   if constexpr (detail::check_sides<Left, Right>()) {
+    auto rest =
+        detail::partitioner_and_place(std::forward<P>(partitioner), std::forward<Where>(place));
     using K = detail::MergedKeyOf<true, detail::KeyOf<Left>, detail::KeyOf<Right>>;
-    using Groups = detail::GroupsOf<Where, Left, Right>;
+    using Groups = detail::GroupsOf<decltype(rest.place()), Left, Right>;
     return detail::combine_two<K, Groups, Left, Right>(left, right, detail::OneRow<Groups>{},
-                                                       std::move(partitioner), place);
-  }
-}
-
-template <Input Left, Input Right, Place Where = InMemory>
-[[nodiscard]] auto cogroup(Left&& left, Right&& right, const Where& place = {}) {
-  if constexpr (detail::check_sides<Left, Right>()) {
-    using K = detail::MergedKeyOf<true, detail::KeyOf<Left>, detail::KeyOf<Right>>;
-    return mapside::cogroup(std::forward<Left>(left), std::forward<Right>(right),
-                            detail::default_partitioner_of_two<K>(place, left, right), place);
+                                                       rest.template partitioner<K>(left, right),
+                                                       rest.place());
   }
 }
 
 // Rows (key, pair<L, R>), or (key, make_row(l, r)).
-template <Input Left, Input Right, class A = InMemory, class B = InMemory, class C = InMemory,
-          class D = InMemory>
-[[nodiscard]] auto join(Left&& left, Right&& right, A&& a = {}, B&& b = {}, C&& c = {},
-                        D&& d = {}) {
+template <Input Left, Input Right, detail::Argument F = InMemory,
+          detail::Argument Nulls = detail::After<F>, detail::Argument P = detail::After<Nulls>,
+          detail::Argument Where = detail::After<P>>
+[[nodiscard]] auto join(Left&& left, Right&& right, F&& make_row = {}, Nulls&& nulls = {},
+                        P&& partitioner = {}, Where&& place = {}) {
   return detail::join_two<detail::JoinKind<false, false>, Left, Right>(
-      left, right, std::forward<A>(a), std::forward<B>(b), std::forward<C>(c), std::forward<D>(d));
+      left, right, std::forward<F>(make_row), std::forward<Nulls>(nulls),
+      std::forward<P>(partitioner), std::forward<Where>(place));
 }
 
 // Rows (key, pair<L, optional<R>>), or (key, make_row(l, &r)).
-template <Input Left, Input Right, class A = InMemory, class B = InMemory, class C = InMemory,
-          class D = InMemory>
-[[nodiscard]] auto left_outer_join(Left&& left, Right&& right, A&& a = {}, B&& b = {}, C&& c = {},
-                                   D&& d = {}) {
+template <Input Left, Input Right, detail::Argument F = InMemory,
+          detail::Argument Nulls = detail::After<F>, detail::Argument P = detail::After<Nulls>,
+          detail::Argument Where = detail::After<P>>
+[[nodiscard]] auto left_outer_join(Left&& left, Right&& right, F&& make_row = {},
+                                   Nulls&& nulls = {}, P&& partitioner = {}, Where&& place = {}) {
   return detail::join_two<detail::JoinKind<true, false>, Left, Right>(
-      left, right, std::forward<A>(a), std::forward<B>(b), std::forward<C>(c), std::forward<D>(d));
+      left, right, std::forward<F>(make_row), std::forward<Nulls>(nulls),
+      std::forward<P>(partitioner), std::forward<Where>(place));
 }
 
 // Rows (key, pair<optional<L>, R>), or (key, make_row(&l, r)).
-template <Input Left, Input Right, class A = InMemory, class B = InMemory, class C = InMemory,
-          class D = InMemory>
-[[nodiscard]] auto right_outer_join(Left&& left, Right&& right, A&& a = {}, B&& b = {}, C&& c = {},
-                                    D&& d = {}) {
+template <Input Left, Input Right, detail::Argument F = InMemory,
+          detail::Argument Nulls = detail::After<F>, detail::Argument P = detail::After<Nulls>,
+          detail::Argument Where = detail::After<P>>
+[[nodiscard]] auto right_outer_join(Left&& left, Right&& right, F&& make_row = {},
+                                    Nulls&& nulls = {}, P&& partitioner = {}, Where&& place = {}) {
   return detail::join_two<detail::JoinKind<false, true>, Left, Right>(
-      left, right, std::forward<A>(a), std::forward<B>(b), std::forward<C>(c), std::forward<D>(d));
+      left, right, std::forward<F>(make_row), std::forward<Nulls>(nulls),
+      std::forward<P>(partitioner), std::forward<Where>(place));
 }
 
 // Rows (key, pair<optional<L>, optional<R>>), or (key, make_row(&l, &r)).
-template <Input Left, Input Right, class A = InMemory, class B = InMemory, class C = InMemory,
-          class D = InMemory>
-[[nodiscard]] auto full_outer_join(Left&& left, Right&& right, A&& a = {}, B&& b = {}, C&& c = {},
-                                   D&& d = {}) {
+template <Input Left, Input Right, detail::Argument F = InMemory,
+          detail::Argument Nulls = detail::After<F>, detail::Argument P = detail::After<Nulls>,
+          detail::Argument Where = detail::After<P>>
+[[nodiscard]] auto full_outer_join(Left&& left, Right&& right, F&& make_row = {},
+                                   Nulls&& nulls = {}, P&& partitioner = {}, Where&& place = {}) {
   return detail::join_two<detail::JoinKind<true, true>, Left, Right>(
-      left, right, std::forward<A>(a), std::forward<B>(b), std::forward<C>(c), std::forward<D>(d));
+      left, right, std::forward<F>(make_row), std::forward<Nulls>(nulls),
+      std::forward<P>(partitioner), std::forward<Where>(place));
 }
 
 // The left records whose key is on the right, once each. Of the right only keys are held.
 // It takes no make_row, and the default partitioner is the left input's.
-template <Input Left, Input Right, class A = InMemory, class B = InMemory, class C = InMemory>
-[[nodiscard]] auto semi_join(Left&& left, Right&& right, A&& a = {}, B&& b = {}, C&& c = {}) {
+template <Input Left, Input Right, detail::Argument Nulls = InMemory,
+          detail::Argument P = detail::After<Nulls>, detail::Argument Where = detail::After<P>>
+[[nodiscard]] auto semi_join(Left&& left, Right&& right, Nulls&& nulls = {}, P&& partitioner = {},
+                             Where&& place = {}) {
   return detail::join_two<detail::SelectKind<true>, Left, Right>(
-      left, right, std::forward<A>(a), std::forward<B>(b), std::forward<C>(c));
+      left, right, std::forward<Nulls>(nulls), std::forward<P>(partitioner),
+      std::forward<Where>(place));
 }
 
 // The left records whose key is not on the right. Otherwise as semi_join.
-template <Input Left, Input Right, class A = InMemory, class B = InMemory, class C = InMemory>
-[[nodiscard]] auto subtract_by_key(Left&& left, Right&& right, A&& a = {}, B&& b = {}, C&& c = {}) {
+template <Input Left, Input Right, detail::Argument Nulls = InMemory,
+          detail::Argument P = detail::After<Nulls>, detail::Argument Where = detail::After<P>>
+[[nodiscard]] auto subtract_by_key(Left&& left, Right&& right, Nulls&& nulls = {},
+                                   P&& partitioner = {}, Where&& place = {}) {
   return detail::join_two<detail::SelectKind<false>, Left, Right>(
-      left, right, std::forward<A>(a), std::forward<B>(b), std::forward<C>(c));
+      left, right, std::forward<Nulls>(nulls), std::forward<P>(partitioner),
+      std::forward<Where>(place));
 }
 
 }  // namespace mapside

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <initializer_list>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
+#include "detail/input/run_iterator.hpp"
 #include "detail/io/line_elements.hpp"
 #include "detail/io/path_names.hpp"
 
@@ -17,14 +19,17 @@ namespace mapside {
 // docs/inputs.md lists what that throws.
 template <class Listed = detail::ListedFile>
 class Lines {
+  using Reader = detail::LineElements<Listed>;
+  using Iterator = detail::RunIterator<detail::ReaderRuns<Reader>, std::string_view>;
+
  public:
   explicit Lines(detail::FileList<Listed> files) noexcept : files_(std::move(files)) {}
 
-  [[nodiscard]] auto begin() const { return detail::LineIterator<Listed>(files_); }
-  [[nodiscard]] detail::LineIterator<Listed> end() const noexcept { return {}; }
+  [[nodiscard]] Iterator begin() const { return Iterator(std::in_place, Reader(files_, false)); }
+  [[nodiscard]] Iterator end() const noexcept { return {}; }
 
   // For the library.
-  [[nodiscard]] auto mapside_elements() const { return detail::LineElements<Listed>(files_); }
+  [[nodiscard]] auto mapside_elements() const { return Reader(files_, true); }
   [[nodiscard]] const auto& mapside_files() const noexcept { return files_; }
   [[nodiscard]] Lines mapside_portion(detail::Portion part) const {
     return Lines(files_.portion(part));

@@ -12,6 +12,8 @@
 #include <utility>
 
 #include "detail/input/rank_share.hpp"
+#include "detail/input/run_iterator.hpp"
+#include "detail/meta/parts.hpp"
 #include "detail/saved/part_writer.hpp"
 #include "detail/saved/saved_rows.hpp"
 #include "detail/saved/snapshot.hpp"
@@ -32,7 +34,11 @@ class Loaded {
  public:
   using value_type = std::conditional_t<std::is_void_v<V>, K, std::pair<K, V>>;
   using size_type = std::size_t;
-  using iterator = detail::SavedIterator<value_type>;
+  // A row is handed out as a copy, since a reference would end with its block. It is const so that
+  // `auto&` binds to it.
+  using iterator = detail::RunIterator<
+      typename detail::SavedElements<value_type>::Runs,
+      std::conditional_t<detail::Copyable<value_type>, const value_type, value_type&&>>;
   using const_iterator = iterator;
 
   explicit Loaded(std::shared_ptr<const detail::Snapshot> snapshot) noexcept
@@ -42,8 +48,11 @@ class Loaded {
     return snapshot_->end_row() - snapshot_->first_row();
   }
   [[nodiscard]] bool empty() const noexcept { return size() == 0; }
-  [[nodiscard]] iterator begin() const { return {snapshot_, snapshot_->first_row()}; }
-  [[nodiscard]] iterator end() const { return {snapshot_, snapshot_->end_row()}; }
+  [[nodiscard]] iterator begin() const {
+    detail::SavedElements<value_type> reader(snapshot_);
+    return iterator(std::in_place, reader, reader.take(size()));
+  }
+  [[nodiscard]] iterator end() const noexcept { return {}; }
 
   [[nodiscard]] auto mapside_elements() const noexcept {
     return detail::SavedElements<value_type>(snapshot_);

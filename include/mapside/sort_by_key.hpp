@@ -10,18 +10,13 @@
 #include <type_traits>
 #include <utility>
 
+#include "detail/engine/trailing.hpp"
 #include "detail/meta/traits.hpp"
 #include "detail/sort/sort_job.hpp"
 #include "range_partitioner.hpp"
 
 namespace mapside {
 namespace detail {
-
-template <class T>
-concept PartitionCount = std::integral<T> && !std::same_as<T, bool>;
-
-template <class T>
-concept OrderArgument = !Place<T> && !PartitionCount<T> && !is_instance<T, RangePartitioner>;
 
 template <class In, class Order>
 consteval bool check_sortable() {
@@ -45,33 +40,24 @@ consteval bool check_sortable() {
 
 }  // namespace detail
 
-// Into at most `partitions` ranges, chosen from a sample.
-template <Input In, detail::OrderArgument Order, detail::PartitionCount Count,
-          Place Where = InMemory>
-[[nodiscard]] auto sort_by_key(In&& records, Order order, Count partitions,
-                               const Where& place = {}) {
-  if constexpr (detail::check_sortable<In, Order>()) {
-    return detail::sort<In, detail::KeyOf<In>, Order>(records, order, nullptr,
-                                                      static_cast<std::size_t>(partitions), place);
+// Into at most `partitions` ranges, chosen from a sample. The default is as many as the default
+// partitioner has.
+template <Input In, detail::Argument Order = InMemory,
+          detail::Argument Count = detail::After<Order>,
+          detail::Argument Where = detail::After<Count>>
+  requires(!detail::is_instance<std::remove_cvref_t<Order>, RangePartitioner>)
+[[nodiscard]] auto sort_by_key(In&& records, Order&& order = {}, Count&& partitions = {},
+                               Where&& place = {}) {
+  using K = detail::KeyOf<In>;
+  auto rest = detail::trailing<detail::OrderSlot, detail::CountSlot>(
+      std::forward<Order>(order), std::forward<Count>(partitions), std::forward<Where>(place));
+  auto less = rest.template get<detail::OrderSlot>(std::less<>{});
+  if constexpr (detail::check_sortable<In, decltype(less)>()) {
+    const auto count = rest.template get<detail::CountSlot>(
+        detail::default_partitioner<K>(rest.place(), records).num_partitions());
+    return detail::sort<In, K, decltype(less)>(records, less, nullptr,
+                                               static_cast<std::size_t>(count), rest.place());
   }
-}
-
-// Into as many ranges as the default partitioner has partitions.
-template <Input In, detail::OrderArgument Order, Place Where = InMemory>
-[[nodiscard]] auto sort_by_key(In&& records, Order order, const Where& place = {}) {
-  const std::size_t partitions =
-      detail::default_partitioner<detail::KeyOf<In>>(place, records).num_partitions();
-  return mapside::sort_by_key(std::forward<In>(records), std::move(order), partitions, place);
-}
-
-template <Input In, detail::PartitionCount Count, Place Where = InMemory>
-[[nodiscard]] auto sort_by_key(In&& records, Count partitions, const Where& place = {}) {
-  return mapside::sort_by_key(std::forward<In>(records), std::less<>{}, partitions, place);
-}
-
-template <Input In, Place Where = InMemory>
-[[nodiscard]] auto sort_by_key(In&& records, const Where& place = {}) {
-  return mapside::sort_by_key(std::forward<In>(records), std::less<>{}, place);
 }
 
 // Into the partitioner's ranges, in its order.

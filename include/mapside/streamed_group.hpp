@@ -128,7 +128,7 @@ struct Serializer<StreamedGroup<V>> {
   }
 
   static std::size_t heap_bytes(const StreamedGroup<V>& group) {
-    return detail::Codec::heap_bytes(group.resident_);
+    return detail::Scale::weigh(group.resident_);
   }
 
  private:
@@ -138,7 +138,7 @@ struct Serializer<StreamedGroup<V>> {
     StreamedGroup<V> group;
     std::size_t resident = 0;
     detail::Codec::decode_elements<V>(in, detail::Codec::decode_size(in), [&](V&& value) {
-      resident += sizeof(V) + detail::Codec::heap_bytes(value);
+      resident += sizeof(V) + detail::Scale::weigh(value);
       group.push_back(std::move(value));
       if (resident < most_resident) return;
       std::shared_ptr<detail::CodecContext>& files = detail::Codec::source(in)->overflow;
@@ -163,7 +163,7 @@ struct GroupAccess {
       offload(combiner.second, threshold, files, block_bytes);
     } else if constexpr (is_instance<C, StreamedGroup>) {
       // A chain cannot continue in another job's files.
-      if (Codec::heap_bytes(combiner) < threshold ||
+      if (Scale::weigh(combiner) < threshold ||
           (combiner.spilled_ && combiner.spilled_->files != files))
         return;
       combiner.spill(files, block_bytes);

@@ -94,10 +94,10 @@ TEST_CASE("a trivially copyable type's cereal functions are called, at any depth
 
 TEST_CASE("the containers inside a cereal type are weighed as they lie in memory", "[cereal]") {
   const Index index(1000);
-  const std::size_t apart = Codec::heap_bytes(index.numbers) +
-                            Codec::heap_bytes(std::vector<std::string>(1000)) +
-                            1000 * Codec::heap_bytes(std::map<int, std::vector<int>>{{1, {1}}});
-  CHECK(Codec::heap_bytes(index) == Approx(apart).epsilon(0.01));
+  const std::size_t apart = Scale::weigh(index.numbers) +
+                            Scale::weigh(std::vector<std::string>(1000)) +
+                            1000 * Scale::weigh(std::map<int, std::vector<int>>{{1, {1}}});
+  CHECK(Scale::weigh(index) == Approx(apart).epsilon(0.01));
   CHECK(decoded<Index>(encoded(index)).numbers == index.numbers);
 }
 

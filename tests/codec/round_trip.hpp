@@ -9,6 +9,7 @@
 
 using mapside::detail::Codec;
 using mapside::detail::format_name;
+using mapside::detail::Scale;
 
 template <class T>
 std::string encoded(const T& value) {

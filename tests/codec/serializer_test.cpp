@@ -70,12 +70,12 @@ TEST_CASE("a user's type takes a Serializer", "[serializer]") {
 TEST_CASE("heap memory is counted at any depth", "[serializer]") {
   const std::string text(1000, 'x');
   const auto about = [](double bytes) { return Approx(bytes).epsilon(0.15); };
-  CHECK(Codec::heap_bytes(std::pair(1, Point{})) == 0);
-  CHECK(Codec::heap_bytes(std::string("short")) == 0);
-  CHECK(Codec::heap_bytes(std::vector(10, std::optional(text))) == about(10400));
-  CHECK(Codec::heap_bytes(std::map<int, std::string>{{1, text}, {2, text}}) == about(2200));
-  CHECK(Codec::heap_bytes(Tree(text, {Tree(text, {})})) == about(2100));
-  CHECK(Codec::heap_bytes(std::pair(Handle{700}, Handle{77})) == 777);
+  CHECK(Scale::weigh(std::pair(1, Point{})) == 0);
+  CHECK(Scale::weigh(std::string("short")) == 0);
+  CHECK(Scale::weigh(std::vector(10, std::optional(text))) == about(10400));
+  CHECK(Scale::weigh(std::map<int, std::string>{{1, text}, {2, text}}) == about(2200));
+  CHECK(Scale::weigh(Tree(text, {Tree(text, {})})) == about(2100));
+  CHECK(Scale::weigh(std::pair(Handle{700}, Handle{77})) == 777);
 }
 
 TEST_CASE("a reference to a group that was never spilled is an error", "[serializer]") {

@@ -145,7 +145,7 @@ TEST_CASE("heap_bytes is never below what a container allocated", "[serializer]"
   const auto check_growing = [](auto value, const auto& add) {
     for (int size = 0; size < 3000; add(value, size++)) {
       if (size > 20 && size % 97 != 0) continue;
-      const std::size_t weighed = Codec::heap_bytes(value);
+      const std::size_t weighed = Scale::weigh(value);
       if (size > 8) REQUIRE(weighed >= bytes_held);
       REQUIRE(weighed <= 4 * bytes_held + 200);
     }

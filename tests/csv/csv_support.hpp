@@ -119,9 +119,10 @@ std::vector<TextRow> read_slices(const mapside::detail::csv::Request& request,
   shuffle(order);
   std::vector<std::vector<TextRow>> parts(order.size());
   for (const std::size_t index : order) {
-    elements.read(slices[index], [&](const TextRow* rows, std::size_t count) {
-      parts[index].insert(parts[index].end(), rows, rows + count);
-    });
+    mapside::detail::read_slice(elements, slices[index],
+                                [&](const TextRow* rows, std::size_t count) {
+                                  parts[index].insert(parts[index].end(), rows, rows + count);
+                                });
   }
   std::vector<TextRow> rows;
   for (const auto& part : parts) rows.insert(rows.end(), part.begin(), part.end());

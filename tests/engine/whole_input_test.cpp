@@ -53,7 +53,7 @@ TEST_CASE("a block that stays in the shuffle is an error", "[engine]") {
   inner::SlabPool pool(inner::huge_page, nullptr);
   inner::Shuffle shuffle(pool, nullptr, {});
   inner::BlockList blocks;
-  inner::Block* const block = inner::BlockCutter().cut(pool, 0, 64, 1, 0);
+  inner::Block* const block = inner::BlockCutter().cut(pool, inner::Shelf::of_rows(), 64, 1, 0);
   block->count = 3;
   blocks.append(block);
   shuffle.append(0, 0, blocks);

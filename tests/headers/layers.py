@@ -10,8 +10,8 @@ import re
 import sys
 from pathlib import Path
 
-FOLDERS = """base meta os alloc workers keep keys table io input shuffle rows engine result codec disk
-saved mpi aggregates join sort per_row arrow csv live""".split()
+FOLDERS = """base meta os alloc workers keep keys table codec input io shuffle rows engine result disk
+saved mpi aggregates join sort per_row cells arrow csv live""".split()
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)[>"]', re.MULTILINE)
 PRIVATE = ("bits/", "ext/", "__")
 

@@ -82,7 +82,7 @@ TEST_CASE("a group larger than memory is saved and loaded without being held", "
 
   const auto rows = rows_of(mapside::load<int, Group>(scratch.path() / "second"));
   REQUIRE(rows.size() == 1);
-  CHECK(mapside::detail::Codec::heap_bytes(rows[0].second) < (2U << 20));
+  CHECK(mapside::detail::Scale::weigh(rows[0].second) < (2U << 20));
   CHECK(std::ranges::equal(rows[0].second, values));
 }
 

@@ -30,6 +30,9 @@ class ShrunkEngine {
         .most_lanes = 32,
         .smallest_block = 128,
         .largest_block = 1 << 10,
+        .most_held_records = 256,
+        .fewest_passing_records = 512,
+        .numbered_keys = 200,
         .smallest_limit = smallest_limit,
         .on_path = [](Path path) { ++counts[static_cast<std::size_t>(path)]; }};
   }

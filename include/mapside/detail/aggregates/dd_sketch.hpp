@@ -76,8 +76,8 @@ class DdSketch {
   }
 
   [[nodiscard]] std::size_t heap_bytes() const {
-    return counts_ ? sizeof *counts_ + allocation_overhead + Codec::heap_bytes(*counts_)
-                   : Codec::heap_bytes(list_);
+    return counts_ ? sizeof *counts_ + allocation_overhead + Scale::weigh(*counts_)
+                   : Scale::weigh(list_);
   }
 
   void write(Writer& out) const { out.write(sorted_buckets()); }

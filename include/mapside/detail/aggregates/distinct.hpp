@@ -45,7 +45,7 @@ class InlineValues {
   }
 
   [[nodiscard]] std::size_t size() const noexcept { return first_ ? 1 : 0; }
-  [[nodiscard]] std::size_t heap_bytes() const { return Codec::heap_bytes(first_); }
+  [[nodiscard]] std::size_t heap_bytes() const { return Scale::weigh(first_); }
 
  private:
   std::optional<T> first_;
@@ -174,9 +174,7 @@ class HeapValues {
   }
 
   [[nodiscard]] std::size_t size() const noexcept { return table_.size() + few_size_; }
-  [[nodiscard]] std::size_t heap_bytes() const {
-    return Codec::heap_bytes(few_) + Codec::heap_bytes(table_);
-  }
+  [[nodiscard]] std::size_t heap_bytes() const { return Scale::weigh(few_) + Scale::weigh(table_); }
 
  private:
   template <class Item>
@@ -305,7 +303,7 @@ class Frequencies {
         }));
   }
 
-  [[nodiscard]] std::size_t heap_bytes() const { return Codec::heap_bytes(tallies_); }
+  [[nodiscard]] std::size_t heap_bytes() const { return Scale::weigh(tallies_); }
 
   void write(Writer& out) const {
     std::vector<const std::pair<const T, Tally>*> entries;

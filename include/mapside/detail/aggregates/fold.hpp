@@ -124,7 +124,7 @@ struct Sealed {
   [[nodiscard]] std::size_t heap_bytes() const
     requires(!std::is_trivially_destructible_v<Body>)
   {
-    return Codec::heap_bytes(body);
+    return Scale::weigh(body);
   }
 
   MAPSIDE_NO_UNIQUE_ADDRESS std::tuple<Parameters...> parameters;
@@ -183,12 +183,6 @@ struct Serializer<State> {
   static void write(Writer& out, const State& state) { state.write(out); }
   static State read(Reader& in) { return State::read(in); }
   static std::string format_name() { return State::format_name(); }
-
-  template <std::same_as<State> Same>
-    requires requires(const Same& state) { state.heap_bytes(); }
-  static std::size_t heap_bytes(const Same& state) {
-    return state.heap_bytes();
-  }
 };
 
 }  // namespace mapside

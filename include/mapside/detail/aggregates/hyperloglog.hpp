@@ -69,7 +69,7 @@ class HyperLogLog {
   }
 
   [[nodiscard]] std::size_t heap_bytes() const {
-    return Codec::heap_bytes(codes_) + Codec::heap_bytes(registers_);
+    return Scale::weigh(codes_) + Scale::weigh(registers_);
   }
 
   void write(Writer& out) const { out.write(codes_, registers_); }

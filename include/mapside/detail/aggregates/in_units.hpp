@@ -31,7 +31,7 @@ struct Scaled {
   [[nodiscard]] std::size_t heap_bytes() const
     requires(!std::is_trivially_destructible_v<State>)
   {
-    return Codec::heap_bytes(units);
+    return Scale::weigh(units);
   }
 
   State units;

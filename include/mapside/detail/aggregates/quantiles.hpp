@@ -127,7 +127,7 @@ struct Sample {
     return detail::interpolate(*below, above, position.weight);
   }
 
-  [[nodiscard]] std::size_t heap_bytes() const { return Codec::heap_bytes(values); }
+  [[nodiscard]] std::size_t heap_bytes() const { return Scale::weigh(values); }
   void write(Writer& out) const { out.write(values); }
 
   static Sample read(Reader& in) {

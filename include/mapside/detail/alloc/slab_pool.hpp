@@ -1,8 +1,7 @@
 // SlabPool: one operation's memory, in slabs that are used again once all their bytes are back.
 //
 // A fresh page costs as much as the work done on it, so rows are written on the slabs that the
-// shuffle has emptied. That needs bytes which come back together to lie together: each request
-// names a shelf, and a slab serves one shelf at a time. Bytes may outlive the pool.
+// shuffle has emptied. Bytes may outlive the pool.
 #pragma once
 
 #include <array>
@@ -18,6 +17,7 @@
 #include "../base/sizes.hpp"
 #include "pages.hpp"
 #include "poison.hpp"
+#include "shelf.hpp"
 
 namespace mapside::detail {
 
@@ -40,7 +40,6 @@ struct Stretch {
 
 class SlabPool : Pinned {
  public:
-  static constexpr std::size_t shelves = 13;
   static constexpr std::size_t grain = alignof(Slab);
 
   SlabPool(std::size_t slab_bytes, std::pmr::memory_resource* memory) noexcept
@@ -56,7 +55,7 @@ class SlabPool : Pinned {
 
   // At least `needed` bytes, which is a multiple of the grain, and about `wanted`. The caller will
   // cut more pieces of that size.
-  MAPSIDE_NOINLINE Stretch take(std::size_t shelf, std::size_t needed, std::size_t wanted) {
+  MAPSIDE_NOINLINE Stretch take(Shelf shelf, std::size_t needed, std::size_t wanted) {
     wanted = larger(smaller(wanted, slab_bytes_ / 4) / needed, 1) * needed;
     std::unique_lock held(mutex_);
     taken_ = smaller(taken_ + wanted, 2 * slab_bytes_);
@@ -68,7 +67,7 @@ class SlabPool : Pinned {
       return fill(new_slab(sizeof(Slab) + wanted), 0);
     }
 
-    Stretch& open = open_[shelf];
+    Stretch& open = open_[shelf.index()];
     if (open.size() < needed && spares_ == nullptr) add_spare(held);
     Stretch retired;
     if (open.size() < needed) {
@@ -147,7 +146,7 @@ class SlabPool : Pinned {
   std::size_t slab_bytes_;
   std::pmr::memory_resource* memory_;
   std::mutex mutex_;
-  std::array<Stretch, shelves> open_{};
+  std::array<Stretch, Shelf::count> open_{};
   Slab* spares_ = nullptr;
   std::size_t spare_count_ = 0;
   std::size_t most_spares_ = unbounded;

@@ -78,6 +78,13 @@ inline std::uint64_t weight_of(const ArrowSchema& field, const ArrowArray& array
 }
 
 struct Piece {
+  // Removes the rows that are decoded together, and returns their start and their number.
+  std::pair<std::size_t, std::size_t> take_run() noexcept {
+    const std::size_t taken = smaller(run_length, count);
+    count -= taken;
+    return {std::exchange(first, first + taken), taken};
+  }
+
   std::shared_ptr<const Held<ArrowArray>> batch;
   std::size_t first = 0;
   std::size_t count = 0;

@@ -101,7 +101,7 @@ void with_bytes(Storage storage, const ArrowArray& array, const Use& use) {
   }
 }
 
-template <Date T>
+template <cell::Date T>
 T date_after_epoch(std::int32_t days) noexcept {
   if constexpr (std::same_as<T, std::chrono::year_month_day>) {
     return T(std::chrono::sys_days(std::chrono::days(days)));
@@ -164,7 +164,7 @@ void with_cells(Storage storage, const ArrowArray& array, std::string_view colum
   const void* const values = array.buffers[1];
   if constexpr (std::same_as<T, bool>) {
     use([values](std::size_t at) { return arrow::bit_at(values, at); });
-  } else if constexpr (Number<T>) {
+  } else if constexpr (cell::Number<T>) {
     const auto widen = [&]<class From>(From) {
       if constexpr (Widens<From, T>)
         use([values](std::size_t at) { return static_cast<T>(arrow::load<From>(values, at)); });
@@ -185,9 +185,9 @@ void with_cells(Storage storage, const ArrowArray& array, std::string_view colum
       }
       return T{.units = arrow::rescaled(storage, values, at, decimal_scale<T>, column)};
     });
-  } else if constexpr (Text<T>) {
+  } else if constexpr (cell::Text<T>) {
     arrow::with_bytes(storage, array, use);
-  } else if constexpr (Bytes<T>) {
+  } else if constexpr (cell::Bytes<T>) {
     arrow::with_bytes(storage, array, [&](auto cell) {
       use([cell](std::size_t at) {
         const std::string_view bytes = cell(at);
@@ -195,7 +195,7 @@ void with_cells(Storage storage, const ArrowArray& array, std::string_view colum
         return T(first, first + bytes.size());
       });
     });
-  } else if constexpr (Date<T>) {
+  } else if constexpr (cell::Date<T>) {
     use([values, column, wide = storage.kind == Storage::day_milliseconds](std::size_t at) {
       constexpr std::int64_t day = 86'400'000;
       const std::int64_t count =
@@ -207,7 +207,7 @@ void with_cells(Storage storage, const ArrowArray& array, std::string_view colum
         refuse_column(column, "has a date beyond the years of std::chrono::year_month_day");
       return arrow::date_after_epoch<T>(days);
     });
-  } else if constexpr (Duration<T>) {
+  } else if constexpr (cell::Duration<T>) {
     use([values](std::size_t at) { return T(arrow::load<std::int64_t>(values, at)); });
   } else {
     use([values](std::size_t at) {

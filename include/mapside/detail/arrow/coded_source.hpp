@@ -143,11 +143,10 @@ class CodedSource {
     RunDecoder<T, V> decode;
     std::unique_ptr<V[]> values;
     for (Piece& piece : slice.pieces) {
-      if (!read_coded(piece, values, sink)) {
-        arrow::for_each_run(piece, [&](std::size_t first, std::size_t count) {
-          sink.add_run(decode(*batches_, **piece.batch, first, count), count,
-                       PairAccess<K, true>{});
-        });
+      read_coded(piece, values, sink);
+      while (piece.count != 0) {
+        const auto run = decode(*batches_, piece);
+        sink.add_run(run.first, run.count, PairAccess<K, true>{});
       }
       piece = {};
     }
@@ -155,7 +154,7 @@ class CodedSource {
 
  private:
   using Codes = Coding<T, K>;
-  using CodedRows = RunIterator<std::uint32_t, std::uint32_t, V>;
+  using CodedRows = ColumnsIterator<std::uint32_t, std::uint32_t, V>;
 
   // The key comes from the row's own index, since of equal keys the first seen is kept.
   struct Access {
@@ -185,21 +184,22 @@ class CodedSource {
     return coding_;
   }
 
+  // Empties the piece, if it has codes and the sink takes them.
   template <class Sink>
-  bool read_coded([[maybe_unused]] const Piece& piece,
-                  [[maybe_unused]] std::unique_ptr<V[]>& values,
+  void read_coded([[maybe_unused]] Piece& piece, [[maybe_unused]] std::unique_ptr<V[]>& values,
                   [[maybe_unused]] Sink& sink) const {
     if constexpr (requires(CodedRows rows, std::size_t count, Access access) {
                     sink.add_coded_run(rows, count, access, Dictionary{});
                   }) {
-      if (!piece.note) return false;
+      if (!piece.note) return;
       const ArrowArray& batch = **piece.batch;
       const Column& column = batches_->column(0);
       Codes& coding = *static_cast<Codes*>(piece.note.get());
       coding.prepare(column, batch);
       std::uint32_t indices[run_length];
       std::uint32_t codes[run_length];
-      arrow::for_each_run(piece, [&](std::size_t first, std::size_t count) {
+      while (piece.count != 0) {
+        const auto [first, count] = piece.take_run();
         const auto* const plain =
             coding.codes_are_indices ? column.plain_indices(batch, first, count) : nullptr;
         if (plain == nullptr) encode(coding, batch, first, count, indices, codes);
@@ -207,10 +207,7 @@ class CodedSource {
                                      batches_->column(1).read(batch, first, count, values)),
                            count, Access{coding.keys.data()},
                            Dictionary{.identity = coding.identity, .size = coding.codes.size()});
-      });
-      return true;
-    } else {
-      return false;
+      }
     }
   }
 

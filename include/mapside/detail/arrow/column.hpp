@@ -39,12 +39,12 @@ class Column {
     if (values.dictionary != nullptr)
       arrow::refuse_column(name, "is a dictionary of dictionaries: decode one of them first");
     const std::string_view format = values.format;
-    const std::optional<Storage> storage = arrow::storage_for<LeafOf<T>>(format);
+    const std::optional<Storage> storage = arrow::storage_for<cell::ValueOf<T>>(format);
     if (!storage) {
       arrow::refuse_column(name, (field.dictionary ? "is a dictionary of " : "is ") +
                                      name_of(format) +
                                      ", which does not convert exactly to the type asked for, " +
-                                     arrow::name_of(arrow::format_of<LeafOf<T>>()));
+                                     arrow::name_of(arrow::format_of<cell::ValueOf<T>>()));
     }
     column.storage_ = *storage;
     return column;
@@ -77,7 +77,7 @@ class Column {
     const ArrowArray& array = in(batch);
     const std::size_t start = offset_of(array) + offset_of(batch) + first;
     const bool nulls = !has_dictionary() && has_null(validity_of(array), start, count);
-    if constexpr (Number<T>) {
+    if constexpr (cell::Number<T>) {
       if (!nulls && !has_dictionary() && storage_.kind == arrow::format_of<T>()[0] &&
           reinterpret_cast<std::uintptr_t>(array.buffers[1]) % alignof(T) == 0)
         return static_cast<const T*>(array.buffers[1]) + start;
@@ -94,9 +94,11 @@ class Column {
         return arrow::bit_at(validity, start + i) ? start + i : no_index;
       });
     } else {
-      arrow::with_cells<LeafOf<T>>(storage_, array, name_, [=, out = space.get()](auto cell) {
-        for (std::size_t i = 0; i < count; ++i) store(out[i], cell(start + i));
-      });
+      arrow::with_cells<cell::ValueOf<T>>(storage_, array, name_,
+                                          [=, out = space.get()](auto cell) {
+                                            for (std::size_t i = 0; i < count; ++i)
+                                              store(out[i], cell(start + i));
+                                          });
     }
     return space.get();
   }
@@ -202,7 +204,7 @@ class Column {
   // A dictionary's strings are read in no order. Asking for them together overlaps the misses.
   template <class T>
   static void prefetch_text([[maybe_unused]] const T* cells, [[maybe_unused]] std::size_t count) {
-    if constexpr (std::same_as<LeafOf<T>, std::string_view>) {
+    if constexpr (std::same_as<cell::ValueOf<T>, std::string_view>) {
       for (std::size_t i = 0; i < count; ++i)
         detail::prefetch(std::optional(cells[i]).value_or("").data());
     }
@@ -222,7 +224,7 @@ class Column {
       for (std::size_t i = 0; i < count; ++i) store_null(out[i]);
       return;
     }
-    arrow::with_cells<LeafOf<T>>(storage_, array, name_, [&](auto cell) {
+    arrow::with_cells<cell::ValueOf<T>>(storage_, array, name_, [&](auto cell) {
       for (std::size_t i = 0; i < count; ++i) {
         const std::size_t at = position(i);
         at == no_index ? store_null(out[i]) : store(out[i], cell(at));

@@ -24,8 +24,8 @@
 #include "../base/sizes.hpp"
 #include "../input/input_traits.hpp"
 #include "abi.hpp"
+#include "appender.hpp"
 #include "buffers.hpp"
-#include "flatten.hpp"
 #include "utf8.hpp"
 
 namespace mapside::detail::arrow {
@@ -39,12 +39,12 @@ inline std::string formats_in(const Builder& field) {
 
 template <class Rows>
 class Exporter {
-  using Row = FlatOf<std::ranges::range_value_t<Rows>>;
+  using Row = std::ranges::range_value_t<Rows>;
   static constexpr bool rereadable = MultiPass<Rows> || IsResult<Rows>;
 
  public:
   Exporter(Rows rows, const std::vector<std::string>& names) : rows_(std::move(rows)) {
-    Row::describe(batch_.children, false);
+    arrow::describe<Row>(batch_.children, false);
     for (std::size_t i = 0; i < names.size(); ++i) {
       if (!arrow::is_utf8(names[i]) || names[i].find('\0') != std::string::npos) {
         detail::fail<std::invalid_argument>(
@@ -52,9 +52,10 @@ class Exporter {
       }
       batch_.children[i].name = names[i];
     }
-    if constexpr (Row::varies && rereadable) {
+    if constexpr (Varies<Row> && rereadable) {
       bool heavy = false;
-      for (const auto& row : *rows_) heavy |= Row::survey(batch_.children.data(), row) > heavy_row;
+      for (const auto& row : *rows_)
+        heavy |= Surveyor::survey<Row>(batch_.children.data(), row) > heavy_row;
       if (heavy) batch_.widen_offsets();
     } else {
       batch_.widen_offsets();
@@ -95,8 +96,8 @@ class Exporter {
     std::size_t count = 0;
     for (std::uint64_t weight = 0; at != end && count < batch_rows && weight < batch_weight; ++at) {
       const auto& row = *at;
-      if constexpr (Row::varies && !rereadable) Row::survey(columns, row);
-      weight += Row::append(columns, row);
+      if constexpr (Varies<Row> && !rereadable) Surveyor::survey<Row>(columns, row);
+      weight += Appender::append<Row>(columns, row);
       ++count;
     }
     if (!rereadable && formats_in(batch_) != formats_) {

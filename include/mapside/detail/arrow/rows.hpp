@@ -2,12 +2,14 @@
 #pragma once
 
 #include <cstddef>
-#include <iterator>
 #include <memory>
+#include <span>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include "../base/sizes.hpp"
+#include "../input/run_iterator.hpp"
 #include "../input/zip_iterator.hpp"
 #include "batches.hpp"
 #include "column.hpp"
@@ -15,28 +17,26 @@
 namespace mapside::detail::arrow {
 
 template <class... Ts>
-using RunIterator = ZipIterator<std::tuple<Cell<const Ts*, false>...>, const Ts*...>;
-
-// Calls visit(first row, count) for each run of a piece.
-template <class Visit>
-void for_each_run(const Piece& piece, const Visit& visit) {
-  for (std::size_t done = 0; done < piece.count; done += run_length)
-    visit(piece.first + done, smaller(run_length, piece.count - done));
-}
+using ColumnsIterator = ZipIterator<std::tuple<Cell<const Ts*, false>...>, const Ts*...>;
 
 // Decodes runs of rows. Each run replaces the one before.
 template <class... Ts>
 class RunDecoder {
  public:
-  RunIterator<Ts...> operator()(const Batches& batches, const ArrowArray& batch, std::size_t first,
-                                std::size_t count) {
-    return [&]<std::size_t... I>(std::index_sequence<I...>) {
-      return RunIterator<Ts...>{
-          0, batches.column(I).read(batch, first, count, std::get<I>(space_))...};
-    }(std::index_sequence_for<Ts...>{});
+  // Removes a run from the piece.
+  Run<ColumnsIterator<Ts...>> operator()(const Batches& batches, Piece& piece) {
+    const auto [first, count] = piece.take_run();
+    return {decode(batches, **piece.batch, first, count, std::index_sequence_for<Ts...>{}), count};
   }
 
  private:
+  template <std::size_t... I>
+  ColumnsIterator<Ts...> decode(const Batches& batches, const ArrowArray& batch, std::size_t first,
+                                std::size_t count, std::index_sequence<I...> /*columns*/) {
+    return ColumnsIterator<Ts...>{
+        0, batches.column(I).read(batch, first, count, std::get<I>(space_))...};
+  }
+
   std::tuple<std::unique_ptr<Ts[]>...> space_;
 };
 
@@ -56,73 +56,45 @@ class Elements {
   static std::size_t size() noexcept { return unbounded; }
   Slice take(std::size_t items) { return batches_->take(items, no_note); }
 
-  template <class Visit>
-  void read(Slice& slice, const Visit& visit) const {
-    RunDecoder<Ts...> decode;
-    for (Piece& piece : slice.pieces) {
-      arrow::for_each_run(piece, [&](std::size_t first, std::size_t count) {
-        visit(decode(*batches_, **piece.batch, first, count), count);
-      });
-      piece = {};
+  class Runs {
+   public:
+    Runs(const Elements& reader, Slice& slice) noexcept
+        : batches_(*reader.batches_), left_(slice.pieces) {}
+
+    Run<ColumnsIterator<Ts...>> next() {
+      // A batch is let go as soon as it has been read.
+      for (; !left_.empty() && left_.front().count == 0; left_ = left_.subspan(1))
+        left_.front() = {};
+      if (left_.empty()) return {};
+      return decode_(batches_, left_.front());
     }
-  }
+
+   private:
+    const Batches& batches_;
+    std::span<Piece> left_;
+    RunDecoder<Ts...> decode_;
+  };
 
  private:
   std::unique_ptr<Batches> batches_;
 };
 
-// The state of a loop over the rows.
+// For a loop, which is given rows where the engine reads columns.
 template <class... Ts>
-class Cursor {
+class RowRuns {
  public:
-  class Iterator {
-   public:
-    using value_type = std::tuple<Ts...>;
-    using difference_type = std::ptrdiff_t;
+  explicit RowRuns(Elements<Ts...> reader) : columns_(std::move(reader)) {}
 
-    Iterator() = default;
-    explicit Iterator(Cursor& cursor) noexcept : cursor_(&cursor) {}
-
-    const value_type& operator*() const noexcept { return cursor_->row_; }
-    Iterator& operator++() {
-      cursor_->advance();
-      return *this;
-    }
-    void operator++(int) { ++*this; }
-    bool operator==(std::default_sentinel_t /*end*/) const noexcept { return cursor_->ended_; }
-
-   private:
-    Cursor* cursor_ = nullptr;
-  };
-
-  explicit Cursor(std::unique_ptr<Batches> batches) : batches_(std::move(batches)) { advance(); }
-
- private:
-  void advance() {
-    if (left_ == 0) {
-      if (++piece_ >= slice_.pieces.size()) {
-        slice_ = {};
-        slice_ = batches_->take(run_length, no_note);
-        piece_ = 0;
-        ended_ = slice_.items == 0;
-        if (ended_) return batches_.reset();
-      }
-      const Piece& piece = slice_.pieces[piece_];
-      at_ = decode_(*batches_, **piece.batch, piece.first, piece.count);
-      left_ = piece.count;
-    }
-    row_ = *at_++;
-    --left_;
+  Run<const std::tuple<Ts...>*> next() {
+    auto [at, count] = columns_.next();
+    rows_.resize(count);
+    for (auto& row : rows_) row = *at++;
+    return {rows_.data(), count};
   }
 
-  std::unique_ptr<Batches> batches_;
-  Slice slice_;
-  std::size_t piece_ = 0;
-  RunDecoder<Ts...> decode_;
-  RunIterator<Ts...> at_;
-  std::size_t left_ = 0;
-  std::tuple<Ts...> row_;
-  bool ended_ = false;
+ private:
+  ReaderRuns<Elements<Ts...>> columns_;
+  std::vector<std::tuple<Ts...>> rows_;
 };
 
 }  // namespace mapside::detail::arrow

@@ -16,21 +16,11 @@
 #include <utility>
 #include <vector>
 
-#include "../../decimal.hpp"
-#include "../meta/shapes.hpp"
-#include "../meta/traits.hpp"
+#include "../cells/kinds.hpp"
+#include "../meta/time_types.hpp"
 #include "abi.hpp"
 
 namespace mapside::detail::arrow {
-
-template <class T>
-concept Text = std::same_as<T, std::string_view> ||
-               (is_string<T> && std::same_as<typename T::value_type, char>);
-template <class T>
-concept Bytes = std::same_as<T, std::vector<std::byte>>;
-template <class T>
-concept Number = std::is_arithmetic_v<T> && !std::same_as<T, bool> &&
-                 !std::same_as<T, long double> && sizeof(T) <= 8;
 
 // The letter of a time unit in a format string, or 0 if Arrow has no such unit.
 template <class Duration, class Period = typename Duration::period>
@@ -42,29 +32,9 @@ inline constexpr char unit_of =
     : std::same_as<Period, std::nano>                                                    ? 'n'
                                                                                          : '\0';
 
+// The cells that Arrow has a type for.
 template <class T>
-concept Duration = is_instance<T, std::chrono::duration> && unit_of<T> != '\0';
-template <class T>
-concept UtcTime =
-    std::same_as<T, std::chrono::sys_time<typename T::duration>> && Duration<typename T::duration>;
-template <class T>
-concept LocalTime = std::same_as<T, std::chrono::local_time<typename T::duration>> &&
-                    Duration<typename T::duration>;
-template <class T>
-concept Date = std::same_as<T, std::chrono::sys_days> || std::same_as<T, std::chrono::local_days> ||
-               std::same_as<T, std::chrono::year_month_day>;
-
-// What one cell of a column can be.
-template <class T>
-concept Leaf = std::same_as<T, bool> || Number<T> || Text<T> || Bytes<T> || Duration<T> ||
-               UtcTime<T> || LocalTime<T> || Date<T> || is_decimal<T>;
-
-template <class T>
-struct LeafType : std::type_identity<T> {};
-template <class T>
-struct LeafType<std::optional<T>> : std::type_identity<T> {};
-template <class T>
-using LeafOf = typename LeafType<T>::type;
+concept Leaf = cell::Value<T> && (!Ticks<T> || cell::Date<T> || unit_of<T> != '\0');
 
 template <Leaf T>
 std::string format_of() {
@@ -76,16 +46,16 @@ std::string format_of() {
     return {(std::is_signed_v<T> ? "-cs-i---l" : "-CS-I---L")[sizeof(T)]};
   } else if constexpr (is_decimal<T>) {
     return "d:19," + std::to_string(decimal_scale<T>);  // A 64-bit integer has up to 19 digits.
-  } else if constexpr (Text<T>) {
+  } else if constexpr (cell::Text<T>) {
     return "u";
-  } else if constexpr (Bytes<T>) {
+  } else if constexpr (cell::Bytes<T>) {
     return "z";
-  } else if constexpr (Date<T>) {
+  } else if constexpr (cell::Date<T>) {
     return "tdD";
-  } else if constexpr (Duration<T>) {
+  } else if constexpr (cell::Duration<T>) {
     return {'t', 'D', unit_of<T>};
   } else {
-    return std::string{'t', 's', unit_of<typename T::duration>} + (UtcTime<T> ? ":UTC" : ":");
+    return std::string{'t', 's', unit_of<typename T::duration>} + (cell::UtcTime<T> ? ":UTC" : ":");
   }
 }
 
@@ -172,7 +142,7 @@ struct Storage {
 // Whether every From is exactly a To.
 template <class From, class To>
 concept Widens =
-    Number<To> && std::numeric_limits<From>::digits <= std::numeric_limits<To>::digits &&
+    cell::Number<To> && std::numeric_limits<From>::digits <= std::numeric_limits<To>::digits &&
     (std::is_unsigned_v<From> || std::is_signed_v<To>) &&
     (std::integral<From> || std::floating_point<To>);
 
@@ -228,7 +198,7 @@ std::optional<Storage> storage_for(std::string_view format) {
     return fits ? std::optional(Storage{static_cast<Storage::Kind>(kind)}) : std::nullopt;
   };
   if (format == "n") return Storage{};
-  if constexpr (Number<T>) {
+  if constexpr (cell::Number<T>) {
     if (format.size() != 1) return std::nullopt;
     bool fits = (Widens<float, T> && (format == "e" || format == "f")) ||
                 (Widens<double, T> && format == "g");
@@ -236,12 +206,12 @@ std::optional<Storage> storage_for(std::string_view format) {
     return only_if(fits, format[0]);
   } else if constexpr (is_decimal<T>) {
     return arrow::storage_of_decimal(format);
-  } else if constexpr (Text<T> || Bytes<T>) {
+  } else if constexpr (cell::Text<T> || cell::Bytes<T>) {
     return arrow::storage_of_bytes(format);
-  } else if constexpr (Date<T>) {
+  } else if constexpr (cell::Date<T>) {
     return format == "tdm" ? Storage{Storage::day_milliseconds}
                            : only_if(format == "tdD", Storage::int32);
-  } else if constexpr (UtcTime<T>) {
+  } else if constexpr (cell::UtcTime<T>) {
     // A timestamp with any zone counts from the UTC epoch, and one without is taken to.
     return only_if(format.starts_with(std::string_view(arrow::format_of<T>()).substr(0, 4)) ||
                        (format == "tdm" && unit_of<typename T::duration> == 'm'),

@@ -28,6 +28,8 @@ enum class RarePath : std::uint8_t {
   regroup,
   in_place,
   sorted_runs,
+  probe,                // A join finds one side small enough to look it up.
+  numbered_by_shuffle,  // A column has too many keys to number its parts apart.
   count,
 };
 
@@ -60,6 +62,15 @@ struct Tuning {
   // A smaller block is mostly header. A larger one saves nothing, and its unused end wastes more.
   std::size_t smallest_block = 256;
   std::size_t largest_block = 32 * kibibyte;
+
+  // A join looks a side up if that has at most an eighth of the other's records. The table must
+  // stay near the cache and be quick to build on one thread, and enough records must pass to repay
+  // it.
+  std::size_t most_held_records = 262144;
+  std::size_t fewest_passing_records = 65536;
+
+  // Each worker numbers its own part of a column while its table has no more keys than this.
+  std::size_t numbered_keys = 200'000;
 
   // The least memory limit. A worker needs half of it.
   std::size_t smallest_limit = mebibyte;

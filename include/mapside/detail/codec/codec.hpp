@@ -83,11 +83,6 @@ struct Codec {
     }
   }
 
-  template <class T>
-  static std::size_t heap_bytes(const T& value) {
-    return Scale::weigh(value);
-  }
-
   static void encode_size(Writer& out, std::uint64_t size) {
     for (; size >= 0x80; size >>= 7) encode(out, static_cast<std::uint8_t>(size | 0x80));
     encode(out, static_cast<std::uint8_t>(size));

@@ -25,12 +25,6 @@ template <class T>
 concept BitwiseContainer = Container<T> && std::ranges::contiguous_range<T> &&
                            detail::is_bitwise<typename T::value_type>();
 
-// A map's element, without the const that would stop its key being moved.
-template <class T>
-struct Unconst : std::type_identity<T> {};
-template <class K, class V>
-struct Unconst<std::pair<const K, V>> : std::type_identity<std::pair<K, V>> {};
-
 // The class that a pointer to a member names is the base that declares the member.
 template <class Member, class Base>
 Base* declaring_class(Member Base::* member);

@@ -93,10 +93,13 @@ consteval bool is_verbatim() {
   }
 }
 
+template <class T>
+concept WeighsItself = requires(const T& value) { std::size_t{value.heap_bytes()}; };
+
 // True if a T never owns heap memory.
 template <class T>
 consteval bool is_flat() {
-  if constexpr (requires(const T& value) { Serializer<T>::heap_bytes(value); }) {
+  if constexpr (WeighsItself<T> || requires(const T& value) { Serializer<T>::heap_bytes(value); }) {
     return false;
   } else if constexpr (HasSerializer<T>) {
     return std::is_trivially_destructible_v<T>;

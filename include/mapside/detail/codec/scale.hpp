@@ -1,6 +1,8 @@
-// Scale: weighs the heap memory that a value owns, with the allocator's overhead.
+// Scale: weighs the heap memory that a value owns, with the allocator's overhead. Every place
+// uses it, so a value weighs the same in all of them.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <memory>
 #include <ranges>
@@ -29,25 +31,88 @@ void with_alternative(const T& variant, const Use& use) {
   }(detail::parts_of<T>());
 }
 
+// Any range that is taken to own its elements.
+template <class T>
+concept Collection = Container<T> || (!std::ranges::view<T> && requires(const T& range) {
+                       range.begin() == range.end();
+                       std::size_t{range.size()};
+                       typename T::value_type;
+                     });
+
 struct Scale {
   template <class T>
-  static std::size_t weigh([[maybe_unused]] const T& value) {
+  static constexpr bool weightless = detail::is_flat<std::remove_const_t<T>>();
+
+  // A class that shows nothing of itself is guessed at.
+  template <class T>
+  static std::size_t weigh([[maybe_unused]] const T& value, [[maybe_unused]] int depth = deepest) {
     if constexpr (requires { Serializer<T>::heap_bytes(value); }) {
       return Serializer<T>::heap_bytes(value);
-    } else if constexpr (detail::is_flat<T>()) {
+    } else if constexpr (WeighsItself<T>) {
+      return value.heap_bytes();
+    } else if constexpr (weightless<T>) {
       return 0;
     } else if constexpr (HasSerializer<T>) {
-      return detail::larger(weigh_written(value), weigh_structure(value));
+      return detail::larger(weigh_written(value), weigh_structure(value, depth));
     } else {
-      return weigh_structure(value);
+      return weigh_structure(value, depth, 4 * sizeof(T));
     }
   }
 
+  // `unseen` is the weight of a class with private members.
+  template <class T>
+  static std::size_t weigh_structure([[maybe_unused]] const T& value, int depth = deepest,
+                                     [[maybe_unused]] std::size_t unseen = 0) {
+    [[maybe_unused]] const auto weigh_all = [&](const auto&... parts) {
+      return (weigh(parts, depth) + ... + std::size_t{0});
+    };
+    std::size_t bytes = 0;
+    if constexpr (Optional<T>) {
+      if (value) bytes = weigh_all(*value);
+    } else if constexpr (Product<T>) {
+      bytes = std::apply(weigh_all, value);
+    } else if constexpr (Variant<T>) {
+      detail::with_alternative(value, [&](const auto& held) { bytes = weigh_all(held); });
+    } else if constexpr (is_array<T> || std::is_array_v<T>) {
+      for (const auto& element : value) bytes += weigh_all(element);
+    } else if constexpr (Struct<T> && !Container<T>) {
+      bytes = detail::with_members(value, weigh_all);
+    } else if constexpr (Collection<T>) {
+      bytes = storage_bytes(value);
+      if constexpr (!weightless<typename T::value_type>) {
+        for (auto at = value.begin(); depth != 0 && !(at == value.end()); ++at)
+          bytes += weigh_element(*at, detail::address_of(value), depth - 1);
+      }
+    } else if constexpr (is_instance<T, std::unique_ptr> && requires { sizeof(*value); }) {
+      if (value && depth != 0)
+        bytes = sizeof(*value) + allocation_overhead + weigh(*value, depth - 1);
+    } else {
+      bytes = unseen;
+    }
+    return bytes;
+  }
+
+ private:
+  // Containers and pointers within one another, which bounds the stack.
+  static constexpr int deepest = 1000;
+
+  // A value may be its own element, as a number is in some JSON libraries.
+  template <class T, class Whole>
+  static std::size_t weigh_element(const T& element, [[maybe_unused]] const Whole* whole,
+                                   int depth) {
+    if constexpr (std::same_as<T, Whole>) {
+      if (detail::address_of(element) == whole) return 0;
+    }
+    return weigh(element, depth);
+  }
+
   // Without what the elements own.
-  template <Container T>
+  template <Collection T>
   static std::size_t storage_bytes(const T& container) {
     constexpr std::size_t element = sizeof(typename T::value_type);
-    if constexpr (requires(T& bits) { bits.flip(); }) {
+    if constexpr (!Container<T>) {
+      return container.size() * (element + (requires { container.capacity(); } ? 0 : 32));
+    } else if constexpr (requires(T& bits) { bits.flip(); }) {
       return container.capacity() == 0 ? 0 : container.capacity() / 8 + allocation_overhead;
     } else if constexpr (requires { container.capacity(); }) {
       // Strings and CompactBuffer keep a few elements inside the object.
@@ -67,33 +132,6 @@ struct Scale {
     }
   }
 
-  // As far as it can be seen: nothing for a class with private members.
-  template <class T>
-  static std::size_t weigh_structure([[maybe_unused]] const T& value) {
-    [[maybe_unused]] const auto weigh_all = [](const auto&... parts) {
-      return (weigh(parts) + ... + std::size_t{0});
-    };
-    std::size_t bytes = 0;
-    if constexpr (Optional<T>) {
-      if (value) bytes = weigh(*value);
-    } else if constexpr (Product<T>) {
-      bytes = std::apply(weigh_all, value);
-    } else if constexpr (Variant<T>) {
-      detail::with_alternative(value, [&](const auto& held) { bytes = weigh(held); });
-    } else if constexpr (Container<T> || is_array<T> || std::is_array_v<T>) {
-      if constexpr (Container<T>) bytes = storage_bytes(value);
-      if constexpr (!detail::is_flat<std::ranges::range_value_t<const T>>()) {
-        for (const auto& element : value) bytes += weigh(element);
-      }
-    } else if constexpr (is_instance<T, std::unique_ptr> && requires { sizeof(*value); }) {
-      if (value) bytes = sizeof(*value) + allocation_overhead + weigh(*value);
-    } else if constexpr (Struct<T>) {
-      bytes = detail::with_members(value, weigh_all);
-    }
-    return bytes;
-  }
-
- private:
   // Fields that outnumber the bytes of the object came from the heap, one by one. A growing array
   // has room for up to twice its elements.
   template <class T>

@@ -23,12 +23,10 @@
 
 namespace mapside::detail::csv {
 
-template <class T>
-concept Text = std::same_as<T, std::string_view> || std::same_as<T, std::string>;
-template <class T>
-concept Value = Text<T> || Number<T> || std::same_as<T, bool> || UtcTime<T> || Date<T>;
-template <class T>
-concept Cell = Value<T> || (Optional<T> && Value<typename T::value_type>);
+// Bytes and durations have no spelling to read, and a time without a zone is taken for UTC.
+template <class T, class V = cell::ValueOf<T>>
+concept Readable = cell::Text<V> || Numeral<V> || std::same_as<V, bool> || cell::UtcTime<V> ||
+                   (cell::Date<V> && !cell::LocalTime<V>);
 
 // One column of a batch.
 struct Fields {
@@ -123,11 +121,11 @@ MAPSIDE_NOINLINE bool read_plain_cells(Cursor<T>& cursor,
                                        [[maybe_unused]] NumberStyle style) noexcept {
   Cursor<T> at = cursor;
   const auto read = [&]<class V>(std::string_view field, V& value) {
-    if constexpr (Number<V>) {
+    if constexpr (Numeral<V>) {
       return csv::read_short_number(field, style, value);
-    } else if constexpr (Date<V>) {
+    } else if constexpr (cell::Date<V>) {
       return csv::read_plain_date(field, value);
-    } else if constexpr (UtcTime<V>) {
+    } else if constexpr (cell::UtcTime<V>) {
       Moment moment;
       return moment.read_plain(field) && moment.store(value) == nullptr;
     } else {
@@ -163,11 +161,11 @@ MAPSIDE_NOINLINE void read_tiny_cells(Cursor<T>& at, NumberStyle style) noexcept
 #endif
 
 // Stores a T for each field, `stride` bytes apart, and stops at the first problem.
-template <Cell T>
+template <Readable T>
 Problem convert(const Fields& fields, char* cells, std::size_t stride) {
   Cursor<T> at{fields.first, cells, stride, fields.count};
   using V = std::remove_reference_t<decltype(csv::value_in(at.cell()))>;
-  if constexpr (Text<V>) {
+  if constexpr (cell::Text<V>) {
     fields.unescaped == nullptr ? csv::read_texts<false>(at, fields)
                                 : csv::read_texts<true>(at, fields);
   } else {
@@ -178,7 +176,7 @@ Problem convert(const Fields& fields, char* cells, std::size_t stride) {
         plain_is_value = false;
     }
 #ifdef MAPSIDE_AVX2
-    if constexpr (Number<V>) {
+    if constexpr (Numeral<V>) {
       if (plain_is_value && Avx2Search::available())
         csv::read_tiny_cells(at, fields.reading.number_style());
     }

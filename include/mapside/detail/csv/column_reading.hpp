@@ -72,7 +72,7 @@ class ColumnReading {
     return out || is_any("0", "false", "f", "no", "n") ? nullptr : "is not true or false";
   }
 
-  template <Number T>
+  template <Numeral T>
   Problem read(std::string_view text, T& out) {
     if (format.decimal == 0 && !found_ && text.find_first_of(".,") != std::string_view::npos) {
       found_ = search_([](std::string_view field, const CsvFormat& /*format*/) {
@@ -98,7 +98,7 @@ class ColumnReading {
   }
 
   template <class T>
-    requires UtcTime<T> || Date<T>
+    requires cell::UtcTime<T> || cell::Date<T>
   Problem read(std::string_view text, T& out) {
     SpelledMoment moment;
     const Problem problem = read_moment(text, moment);

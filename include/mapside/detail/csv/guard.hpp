@@ -31,10 +31,7 @@ inline bool could_run(std::string_view text, std::size_t at) noexcept {
   const std::size_t first = text.find_first_not_of(at == 0 ? "' " : "'\"", at);
   if (first == none) return false;
   std::string_view cell = text.substr(first);
-  // Excel takes sep= in the first line for an instruction, and so does from_csv.
-  if (at == 0 &&
-      (formula_controls.find(cell[0]) != none || equal_ignoring_case(cell.substr(0, 4), "sep=")))
-    return true;
+  if (at == 0 && (formula_controls.find(cell[0]) != none || names_separator(cell))) return true;
 
   bool has_sign = false;
   for (const std::string_view sign : formula_signs) has_sign = has_sign || cell.starts_with(sign);

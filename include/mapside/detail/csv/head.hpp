@@ -45,8 +45,8 @@ class Head {
     if (end == none) note_end();
     std::string_view line = text_.substr(start, end - start);
     if (line.size() == 7 && line.front() == '"' && line.back() == '"') line = line.substr(1, 5);
-    if (end != none && line.size() >= 5 && equal_ignoring_case(line.substr(0, 4), "sep=") &&
-        line[4] != format_.quote && line.find_first_not_of(line[4], 4) == none) {
+    if (end != none && line.size() >= 5 && names_separator(line) && line[4] != format_.quote &&
+        line.find_first_not_of(line[4], 4) == none) {
       separators.assign(1, line[4]);
       start = end + 1;
     }

@@ -14,8 +14,8 @@
 #include <string_view>
 #include <system_error>
 
-#include "../../decimal.hpp"
 #include "../base/attributes.hpp"
+#include "../cells/kinds.hpp"
 #include "syntax.hpp"
 
 #if defined(__SSE2__) || defined(_M_X64)
@@ -27,13 +27,9 @@ namespace mapside::detail::csv {
 // What is wrong with a field, as it follows the field in a message. Null if nothing is.
 using Problem = const char*;
 
+// What is read from digits.
 template <class T>
-concept Integer =
-    std::integral<T> && sizeof(T) <= 8 && !std::same_as<T, bool> && !std::same_as<T, char> &&
-    !std::same_as<T, wchar_t> && !std::same_as<T, char8_t> && !std::same_as<T, char16_t> &&
-    !std::same_as<T, char32_t>;
-template <class T>
-concept Number = Integer<T> || std::floating_point<T> || is_decimal<T>;
+concept Numeral = cell::Integer<T> || std::floating_point<T> || is_decimal<T>;
 
 inline constexpr Problem not_a_number = "is not a number";
 
@@ -133,11 +129,11 @@ MAPSIDE_ALWAYS_INLINE inline bool store_whole(std::uint64_t magnitude, bool nega
 }
 
 // False unless the number, of at most `chars` digits, is plainly a T.
-template <Number T>
+template <Numeral T>
 MAPSIDE_ALWAYS_INLINE inline bool store_short(ShortNumber number,
                                               [[maybe_unused]] std::size_t chars, bool negative,
                                               T& out) noexcept {
-  if constexpr (Integer<T>) {
+  if constexpr (cell::Integer<T>) {
     return number.scale == 0 && csv::store_whole(number.digits, negative, out);
   } else if constexpr (is_decimal<T>) {
     constexpr unsigned scale = decimal_scale<T>;
@@ -159,7 +155,7 @@ MAPSIDE_ALWAYS_INLINE inline bool store_short(ShortNumber number,
 
 // False for whatever is not a short and plain T. The byte at `text` is readable even
 // if it is empty.
-template <Number T>
+template <Numeral T>
 MAPSIDE_ALWAYS_INLINE inline bool read_short_number(std::string_view text, NumberStyle style,
                                                     T& out) noexcept {
   const auto [point, doubtful_scales] = style;
@@ -168,11 +164,11 @@ MAPSIDE_ALWAYS_INLINE inline bool read_short_number(std::string_view text, Numbe
   const std::size_t size = text.size() - (negative ? 1 : 0);
   ShortNumber number;
   if (size - 1 < short_chars) {
-    return csv::read_digits<!Integer<T>>({first, size}, point, number) &&
+    return csv::read_digits<!cell::Integer<T>>({first, size}, point, number) &&
            (doubtful_scales >> number.scale & 1) == 0 &&
            csv::store_short(number, size, negative, out);
   }
-  if constexpr (Integer<T>) {
+  if constexpr (cell::Integer<T>) {
     ShortNumber top;
     return size - 1 < 19 && csv::read_digits<false>({first, size - short_chars}, point, top) &&
            csv::read_digits<false>({first + size - short_chars, short_chars}, point, number) &&
@@ -254,11 +250,6 @@ class Spelling {
   static constexpr std::size_t none = std::string_view::npos;
   static constexpr Problem out_of_range = "is out of the range of its type";
 
-  static std::size_t leading_digits(std::string_view text) noexcept {
-    std::size_t count = 0;
-    while (count < text.size() && is_digit(text[count])) ++count;
-    return count;
-  }
   static bool all_digits(std::string_view text) noexcept {
     return leading_digits(text) == text.size();
   }
@@ -306,7 +297,7 @@ bool read_long_number([[maybe_unused]] std::string_view text, [[maybe_unused]] T
 }
 
 // `text` is trimmed, and not empty.
-template <Number T>
+template <Numeral T>
 Problem read_number(std::string_view text, char point, T& out) {
   if (csv::read_short_number(text, {point, 0}, out) ||
       (point == '.' && csv::read_long_number(text, out)))

@@ -9,12 +9,12 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "../io/file_slices.hpp"
-#include "../meta/function_ref.hpp"
 #include "evidence.hpp"
 #include "find_layout.hpp"
 #include "format.hpp"
@@ -41,7 +41,6 @@ class Pass {
       tables_.push_back(file.stream ? nullptr : table_of(file));
   }
 
-  [[nodiscard]] const Request& request() const noexcept { return request_; }
   [[nodiscard]] std::size_t size() const noexcept { return slicer_.size(); }
 
   Slice take(std::size_t items) {
@@ -67,42 +66,32 @@ class Pass {
     if (const std::size_t size = cut.text.size(); source)
       slice.parts.push_back(
           {std::make_shared<Table>(source, std::move(cut.text), first_line), 0, size});
-    slicer_.for_each_part(cut, [&](std::size_t index, std::uint64_t begin, std::uint64_t end) {
+    while (cut.bytes != 0) {
+      const auto [index, begin, end] = slicer_.take_part(cut);
       slice.parts.push_back({tables_[index], begin, end});
-    });
+    }
     const std::lock_guard lock(mutex_);
     unfinished_.emplace(slice.number, slice.parts);
     return slice;
   }
 
-  // Calls deliver(count) for each batch.
-  void read(const Slice& slice, const Batch& batch, FunctionRef<void(std::size_t)> deliver) {
-    for (const TablePart& part : slice.parts) {
-      RowReader reader(part, request_, find_evidence);
-      const auto next_batch = [&] {
-        try {
-          return next(reader, batch);
-        } catch (const CsvError&) {
-          throw_earlier_error(slice.number, batch);
-          throw;
-        }
-      };
-      while (const std::size_t count = next_batch()) deliver(count);
+  // How far one slice has been read.
+  struct Reading {
+    const Slice& slice;
+    std::size_t next_part = 0;
+    std::optional<RowReader> rows = {};
+  };
+
+  // Fills the batch, and returns with how many rows: none only at the end of the slice.
+  std::size_t next(Reading& reading, const Batch& batch) {
+    for (;;) {
+      if (const std::size_t count = reading.rows ? next_in_part(reading, batch) : 0) return count;
+      if (reading.next_part == reading.slice.parts.size()) break;
+      reading.rows.emplace(reading.slice.parts[reading.next_part++], request_, find_evidence);
     }
-    finish(slice);
-  }
-
-  std::size_t next(RowReader& reader, const Batch& batch) {
-    return reader.next(batch, [&](const CsvError& error) {
-      if (!request_.format.on_bad_row) throw error;
-      const std::lock_guard lock(telling_);
-      request_.format.on_bad_row(error);
-    });
-  }
-
-  void finish(const Slice& slice) {
     const std::lock_guard lock(mutex_);
-    unfinished_.erase(slice.number);
+    unfinished_.erase(reading.slice.number);
+    return 0;
   }
 
   // Returns if the slices before this number have none.
@@ -122,6 +111,19 @@ class Pass {
   }
 
  private:
+  std::size_t next_in_part(Reading& reading, const Batch& batch) {
+    try {
+      return reading.rows->next(batch, [&](const CsvError& error) {
+        if (!request_.format.on_bad_row) throw error;
+        const std::lock_guard lock(telling_);
+        request_.format.on_bad_row(error);
+      });
+    } catch (const CsvError&) {
+      throw_earlier_error(reading.slice.number, batch);
+      throw;
+    }
+  }
+
   [[nodiscard]] std::shared_ptr<Table> table_of(const ListedFile& file) const {
     const File input = file.open();
     std::string head;

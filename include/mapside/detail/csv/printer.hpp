@@ -6,66 +6,29 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <ranges>
 #include <stdexcept>
 #include <string>
 #include <string_view>
-#include <tuple>
-#include <type_traits>
 #include <vector>
 
 #include "../../decimal.hpp"
 #include "../base/attributes.hpp"
 #include "../base/errors.hpp"
-#include "../meta/members.hpp"
-#include "../meta/shapes.hpp"
-#include "cells.hpp"
+#include "../cells/flatten.hpp"
+#include "../cells/kinds.hpp"
 #include "float_digits.hpp"
 #include "format.hpp"
 #include "quoting.hpp"
 
 namespace mapside::detail::csv {
 
-template <class T>
-concept PrintedText =
-    std::same_as<T, std::string_view> || std::same_as<T, std::vector<std::byte>> ||
-    (is_string<T> && std::same_as<typename T::value_type, char>);
-template <class T>
-concept LocalTime =
-    std::same_as<T, std::chrono::local_time<typename T::duration>> && Tick<typename T::duration>;
-template <class T>
-concept PrintedValue =
-    (std::is_arithmetic_v<T> && sizeof(T) <= 8) || std::is_enum_v<T> || is_decimal<T> || Date<T> ||
-    UtcTime<T> || LocalTime<T> || (is_instance<T, std::chrono::duration> && Tick<T>);
-
-// The columns that a type is printed as.
-struct Shape {
-  friend constexpr Shape operator+(Shape a, Shape b) noexcept {
-    return {a.printable && b.printable, a.columns + b.columns, a.nullable && b.nullable};
-  }
-
-  bool printable = true;
-  std::size_t columns = 0;
-  bool nullable = true;  // Every one.
+struct Printable {
+  template <class T>
+  static constexpr bool holds = cell::Value<T>;
 };
 
-template <class Qualified, class T = std::remove_cvref_t<Qualified>>
-consteval Shape shape_of() {
-  if constexpr (PrintedText<T> || PrintedValue<T>) {
-    return {true, 1, false};
-  } else if constexpr (Optional<T>) {
-    constexpr Shape held = csv::shape_of<typename T::value_type>();
-    return {held.printable, held.columns, true};
-  } else if constexpr (Product<T>) {
-    return []<std::size_t... I>(std::index_sequence<I...>) {
-      return (Shape{} + ... + csv::shape_of<std::tuple_element_t<I, T>>());
-    }(indices_of<T>);
-  } else if constexpr (!std::ranges::range<T> && TieableStruct<T>) {
-    return csv::shape_of<decltype(detail::tie_members(std::declval<const T&>()))>();
-  } else {
-    return {.printable = false};
-  }
-}
+template <class Row>
+concept PrintableRow = cell::ColumnsOf<Row>::template all<Printable>;
 
 class Printer {
  public:
@@ -88,37 +51,35 @@ class Printer {
 
   template <class Row>
   MAPSIDE_ALWAYS_INLINE void add_row(const Row& row) {
-    constexpr Shape shape = csv::shape_of<Row>();
+    using Columns = cell::ColumnsOf<Row>;
     const std::size_t start = size_;
-    add<false>(row);
-    if (!shape.nullable && size_ - start == shape.columns) [[unlikely]]
+    cell::flatten(row, *this);
+    if (!Columns::all_nullable && size_ - start == Columns::count) [[unlikely]]
       Quoting::refuse("a row of empty texts");
     buffer_[size_ - 1] = '\n';
   }
 
- private:
-  static constexpr std::size_t value_chars = float_chars;
-
-  // Each cell is followed by a separator.
-  template <bool Nullable, class T>
-  MAPSIDE_ALWAYS_INLINE void add(const T& value) {
-    if constexpr (PrintedText<T>) {
-      add_text({reinterpret_cast<const char*>(value.data()), value.size()}, Nullable);
-    } else if constexpr (PrintedValue<T>) {
+  // For flatten. Each cell is followed by a separator.
+  template <class T>
+  MAPSIDE_ALWAYS_INLINE void add(const T& value, [[maybe_unused]] bool nullable) {
+    if constexpr (cell::Text<T> || cell::Bytes<T>) {
+      add_text({reinterpret_cast<const char*>(value.data()), value.size()}, nullable);
+    } else {
       char* const first = room(value_chars);
       char* const end = print(first, value);
       if (!quoting_.reviews_values()) [[likely]]
         return end_cell(end);
       add_cell(quoting_.of_value({first, static_cast<std::size_t>(end - first)}));
-    } else if constexpr (Optional<T>) {
-      if (value) return add<true>(*value);
-      for (std::size_t i = 0; i < csv::shape_of<T>().columns; ++i) add_cell(null_);
-    } else if constexpr (Product<T>) {
-      std::apply([&](const auto&... parts) { (add<Nullable>(parts), ...); }, value);
-    } else {
-      add<Nullable>(detail::tie_members(value));
     }
   }
+
+  template <class T>
+  void add_null() {
+    add_cell(null_);
+  }
+
+ private:
+  static constexpr std::size_t value_chars = float_chars;
 
   MAPSIDE_ALWAYS_INLINE char* room(std::size_t count) {
     if (buffer_.size() - size_ <= count) [[unlikely]]
@@ -147,8 +108,6 @@ class Printer {
   MAPSIDE_ALWAYS_INLINE char* print(char* out, T value) const {
     if constexpr (std::same_as<T, bool>) {
       return copy(value ? "true" : "false", out);
-    } else if constexpr (std::is_enum_v<T>) {
-      return print(out, static_cast<std::underlying_type_t<T>>(value));
     } else if constexpr (std::integral<T>) {
       return std::to_chars(out, out + value_chars, +value).ptr;
     } else if constexpr (std::floating_point<T>) {
@@ -161,12 +120,12 @@ class Printer {
     } else if constexpr (std::same_as<T, std::chrono::year_month_day>) {
       if (!value.ok()) fail<std::range_error>("mapside: to_csv met a date that does not exist");
       return print(out, std::chrono::sys_days(value));
-    } else if constexpr (is_instance<T, std::chrono::duration>) {
+    } else if constexpr (cell::Duration<T>) {
       return print(out, value.count());
     } else {
       out = print_time(out, static_cast<std::int64_t>(value.time_since_epoch().count()),
                        T::period::num, T::period::den);
-      if (UtcTime<T> && T::period::num % 86400 != 0) *out++ = 'Z';
+      if (cell::UtcTime<T> && T::period::num % 86400 != 0) *out++ = 'Z';
       return out;
     }
   }

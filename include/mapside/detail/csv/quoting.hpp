@@ -82,13 +82,13 @@ class Quoting {
       text = guarded_;
     }
     // Quotes do not hide this line from a reader.
-    const bool names_separator = first && equal_ignoring_case(text.substr(0, 4), "sep=");
-    if (names_separator && alone_ && text.size() == 5)
+    const bool instructs = first && names_separator(text);
+    if (instructs && alone_ && text.size() == 5)
       throw std::range_error("mapside: to_csv cannot start a verbatim file with " + shown(text));
     // The last is the end of the data to PostgreSQL.
     wants_quotes = wants_quotes || text.empty() || text == "\\.";
     const bool needs =
-        has_special(text) || names_separator || (nullable && text.empty()) ||
+        has_special(text) || instructs || (nullable && text.empty()) ||
         is_listed_null(text, format_) || (alone_ && text.find_first_not_of(' ') == text.npos) ||
         (first && (text.starts_with(byte_order_mark) || why_not_text(text) != nullptr));
     return needs || (wants_quotes && format_.quote != 0) ? quoted(text) : text;

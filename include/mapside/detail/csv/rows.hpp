@@ -1,15 +1,14 @@
-// The typed front of a Pass: its reader for the engine (see input/elements.hpp), and its iterator.
+// The typed front of a Pass: its reader (see input/elements.hpp).
 #pragma once
 
 #include <cstddef>
-#include <iterator>
 #include <memory>
-#include <optional>
 #include <tuple>
 #include <type_traits>
 #include <vector>
 
 #include "../base/lifetime.hpp"
+#include "../input/elements.hpp"
 #include "../meta/members.hpp"
 #include "../meta/shapes.hpp"
 #include "cells.hpp"
@@ -24,7 +23,7 @@ struct RowOf {
   using Cells = TypeList<Ts...>;
 };
 template <class T>
-  requires(!Cell<T> && TieableStruct<T> && std::is_move_assignable_v<T>)
+  requires(!Readable<T> && TieableStruct<T> && std::is_move_assignable_v<T>)
 struct RowOf<T> {
   using type = T;
   using Cells = MemberTypes<T>;
@@ -68,7 +67,7 @@ class Elements {
 
   using Slice = Pass::Slice;
 
-  explicit Elements(const Request& request) : pass_(std::make_unique<Pass>(request, true)) {}
+  Elements(const Request& request, bool steady) : pass_(std::make_unique<Pass>(request, steady)) {}
 
   [[nodiscard]] std::size_t size() const noexcept { return pass_->size(); }
 
@@ -91,71 +90,20 @@ class Elements {
     }
   }
 
-  template <class Visit>
-  void read(Slice& slice, const Visit& visit) const {
-    TypedBatch<Row> batch;
-    pass_->read(slice, batch.untyped(), [&](std::size_t count) { visit(batch.rows(), count); });
-  }
+  class Runs {
+   public:
+    Runs(const Elements& reader, const Slice& slice) : pass_(*reader.pass_), reading_{slice} {}
+
+    Run<const Row*> next() { return {batch_.rows(), pass_.next(reading_, batch_.untyped())}; }
+
+   private:
+    Pass& pass_;
+    Pass::Reading reading_;
+    TypedBatch<Row> batch_;
+  };
 
  private:
   std::unique_ptr<Pass> pass_;
-};
-
-// One pass over the rows, on one thread. Copies share their position.
-template <class Row>
-class Iterator {
- public:
-  using value_type = Row;
-  using reference = const Row&;
-  using pointer = const Row*;
-  using difference_type = std::ptrdiff_t;
-  using iterator_category = std::input_iterator_tag;
-
-  Iterator() = default;
-  explicit Iterator(const Request& request) : state_(std::make_shared<State>(request)) { refill(); }
-
-  const Row& operator*() const noexcept { return state_->batch.rows()[state_->row]; }
-  const Row* operator->() const noexcept { return state_->batch.rows() + state_->row; }
-
-  Iterator& operator++() {
-    if (++state_->row >= state_->count) refill();
-    return *this;
-  }
-  void operator++(int) { ++*this; }
-
-  friend bool operator==(const Iterator&, const Iterator&) = default;
-
- private:
-  struct State {
-    explicit State(const Request& request) : pass(request, false) {}
-
-    Pass pass;
-    Pass::Slice slice;
-    std::size_t part = 0;
-    std::optional<RowReader> reader;
-    TypedBatch<Row> batch;
-    std::size_t row = 0;
-    std::size_t count = 0;
-  };
-
-  void refill() {
-    State& state = *state_;
-    state.row = state.count = 0;
-    while (!state.reader ||
-           (state.count = state.pass.next(*state.reader, state.batch.untyped())) == 0) {
-      state.reader.reset();
-      if (state.part == state.slice.parts.size()) {
-        // From a pipe, rows are passed on as they come.
-        state.slice = state.pass.take(state.pass.size() == unbounded ? 1 : unbounded);
-        state.pass.finish(state.slice);
-        state.part = 0;
-        if (state.slice.items == 0) return state_.reset();
-      }
-      state.reader.emplace(state.slice.parts[state.part++], state.pass.request(), find_evidence);
-    }
-  }
-
-  std::shared_ptr<State> state_;
 };
 
 }  // namespace mapside::detail::csv

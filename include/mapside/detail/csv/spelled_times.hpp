@@ -18,7 +18,7 @@ class SpelledMoment : public Moment {
  public:
   Problem read(std::string_view text, int first_year) noexcept {
     rest_ = text;
-    const std::size_t digits = digits_ahead();
+    const std::size_t digits = leading_digits(rest_);
     if (text.find_first_not_of("-0123456789.") == none && digits != 8 && digits != 14 &&
         text.find('-', 1) == none && text.find('.') == text.rfind('.')) {
       return "is a number, such as seconds since 1970, and not a date: read the column as a number";
@@ -77,12 +77,6 @@ class SpelledMoment : public Moment {
     return date_of(year_.value, swapped ? day_ : month_, swapped ? month_ : day_);
   }
 
-  [[nodiscard]] std::size_t digits_ahead() const noexcept {
-    std::size_t count = 0;
-    while (count < rest_.size() && is_digit(rest_[count])) ++count;
-    return count;
-  }
-
   [[nodiscard]] std::size_t letters_ahead() const noexcept {
     std::size_t count = 0;
     while (count < rest_.size() && (rest_[count] | 0x20) >= 'a' && (rest_[count] | 0x20) <= 'z')
@@ -132,7 +126,7 @@ class SpelledMoment : public Moment {
   }
 
   bool read_date() noexcept {
-    const std::size_t digits = digits_ahead();
+    const std::size_t digits = leading_digits(rest_);
     if (digits == 8 || digits == 14) {
       year_ = take_digits(4);
       month_ = take_digits(2).value;
@@ -151,8 +145,8 @@ class SpelledMoment : public Moment {
       return false;
     take_gap();
     // In Wed Jan 5 17:30:00 2000, the year comes last.
-    if (digits == 0 && rest_.substr(digits_ahead()).starts_with(':') && digits_ahead() <= 2 &&
-        !read_clock())
+    if (digits == 0 && rest_.substr(leading_digits(rest_)).starts_with(':') &&
+        leading_digits(rest_) <= 2 && !read_clock())
       return false;
     year_ = take_digits(5);
     return true;
@@ -183,7 +177,7 @@ class SpelledMoment : public Moment {
   // As in 17:30:05.25+01:00, 173005Z or 5:30 PM.
   bool read_clock() noexcept {
     has_clock_ = true;
-    const std::size_t digits = digits_ahead();
+    const std::size_t digits = leading_digits(rest_);
     const bool basic = digits == 4 || digits == 6;
     if (!basic && digits != 1 && digits != 2) return false;
     unsigned hour = take_digits(2).value;

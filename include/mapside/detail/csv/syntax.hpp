@@ -46,6 +46,17 @@ constexpr bool equal_ignoring_case(std::string_view a, std::string_view b) noexc
   return true;
 }
 
+constexpr std::size_t leading_digits(std::string_view text) noexcept {
+  std::size_t count = 0;
+  while (count < text.size() && is_digit(text[count])) ++count;
+  return count;
+}
+
+// Excel takes such a first line for an instruction, and so does from_csv.
+constexpr bool names_separator(std::string_view line) noexcept {
+  return equal_ignoring_case(line.substr(0, 4), "sep=");
+}
+
 // Copies what was between a field's quotes, with each pair of quotes as one. Returns the length.
 inline std::size_t undouble(std::string_view inner, char quote, char* out) noexcept {
   std::size_t length = 0;

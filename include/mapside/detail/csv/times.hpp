@@ -10,24 +10,12 @@
 #include <utility>
 
 #include "../base/attributes.hpp"
+#include "../cells/kinds.hpp"
 #include "../keys/hash.hpp"
 #include "numbers.hpp"
 #include "syntax.hpp"
 
 namespace mapside::detail::csv {
-
-// A whole number of seconds or of nanoseconds, counted by an integer.
-template <class D>
-concept Tick =
-    std::integral<typename D::rep> &&
-    (D::period::den == 1 || (D::period::num == 1 && 1'000'000'000 % D::period::den == 0));
-
-template <class T>
-concept UtcTime =
-    std::same_as<T, std::chrono::sys_time<typename T::duration>> && Tick<typename T::duration>;
-template <class T>
-concept Date =
-    std::same_as<T, std::chrono::year_month_day> || std::same_as<T, std::chrono::sys_days>;
 
 inline std::chrono::year_month_day date_of(unsigned year, unsigned month, unsigned day) noexcept {
   return {std::chrono::year(static_cast<int>(year)), std::chrono::month(month),
@@ -58,7 +46,7 @@ class Pattern {
 };
 
 // False for whatever is not a date that exists, written as 2024-03-04.
-template <Date T>
+template <cell::Date T>
 MAPSIDE_ALWAYS_INLINE inline bool read_plain_date(std::string_view text, T& out) noexcept {
   if (text.size() != 10) return false;
   const Pattern front(text.data(), "0000-00-");

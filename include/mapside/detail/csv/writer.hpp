@@ -67,7 +67,7 @@ void write_rows(Rows& rows, const std::vector<std::string>& names, const CsvForm
                 Write write) {
   const auto add = []<class Element>(Printer& printer, const Element& element) {
     // A proxy stands for the range's value type.
-    if constexpr (csv::shape_of<Element>().printable) {
+    if constexpr (PrintableRow<Element>) {
       printer.add_row(element);
     } else {
       printer.add_row<std::ranges::range_value_t<Rows>>(element);
@@ -76,7 +76,7 @@ void write_rows(Rows& rows, const std::vector<std::string>& names, const CsvForm
   auto elements = detail::elements_of(rows);
   using Elements = decltype(elements);
 
-  Printer first(format, csv::shape_of<std::ranges::range_value_t<Rows>>().columns);
+  Printer first(format, cell::ColumnsOf<std::ranges::range_value_t<Rows>>::count);
   if (format.header) first.add_header(names);
   if constexpr (Elements::serial) {
     auto slice = elements.take(unbounded);
@@ -96,7 +96,7 @@ void write_rows(Rows& rows, const std::vector<std::string>& names, const CsvForm
                           auto slice = elements.take(items);
                           lock.unlock();
                           if (slice.items == 0) return false;
-                          elements.read(slice, [&](auto at, std::size_t count) {
+                          detail::read_slice(elements, slice, [&](auto at, std::size_t count) {
                             for (; count != 0; --count, ++at) add(printer, *at);
                             return at;
                           });

@@ -27,16 +27,6 @@ class Streamed;
 
 namespace detail {
 
-struct ExactWeight {
-  template <class T>
-  static constexpr bool weightless = detail::is_flat<std::remove_const_t<T>>();
-
-  template <class T>
-  static std::size_t of(const T& value) {
-    return Codec::heap_bytes(value);
-  }
-};
-
 class DiskBackend : public Backend {
  public:
   static constexpr bool limited = true;
@@ -44,7 +34,6 @@ class DiskBackend : public Backend {
 
   using Local = DiskBackend;
   using LocalPlace = DiskSettings;
-  using Weigher = ExactWeight;
   template <class T>
   using Cell = PortableCell<T>;
   template <class V>
@@ -112,9 +101,8 @@ class DiskBackend : public Backend {
   void begin_job(const Layout& /*layout*/, const auto& /*partitioner*/, const auto&... sources) {
     budget.set_aside((resident_bytes_of(sources) + ... + 0));
     constexpr bool flat =
-        (TextKey<typename Plan::Key> || Weigher::weightless<typename Plan::Key>) &&
-        ((Weigher::weightless<typename Fns::Value> &&
-          Weigher::weightless<typename Fns::Combiner>) &&
+        (TextKey<typename Plan::Key> || Scale::weightless<typename Plan::Key>) &&
+        ((Scale::weightless<typename Fns::Value> && Scale::weightless<typename Fns::Combiner>) &&
          ...);
     control.threads = smaller(control.threads, budget.max_workers(!flat));
   }
@@ -142,7 +130,7 @@ class DiskBackend : public Backend {
     rows_on_disk_ = has_spilled();
     if (rows_on_disk_ || row.destroy != nullptr) pool.keep_spares(0);
     row_allowance.shuffle = shuffle;
-    if (shuffle != nullptr) row_allowance.quarter = shuffle->weight() / LaneWriter::quarters + 1;
+    if (shuffle != nullptr) row_allowance.quarter = shuffle->weight() / Shelf::quarters + 1;
   }
 
   std::unique_ptr<RowWriter> new_row_writer(Worker worker, const ObjectType& row) override {
@@ -177,7 +165,7 @@ class DiskBackend : public Backend {
     const std::size_t limit = part_of(budget.limit() / 16) + 4 * kibibyte;
     std::size_t bytes = 0;
     return take(part_of(size) + 1, [&](const K& key) {
-      bytes += 2 * sizeof(K) + 32 + Codec::heap_bytes(key);
+      bytes += 2 * sizeof(K) + 32 + Scale::weigh(key);
       if (bytes <= limit) return false;
       bytes /= 2;
       return true;

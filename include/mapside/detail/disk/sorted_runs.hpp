@@ -32,7 +32,7 @@ class SortedRuns {
   // Counts a record that is waiting to be sorted. Returns whether those must now become a run.
   bool is_full_with(const Record& record) {
     // The vector's growth and the sort's buffer each take room beside the record.
-    const std::size_t cost = 3 * sizeof(Record) + 32 + Codec::heap_bytes(record);
+    const std::size_t cost = 3 * sizeof(Record) + 32 + Scale::weigh(record);
     largest_record_ = larger(largest_record_, cost);
     return (waiting_bytes_ += cost) > limit_;
   }

@@ -50,11 +50,11 @@ class SpillingRowWriter final : public RowWriter {
   MAPSIDE_ALWAYS_INLINE void write(Args&&... args) {
     if (on_disk_) {
       const Row row(std::forward<Args>(args)...);
-      if (allowance_ != nullptr) offered_ += sizeof(Row) + Codec::heap_bytes(row);
+      if (allowance_ != nullptr) offered_ += sizeof(Row) + Scale::weigh(row);
       chain_.add(row);
       ++spilled_rows_;
     } else {
-      const std::size_t heap = Codec::heap_bytes(emplace<Row>(std::forward<Args>(args)...));
+      const std::size_t heap = Scale::weigh(emplace<Row>(std::forward<Args>(args)...));
       offered_ += sizeof(Row) + heap;
       const std::size_t bytes = block_bytes() + (heap_bytes_ += heap);
       if (bytes - charged_ > tuning.largest_block / 4)

@@ -4,7 +4,7 @@
 //
 //   limited, distributed       whether it may spill, and whether it has other ranks
 //   Local                      B without its ranks. Loops are compiled for that
-//   Weigher, Cell<T>           how a value is weighed, and how it lies in a block (see items.hpp)
+//   Cell<T>                    how a value lies in a block (see items.hpp)
 //   Group<V>, Result<K, C, P>  the public types
 //   Storage<Row>, write_row    a result's rows
 //   session(place, job)        static; makes a B and returns job(it)
@@ -15,6 +15,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <type_traits>
 
 #include "../alloc/slab_pool.hpp"
 #include "../base/lifetime.hpp"
@@ -33,7 +34,7 @@ template <class Where>
 struct BackendFor;
 
 template <class Where>
-using BackendOf = typename BackendFor<Where>::type;
+using BackendOf = typename BackendFor<std::remove_cvref_t<Where>>::type;
 
 // The terms of one map phase.
 struct MapLimits {

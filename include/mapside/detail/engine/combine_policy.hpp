@@ -68,7 +68,8 @@ class CombinePolicy {
     const bool first_repeats = hits_ == 0;
     hits_ += hits;
     ++windows_;
-    if (hits >= window - window / 4) filled_ = false;
+    const bool pays = hits >= window - window / 4;
+    if (pays) filled_ = false;
 
     // Among evenly spread keys, the hit rate is the part of them all that the table has. It then
     // rises with the table, and stays well above its average. In a first window it is half as high.
@@ -87,8 +88,8 @@ class CombinePolicy {
         remaining() + seen.keys < 4 * tuning.cached_keys)
       return false;
 
-    // It pays now. But where keys come in clusters, a larger table would only be slower.
-    if (hits >= window - window / 4)
+    // Where keys come in clusters, a larger table would only be slower.
+    if (pays)
       return !cached && seen.new_keys > window / 16 && hits <= hits_ / windows_ + window / 64;
     // Skewed keys may yet pay, and the table is still cheap.
     if (cached && hits >= window / 4) return false;

@@ -96,15 +96,15 @@ struct TableControls {
 template <class B, class K, class C>
 class CombineTable {
  public:
-  using Key = KeyForm<K>;
+  using Key = PackedKey<K>;
   using Entry = std::pair<const Key, C>;
 
-  static constexpr bool combiners_grow = !B::Weigher::template weightless<C>;
-  static constexpr bool owns_memory = combiners_grow || !B::Weigher::template weightless<K>;
+  static constexpr bool combiners_grow = !Scale::weightless<C>;
+  static constexpr bool owns_memory = combiners_grow || !Scale::weightless<K>;
 
   // Whether merging a value of type V may add what it owns to the table.
   template <class V>
-  static constexpr bool charges = combiners_grow && !B::Weigher::template weightless<V>;
+  static constexpr bool charges = combiners_grow && !Scale::weightless<V>;
 
   explicit CombineTable(const TableControls& steering) noexcept
       : controls(steering), map_(Allocator(steering.memory)), texts_(steering.memory) {}
@@ -133,8 +133,8 @@ class CombineTable {
 
   template <class Q, class Value, class Fns>
   MAPSIDE_ALWAYS_INLINE void add(Q&& key, Value&& value, const Fns& fns) {
-    std::uint64_t hash = controls.salt;
-    auto&& query = detail::in_key_form<K>(std::forward<Q>(key), hash);
+    std::uint64_t hash = 0;
+    auto&& query = detail::pack_and_hash<K>(std::forward<Q>(key), controls.salt, hash);
     if (auto* const slot = MapAccess::index(map_).find_first(hash, query, Equal{})) [[likely]] {
       merge(Slots::entry_in(*slot).second, std::forward<Value>(value), fns);
     } else {
@@ -158,7 +158,7 @@ class CombineTable {
   MAPSIDE_ALWAYS_INLINE void add_combiner(Key&& key, C&& combiner, const Fns& fns) {
     const std::uint64_t hash = hash_stored(key);
     if (auto* const slot = MapAccess::index(map_).find(hash, key, Equal{})) {
-      if constexpr (combiners_grow) controls.meter.charge(B::Weigher::of(combiner));
+      if constexpr (combiners_grow) controls.meter.charge(Scale::weigh(combiner));
       fns.merge_combiners(Slots::entry_in(*slot).second, std::move(combiner));
     } else {
       add_new_combiner(hash, std::move(key), std::move(combiner));
@@ -204,8 +204,8 @@ class CombineTable {
     if constexpr (TextKey<K>) weight.keys = texts_.bytes();
     if constexpr (combiners_grow || (owns_memory && !TextKey<K>)) {
       for_each_entry([&](const Entry& entry) {
-        if constexpr (!TextKey<K>) weight.keys += B::Weigher::of(entry.first);
-        weight.combiners += B::Weigher::of(entry.second);
+        if constexpr (!TextKey<K>) weight.keys += Scale::weigh(entry.first);
+        weight.combiners += Scale::weigh(entry.second);
       });
     }
     return weight;
@@ -275,7 +275,7 @@ class CombineTable {
   using Slots = MapAccess::SlotsOf<Map>;
   using Slot = typename Slots::Slot;
   using Candidate = typename Slots::Candidate;
-  using Equal = FormsEqual<K>;
+  using Equal = PackedEqual<K>;
 
   [[nodiscard]] MAPSIDE_NOINLINE std::uint64_t hash_out_of_line(const Key& key) const {
     return detail::hash_of<K>(key, controls.salt);
@@ -293,7 +293,7 @@ class CombineTable {
       if constexpr (std::same_as<std::remove_cvref_t<Value>, std::string_view>) {
         controls.meter.charge(value.size());
       } else {
-        controls.meter.charge(B::Weigher::of(std::as_const(value)));
+        controls.meter.charge(Scale::weigh(std::as_const(value)));
       }
     }
     fns.merge_value(combiner, std::forward<Value>(value));
@@ -312,8 +312,8 @@ class CombineTable {
       detail::prefetch_records(at, access);
       auto&& element = *at;
       auto&& key = access.key(element);
-      std::uint64_t hash = salt;
-      auto&& query = detail::in_key_form<K>(std::forward<decltype(key)>(key), hash);
+      std::uint64_t hash = 0;
+      auto&& query = detail::pack_and_hash<K>(std::forward<decltype(key)>(key), salt, hash);
       if (Slot* const slot = index.find_first(hash, query, Equal{})) [[likely]] {
         merge(Slots::entry_in(*slot).second, access.value(element), fns);
         if constexpr (!charges<typename Fns::Value>) continue;
@@ -347,15 +347,15 @@ class CombineTable {
       for (const Candidate* candidate = candidates; batch != 0; --batch, ++at, ++candidate) {
         auto&& element = *at;
         auto&& key = access.key(element);
-        auto&& query = detail::unhashed_form<K>(std::forward<decltype(key)>(key));
+        auto&& query = detail::pack_key<K>(std::forward<decltype(key)>(key));
         Slot* const slot = candidate->slot;
         if (candidate->matches != 0 && Equal{}(Slots::entry_in(*slot).first, query)) [[likely]] {
           merge(Slots::entry_in(*slot).second, access.value(element), fns);
           if constexpr (!charges<typename Fns::Value>) continue;
-        } else if constexpr (TextKey<K> && !IsTextForm<decltype(key), K>) {
-          std::uint64_t hash = controls.salt;
+        } else if constexpr (TextKey<K> && !IsPackedText<decltype(key), K>) {
+          std::uint64_t hash = 0;
           // NOLINTNEXTLINE(bugprone-use-after-move): the form only refers to the key.
-          Key hashed = detail::in_key_form<K>(key, hash);
+          Key hashed = detail::pack_and_hash<K>(key, controls.salt, hash);
           add_slowly<Passed<Key>, PassedFor<decltype(access.value(element)), typename Fns::Value>>(
               hash, std::move(hashed), access.value(element), fns);
         } else {
@@ -410,8 +410,8 @@ class CombineTable {
   }
 
   MAPSIDE_ALWAYS_INLINE void insert(std::uint64_t hash, Key&& key, C&& combiner) {
-    if constexpr (owns_memory && !TextKey<K>) controls.meter.charge(B::Weigher::of(key));
-    if constexpr (combiners_grow) controls.meter.charge(B::Weigher::of(combiner));
+    if constexpr (owns_memory && !TextKey<K>) controls.meter.charge(Scale::weigh(key));
+    if constexpr (combiners_grow) controls.meter.charge(Scale::weigh(combiner));
     if (size() + 1 >= room_) [[unlikely]]
       make_room();
     order_.emplace_back(detail::address_of(

@@ -77,9 +77,8 @@ struct KeptTable {
 
 // One worker of the map side, for records with these callbacks. With Coded, the source may offer a
 // dictionary's codes.
-template <class B, class Plan, class Fns, bool MayKeepTable, bool Coded = false>
+template <class B, class K, bool Hashes, class Fns, bool MayKeepTable, bool Coded = false>
 class MapWorker : Pinned {
-  using K = typename Plan::Key;
   using V = typename Fns::Value;
   using C = typename Fns::Combiner;
 
@@ -134,7 +133,7 @@ class MapWorker : Pinned {
 
  public:
   Side side;
-  MapSink<B, K, Fns, Plan::hashes, Side> sink;
+  MapSink<B, K, Fns, Hashes, Side> sink;
 };
 
 // Spares the commonest sources the code that holds an input.
@@ -146,26 +145,22 @@ template <class Source>
 concept KnowsItsSize = HasLanes<Source> || requires(Source* source) { detail::has_a_size(source); };
 
 // `kept` is a KeptTable, or nullptr where that cannot be used. Returns what left the map side.
-template <class Plan, class B, class Source, class Fns, class Kept>
+template <class K, bool Hashes, class B, class Source, class Fns, class Kept>
 std::size_t map_source(B& backend, Job& job, Source& source, const Fns& fns, std::size_t index,
                        bool combine, [[maybe_unused]] Kept kept) {
   if constexpr (!B::limited && !KnowsItsSize<Source>) {
     // Slices are cut by count.
     if (source.size() == unbounded && backend.slices > 1) {
-      HeldRecords<typename Plan::Key, typename Fns::Value, Source::counts_records> held(
-          source, backend.control);
-      return detail::map_source<Plan>(backend, job, held, fns, index, combine, kept);
+      HeldRecords<K, typename Fns::Value, Source::counts_records> held(source, backend.control);
+      return detail::map_source<K, Hashes>(backend, job, held, fns, index, combine, kept);
     }
   }
 
   constexpr bool may_keep = !std::is_null_pointer_v<Kept>;
-  using Typed = MapWorker<B, Plan, Fns, may_keep, requires { requires Source::coded; }>;
-  MapSchedule schedule(backend, job.own_shuffle,
-                       Typed::describe({.index = index,
-                                        .items = source.size(),
-                                        .counts_records = Source::counts_records,
-                                        .useful_threads = detail::useful_threads(source),
-                                        .combine = combine}));
+  using Typed = MapWorker<B, K, Hashes, Fns, may_keep, requires { requires Source::coded; }>;
+  MapSchedule schedule(
+      backend, job.own_shuffle,
+      Typed::describe({.index = index, .size = SourceSize::of(source), .combine = combine}));
   schedule.crew.run(schedule.threads, 0, Source::counts_records, [&](Worker worker) {
     Typed typed(backend, schedule, job.router, fns, worker);
     typed.side.run(detail::slice_reader(source, typed.sink));
@@ -174,6 +169,16 @@ std::size_t map_source(B& backend, Job& job, Source& source, const Fns& fns, std
     }
   });
   return schedule.finish();
+}
+
+// A map side with no table calls no function, so all that only scatter their values share its code.
+template <class Kept, class Fns>
+decltype(auto) for_mapping([[maybe_unused]] const Fns& fns) noexcept {
+  if constexpr (keeps_every_value<Fns> && std::is_null_pointer_v<Kept>) {
+    return NoFunctions<typename Fns::Value>{};
+  } else {
+    return fns;
+  }
 }
 
 template <class Plan, class B, class P, class Input, class Kept>
@@ -195,8 +200,10 @@ void map_input(B& backend, Job& job, const P& partitioner, Input& input, std::si
       input.source.announce_lanes();
     }
   }
-  const std::size_t shuffled = detail::map_source<Plan, typename B::Local>(
-      backend, job, input.source, input.fns, index, input.combine && !partitioned, kept);
+  const std::size_t shuffled =
+      detail::map_source<typename Plan::Key, Plan::hashes, typename B::Local>(
+          backend, job, input.source, detail::for_mapping<Kept>(input.fns), index,
+          input.combine && !partitioned, kept);
   if (!partitioned) job.stats.shuffled_records += shuffled;
 }
 
@@ -256,10 +263,10 @@ PartsOf<B, Plan> run_job(B& backend, const Plan& plan, const P& partitioner, Inp
   if constexpr (!std::is_void_v<typename Plan::Combiner> && !B::limited && sizeof...(Inputs) == 1) {
     KeptTable<B, K, typename Plan::Combiner> kept;
     (detail::map_input<Plan>(backend, job, partitioner, inputs, index, &kept), ...);
-    return detail::reduce_job(backend, job, plan, &kept, inputs...);
+    return detail::reduce_job(backend, job, plan, &kept, detail::for_reducing(inputs)...);
   } else {
     (detail::map_input<Plan>(backend, job, partitioner, inputs, index++, nullptr), ...);
-    return detail::reduce_job(backend, job, plan, nullptr, inputs...);
+    return detail::reduce_job(backend, job, plan, nullptr, detail::for_reducing(inputs)...);
   }
 }
 

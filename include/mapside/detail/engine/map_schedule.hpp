@@ -29,9 +29,7 @@ namespace mapside::detail {
 // What is known of an input before it is read.
 struct MapInput {
   std::size_t index = 0;  // Among the operation's.
-  std::size_t items = unbounded;
-  bool counts_records = true;
-  std::size_t useful_threads = 1;
+  SourceSize size = {};
   ObjectType value_item = {};
   bool combine = false;   // The user's choice.
   bool compacts = false;  // Whether combining a lane could make it smaller.
@@ -51,16 +49,16 @@ class MapSchedule : Pinned {
       : input(described),
         shuffle(target),
         threads(threads_for(backend, input)),
-        slices(backend.slices != 0 ? smaller(backend.slices, larger(input.items, 1))
+        slices(backend.slices != 0 ? smaller(backend.slices, larger(input.size.items, 1))
                : threads == 1      ? 1
                                    : 0),
         limits(backend.begin_map(threads, shuffle.shape().lanes, input.table_owns_memory)),
-        crew(backend.control, Progress::Phase::map, input.items == unbounded ? 0 : input.items),
+        crew(backend.control, Progress::Phase::map, input.size.known_items()),
         sends_(backend.plain_layout.ranks > 1),
         // Only the first rank's records come first, so only combining that was asked for may merge.
         folds_(input.compacts && (input.combine || !sends_), input.value_item.destroy != nullptr,
                limits.ceiling),
-        tally_(input.items),
+        tally_(input.size.items),
         tasks_(Array<Task>::zeroed(threads == 1 ? 1 : tasks_in_flight * threads)) {}
 
   MAPSIDE_NOINLINE ~MapSchedule() = default;
@@ -156,11 +154,11 @@ class MapSchedule : Pinned {
   // A second thread also costs the job its kept table. So unasked, it must have more work than
   // usual, and far more if it would shuffle every record and not only the keys.
   static std::size_t threads_for(const Backend& backend, const MapInput& input) noexcept {
-    if (backend.control.threads == 0 && input.counts_records && input.may_keep_table &&
-        input.useful_threads < (input.combine ? 4U : 16U))
+    if (backend.control.threads == 0 && input.size.counts_records && input.may_keep_table &&
+        input.size.useful_threads() < (input.combine ? 4U : 16U))
       return 1;
     return backend.control.threads_for(
-        smaller(input.useful_threads, backend.slices == 0 ? unbounded : backend.slices));
+        smaller(input.size.useful_threads(), backend.slices == 0 ? unbounded : backend.slices));
   }
 
   Task& slot(std::size_t task) noexcept { return tasks_[task % tasks_.size()]; }
@@ -175,18 +173,18 @@ class MapSchedule : Pinned {
   TaskPlan next_plan(const CombinePolicy& fresh) noexcept {
     if (slices != 0) {
       // The last slice asks for everything, and so hears the source say that it has ended.
-      const std::size_t items = slices == 1 ? input.items
-                                            : cut_point(cut_ + 1, input.items, slices) -
-                                                  cut_point(cut_, input.items, slices);
-      const std::size_t records = input.counts_records ? items : unbounded;
+      const std::size_t items = slices == 1 ? input.size.items
+                                            : cut_point(cut_ + 1, input.size.items, slices) -
+                                                  cut_point(cut_, input.size.items, slices);
+      const std::size_t records = input.size.counts_records ? items : unbounded;
       return {cut_ + 1 >= slices ? unbounded : items, true, records, records, fresh};
     }
     const TaskReport* const earlier = cut_ < threads ? nullptr : &slot(awaited_task()).report;
-    const TaskShape shape{input.items == unbounded ? unbounded : (input.items - 1) / threads + 1,
-                          input.counts_records, input.value_item.destroy != nullptr,
-                          folds_.ever_folds()
-                              ? records_within(limits.task_bytes, input.value_item.size, earlier)
-                              : tuning.window * larger(shuffle.shape().lanes, 4)};
+    const TaskShape shape{
+        input.size.items == unbounded ? unbounded : (input.size.items - 1) / threads + 1,
+        input.size.counts_records, input.value_item.destroy != nullptr,
+        folds_.ever_folds() ? records_within(limits.task_bytes, input.value_item.size, earlier)
+                            : tuning.window * larger(shuffle.shape().lanes, 4)};
     return plan_task(shape, earlier, fresh);
   }
 

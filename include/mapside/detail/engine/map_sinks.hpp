@@ -65,8 +65,9 @@ class TableMapper final : public Mapper {
       return table.add(std::forward<Q>(key), std::forward<Value>(value), fns);
     }
     // The key is owned first, since it may be a view into the value.
-    std::uint64_t hash = table.controls.salt;
-    Key stored = table.own_key(detail::in_key_form<K, TextKey<K>>(std::forward<Q>(key), hash));
+    std::uint64_t hash = 0;
+    Key stored =
+        table.own_key(detail::pack_and_hash<K>(std::forward<Q>(key), table.controls.salt, hash));
     dense.put(cell, std::move(stored), fns.create(std::forward<Value>(value)));
   }
 
@@ -91,7 +92,7 @@ class TableMapper final : public Mapper {
     TableWeight weight = table.weigh();
     if constexpr (Dense && Table::combiners_grow) {
       dense.for_each_entry([&](const Key& /*key*/, const C& combiner) {
-        weight.combiners += B::Weigher::of(combiner);
+        weight.combiners += Scale::weigh(combiner);
       });
     }
     return weight;
@@ -140,14 +141,20 @@ class TableMapper final : public Mapper {
 template <class B, class K, class V, bool Hashes>
 struct Scatter {
   template <class Q, class Value>
-  MAPSIDE_ALWAYS_INLINE static void one(LaneWriter& out, std::uint64_t salt, Q&& key,
-                                        Value&& value) {
-    std::uint64_t hash = salt;
-    auto&& form = detail::in_key_form<K, Hashes>(std::forward<Q>(key), hash);
-    // NOLINTNEXTLINE(bugprone-use-after-move): the form only refers to the key.
-    const std::size_t lane = out.router.lane<K>(Hashes ? hash : 0, key);
-    detail::put_item<B, K, V>(out, lane, std::forward<decltype(form)>(form),
-                              std::forward<Value>(value));
+  MAPSIDE_ALWAYS_INLINE static void one(LaneWriter& out, [[maybe_unused]] std::uint64_t salt,
+                                        Q&& key, Value&& value) {
+    if constexpr (Hashes) {
+      std::uint64_t hash = 0;
+      auto&& packed = detail::pack_and_hash<K>(std::forward<Q>(key), salt, hash);
+      // NOLINTNEXTLINE(bugprone-use-after-move): packing only refers to the key.
+      const std::size_t lane = out.router.lane<K>(hash, key);
+      detail::put_item<B, K, V>(out, lane, std::forward<decltype(packed)>(packed),
+                                std::forward<Value>(value));
+    } else {
+      const std::size_t lane = out.router.lane<K>(0, key);
+      detail::put_item<B, K, V>(out, lane, detail::pack_key<K>(std::forward<Q>(key)),
+                                std::forward<Value>(value));
+    }
   }
 
   template <class Iterator, class Access>

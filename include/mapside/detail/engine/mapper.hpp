@@ -193,9 +193,10 @@ class Mapper : public LaneWriter {
     const std::size_t records = meter.take_records();
     in_window_ += records;
     report_.records += records;
-    worker.advance(schedule_.input.counts_records ? records : 0);
+    worker.advance(schedule_.input.size.counts_records ? records : 0);
     // Items of unknown size start no thread until they have shown that they are worth it.
-    if (!schedule_.input.counts_records && (all_records_ += records) > tuning.records_per_thread)
+    if (!schedule_.input.size.counts_records &&
+        (all_records_ += records) > tuning.records_per_thread)
       worker.crew().start_helpers();
   }
 

@@ -9,7 +9,6 @@
 
 #include "../../compact_buffer.hpp"
 #include "../../in_memory.hpp"
-#include "../alloc/rough_weight.hpp"
 #include "../base/attributes.hpp"
 #include "../base/errors.hpp"
 #include "../shuffle/items.hpp"
@@ -29,7 +28,6 @@ class MemoryBackend final : public Backend {
 
   using Local = MemoryBackend;
   using LocalPlace = InMemory;
-  using Weigher = RoughWeight;
   template <class T>
   using Cell = std::conditional_t<std::same_as<T, std::string>, StringCell, ObjectCell<T>>;
   template <class V>

@@ -43,6 +43,25 @@ auto default_partitioner(const Where& place, const In& input) {
   }
 }
 
+// Spark's rule: the partitioner with the most partitions, the left on a tie. The result's type
+// is fixed at compile time, so between two different types the left always wins.
+template <class K, class Where, class Left, class Right>
+auto default_partitioner(const Where& place, const Left& left, const Right& right) {
+  if constexpr (!ResultWithKeys<Left, K>) {
+    return detail::default_partitioner<K>(place, right);
+  } else if constexpr (requires {
+                         requires ResultWithKeys<Right, K>;
+                         requires std::same_as<typename Left::partitioner_type,
+                                               typename Right::partitioner_type>;
+                       }) {
+    return right.num_partitions() > left.num_partitions()
+               ? detail::default_partitioner<K>(place, right)
+               : detail::default_partitioner<K>(place, left);
+  } else {
+    return detail::default_partitioner<K>(place, left);
+  }
+}
+
 // The one test of whether an input needs no shuffle: each record is in its partition, and on a
 // cluster on the rank that owns that partition. It is collective, and every rank gets one answer.
 template <class B, class P, class Source>

@@ -37,6 +37,17 @@ JobInput<Source, Fns> job_input(Source source, const Fns& fns, bool combine) {
   return {std::move(source), fns, combine};
 }
 
+// What the reduce side needs of an input. It reads no source but an earlier result, so jobs that
+// differ only in their other sources share its code.
+template <class Source, class Fns>
+decltype(auto) for_reducing(const JobInput<Source, Fns>& input) noexcept {
+  if constexpr (HasLanes<Source>) {
+    return input;
+  } else {
+    return JobInput<Ignored, Fns>{{}, input.fns, input.combine};
+  }
+}
+
 // One lane of the reduce side.
 struct Lane {
   Shuffle& shuffle;
@@ -71,7 +82,7 @@ void take_records(const B& backend, Lane lane, const Input& input, Worker worker
   });
 }
 
-// A Finish writes the rows for one finished combiner, whose key comes in its KeyForm. This one
+// A Finish writes the rows for one finished combiner, whose key comes in its PackedKey. This one
 // writes finish(combiner).
 template <class Out, class F = Identity>
 struct OneRow {

@@ -20,7 +20,7 @@ template <class K, class V, class Where, class Plan, class P, class Fns>
 class Pusher {
   using B = BackendOf<Where>;
   using Stored = typename Plan::Key;
-  using Typed = MapWorker<typename B::Local, Plan, Fns, false>;
+  using Typed = MapWorker<typename B::Local, typename Plan::Key, Plan::hashes, Fns, false>;
 
   static_assert(!B::distributed,
                 "mapside::pushed works in memory or on disk: finish() locally, and pass that "
@@ -58,7 +58,8 @@ class Pusher {
     open->schedule.crew.finish();
     open->job.stats.shuffled_records = open->schedule.finish();
 
-    auto parts = detail::reduce_job(open->backend, open->job, open->plan, nullptr, open->input);
+    auto parts = detail::reduce_job(open->backend, open->job, open->plan, nullptr,
+                                    detail::for_reducing(open->input));
     return typename B::template Result<Stored, typename Plan::Output, P>(
         std::move(parts), std::move(open->partitioner));
   }

@@ -92,27 +92,27 @@ void read_all(Source& source, Sink& sink) {
   tally.check();
 }
 
-// Reading and combining a record costs about half as much as shuffling it.
-template <class Source>
-std::size_t useful_threads(const Source& source) {
-  if (Source::serial) return 1;
-  return detail::smaller(Source::counts_records && source.size() != unbounded
-                             ? source.size() / (2 * tuning.records_per_thread)
-                             : source.size(),
-                         1024);
-}
-
 // What untyped code knows of a source.
 struct SourceSize {
   template <class Source>
   static SourceSize of(const Source& source) {
-    return {source.size(), detail::useful_threads(source), Source::counts_records, Source::serial};
+    return {source.size(), Source::counts_records, Source::serial};
   }
 
-  std::size_t items;
-  std::size_t useful_threads;
-  bool counts_records;
-  bool serial;
+  // Reading and combining a record costs about half as much as shuffling it.
+  [[nodiscard]] std::size_t useful_threads() const noexcept {
+    if (serial) return 1;
+    return smaller(
+        counts_records && items != unbounded ? items / (2 * tuning.records_per_thread) : items,
+        1024);
+  }
+
+  // For Progress.
+  [[nodiscard]] std::size_t known_items() const noexcept { return items == unbounded ? 0 : items; }
+
+  std::size_t items = unbounded;
+  bool counts_records = true;
+  bool serial = true;
 };
 
 // Hands a source's slices to the workers that ask, and numbers them in input order.

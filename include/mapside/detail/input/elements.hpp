@@ -7,9 +7,10 @@
 //   size()           the number of items, or unbounded if that is not known in advance
 //   take(n)          the next Slice: at most n items, fewer if more would hold much memory. Its
 //                    member `items` is 0 only at the end. Calls are ordered, on any thread
-//   read(slice, f)   calls f(iterator, count), which returns the iterator past those elements, for
-//                    each run in order. Different slices are read concurrently, each once
-//   read_each(slice, f)  instead of read, if serial: calls f(element)
+//   Runs(reader, slice)  decodes a slice. Its next() gives a Run, which lasts until the next call.
+//                    Different slices are read concurrently, each once
+//   read(slice, f)   instead of Runs, if the elements are there already: as read_slice
+//   read_each(slice, f)  instead of either, if serial: calls f(element)
 //   throw_earlier_error()  optional. Called while handling an exception from input that follows all
 //                    the slices taken so far. It throws if an error in one of those comes first
 //
@@ -25,6 +26,24 @@
 #include "../meta/traits.hpp"
 
 namespace mapside::detail {
+
+// It is empty only at the end.
+template <class Iterator>
+struct Run {
+  Iterator first{};
+  std::size_t count = 0;
+};
+
+// Calls visit(iterator, count), which returns the iterator past those elements, for each run.
+template <class Reader, class Visit>
+void read_slice(const Reader& reader, typename Reader::Slice& slice, const Visit& visit) {
+  if constexpr (requires { typename Reader::Runs; }) {
+    typename Reader::Runs runs(reader, slice);
+    for (auto run = runs.next(); run.count != 0; run = runs.next()) visit(run.first, run.count);
+  } else {
+    reader.read(slice, visit);
+  }
+}
 
 template <std::ranges::forward_range Range>
 class MultiPassElements {

@@ -23,6 +23,7 @@
 #include "elements.hpp"
 #include "lifetimes.hpp"
 #include "rank_share.hpp"
+#include "run_iterator.hpp"
 
 namespace mapside::detail {
 
@@ -94,8 +95,9 @@ class FilteredElements {
   template <class Visit>
   void read(Slice& slice, const Visit& visit) const {
     for (auto& part : slice.parts) {
-      inner_.read(part,
-                  [&](auto at, std::size_t count) { return choose(std::move(at), count, visit); });
+      detail::read_slice(inner_, part, [&](auto at, std::size_t count) {
+        return choose(std::move(at), count, visit);
+      });
     }
   }
 
@@ -194,7 +196,7 @@ class ForwardFilteredIterator {
                                                std::forward_iterator_tag, std::input_iterator_tag>;
 
   ForwardFilteredIterator() = default;
-  ForwardFilteredIterator(Range& range, const Keep& keep)
+  ForwardFilteredIterator(std::in_place_t /*tag*/, Range& range, const Keep& keep)
       : at_(std::ranges::begin(range)),
         end_(std::ranges::end(range)),
         keep_(detail::address_of(keep)) {
@@ -245,72 +247,53 @@ class ForwardFilteredIterator {
       computed_;
 };
 
-// Over any other. Copies share their position.
+// Over any other. Each element that passes is a run.
 template <class Range, class Keep>
-class SinglePassFilteredIterator {
+class FilteredRuns : Pinned {
   using Given = std::ranges::range_reference_t<Range>;
+  using Element = std::remove_reference_t<Given>;
   static constexpr bool computed = !std::is_reference_v<Given>;
 
  public:
-  using value_type = std::ranges::range_value_t<Range>;
-  using reference = std::conditional_t<computed, Given&, Given>;
-  using pointer = std::add_pointer_t<reference>;
-  using difference_type = std::ptrdiff_t;
-  using iterator_category = std::input_iterator_tag;
+  using Reference = std::conditional_t<computed, Element&, Given>;
 
-  SinglePassFilteredIterator() = default;
-  SinglePassFilteredIterator(Range& range, const Keep& keep)
-      : pass_(std::make_shared<Pass>(range, keep)) {
-    settle();
+  FilteredRuns(Range& range, const Keep& keep)
+      : at_(std::ranges::begin(range)), end_(std::ranges::end(range)), keep_(keep) {}
+
+  Run<Element*> next() {
+    if (std::exchange(begun_, true)) ++at_;
+    for (; at_ != end_; ++at_) {
+      Element& element = current();
+      if (detail::invoke(keep_, std::as_const(element))) return {detail::address_of(element), 1};
+    }
+    return {};
   }
-
-  reference operator*() const noexcept { return static_cast<reference>(*pass_->element); }
-  pointer operator->() const noexcept { return detail::address_of(*pass_->element); }
-
-  SinglePassFilteredIterator& operator++() {
-    ++pass_->at;
-    settle();
-    return *this;
-  }
-  void operator++(int) { ++*this; }
-
-  friend bool operator==(const SinglePassFilteredIterator&,
-                         const SinglePassFilteredIterator&) = default;
 
  private:
-  struct Pass {
-    Pass(Range& range, const Keep& test)
-        : at(std::ranges::begin(range)), end(std::ranges::end(range)), keep(test) {}
-
-    std::ranges::iterator_t<Range> at;
-    std::ranges::sentinel_t<Range> end;
-    const Keep& keep;
-    std::conditional_t<computed, std::optional<std::remove_reference_t<Given>>, pointer> element{};
-  };
-
-  void settle() {
-    for (Pass& pass = *pass_; pass.at != pass.end; ++pass.at) {
-      if constexpr (computed) {
-        pass.element.emplace(*pass.at);
-      } else {
-        auto&& element = *pass.at;
-        pass.element = detail::address_of(element);
-      }
-      if (detail::invoke(pass.keep, std::as_const(*pass.element))) return;
+  Element& current() {
+    if constexpr (computed) {
+      return computed_.emplace(*at_);
+    } else {
+      auto&& element = *at_;
+      return *detail::address_of(element);
     }
-    pass_.reset();
   }
 
-  std::shared_ptr<Pass> pass_;
+  std::ranges::iterator_t<Range> at_;
+  std::ranges::sentinel_t<Range> end_;
+  const Keep& keep_;
+  std::optional<std::conditional_t<computed, Element, Ignored>> computed_;
+  bool begun_ = false;
 };
 
 // An element that is computed and cannot be copied may have been moved out, and is read only once.
 template <class Range, class Keep>
-using FilteredIterator =
-    std::conditional_t<std::ranges::forward_range<Range> &&
-                           (YieldsLvalues<Range> || std::is_copy_constructible_v<ElementIn<Range>>),
-                       ForwardFilteredIterator<Range, Keep>,
-                       SinglePassFilteredIterator<Range, Keep>>;
+using FilteredIterator = std::conditional_t<
+    std::ranges::forward_range<Range> &&
+        (YieldsLvalues<Range> || std::is_copy_constructible_v<ElementIn<Range>>),
+    ForwardFilteredIterator<Range, Keep>,
+    RunIterator<FilteredRuns<Range, Keep>, typename FilteredRuns<Range, Keep>::Reference,
+                std::ranges::range_value_t<Range>>>;
 
 // As elements_of. A filtered range's items are then `block` of the elements that it tests.
 template <class Range>
@@ -327,12 +310,12 @@ template <class Range, class Keep>
 struct Filtered {
   using Iterator = FilteredIterator<std::remove_reference_t<Range>, Keep>;
 
-  [[nodiscard]] Iterator begin() { return {range, keep}; }
+  [[nodiscard]] Iterator begin() { return Iterator(std::in_place, range, keep); }
   [[nodiscard]] Iterator end() noexcept { return {}; }
   [[nodiscard]] auto begin() const
     requires std::ranges::input_range<const Range>
   {
-    return decltype(end())(range, keep);
+    return decltype(end())(std::in_place, range, keep);
   }
   [[nodiscard]] auto end() const noexcept
     requires std::ranges::input_range<const Range>

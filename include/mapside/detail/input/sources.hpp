@@ -89,7 +89,7 @@ class RangeSource {
         if constexpr (!counts_records) sink.end_items(1);
       });
     } else if constexpr (Elements::counts_elements && !counts_records) {
-      elements_.read(slice, [&](auto at, std::size_t count) {
+      detail::read_slice(elements_, slice, [&](auto at, std::size_t count) {
         for (; count != 0; --count, ++at) {
           feed_.one(*at, sink);
           sink.end_items(1);
@@ -98,7 +98,7 @@ class RangeSource {
       });
     } else {
       const std::size_t items = slice.items;
-      elements_.read(slice, [&](auto at, std::size_t count) {
+      detail::read_slice(elements_, slice, [&](auto at, std::size_t count) {
         // A filter that lets nothing through must still notice a cancellation.
         if constexpr (!counts_records) {
           if (count == 0) sink.end_items(0);

@@ -119,9 +119,9 @@ class File {
 #endif
   }
 
-  // Returns when what was written is on the disk. EINVAL is from a file system that cannot tell.
+  // Returns when what was written is on the disk.
   void sync() const {
-    if (os::patiently([&] { return os::sync(number_); }) != 0 && errno != EINVAL) fail("write");
+    if (os::patiently([&] { return os::sync(number_); }) != 0) fail("write");
   }
 
   // A network file system may report a failed write only now.

@@ -57,17 +57,19 @@ class FileSlicer {
     return slice;
   }
 
-  // Calls use(index of a stretch, begin, end) for each file's part of the slice.
-  template <class Use>
-  void for_each_part(const FileSlice& slice, const Use& use) const {
-    std::uint64_t left = slice.bytes;
-    for (std::size_t index = slice.stretch; left != 0; ++index) {
-      const auto& stretch = stretches_[index];
-      const std::uint64_t begin = index == slice.stretch ? slice.begin : stretch.begin;
-      const std::uint64_t end = stretch.end - begin < left ? stretch.end : begin + left;
-      use(index, begin, end);
-      left -= end - begin;
-    }
+  struct Part {
+    std::size_t stretch;
+    std::uint64_t begin;
+    std::uint64_t end;
+  };
+
+  // Removes the first file's part from a slice that has bytes.
+  Part take_part(FileSlice& slice) const noexcept {
+    const std::uint64_t in_file = stretches_[slice.stretch].end - slice.begin;
+    const std::uint64_t bytes = in_file < slice.bytes ? in_file : slice.bytes;
+    const Part part{slice.stretch, slice.begin, slice.begin + bytes};
+    if ((slice.bytes -= bytes) != 0) slice.begin = stretches_[++slice.stretch].begin;
+    return part;
   }
 
  private:

@@ -27,13 +27,15 @@ inline std::string text_of(const Path& path) {
 inline std::string name_of(const Path& path) { return in_quotes(text_of(path)); }
 
 // Returns when the names in it are on the disk. A directory that may be written but not read cannot
-// be opened, nor can any on Windows, and those are left to the file system's journal.
+// be opened, nor can any on Windows, and some file systems sync only files. Those cases are left to
+// the file system's journal.
 inline void sync_directory([[maybe_unused]] const Path& directory) {
 #ifndef _WIN32
   try {
     File::to_read(directory.empty() ? "." : text_of(directory)).sync();
   } catch (const std::system_error& error) {
-    if (error.code() != std::errc::permission_denied) throw;
+    if (error.code() != std::errc::permission_denied && error.code() != std::errc::invalid_argument)
+      throw;
   }
 #endif
 }

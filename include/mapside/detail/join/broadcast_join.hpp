@@ -51,7 +51,7 @@ Array<std::pair<K, V>> hold_table(B& backend, Source& source) {
   const auto weigh = [&]([[maybe_unused]] const std::pair<K, V>& record) {
     // The records and the table that is made of them exist side by side.
     if constexpr (B::limited) {
-      bytes += 2 * sizeof record + 2 * sizeof(K) + 24 + B::Weigher::of(record);
+      bytes += 2 * sizeof record + 2 * sizeof(K) + 24 + Scale::weigh(record);
       backend.hold(bytes, "the broadcast table");
     }
   };

@@ -88,7 +88,7 @@ struct JoinRows {
     const auto write = [&, height = lefts.size()](Rows& rows, auto& left, auto& right) {
       rows.emplace(key, rule.row(Rule::pass(left, width == 1), Rule::pass(right, height == 1)));
     };
-    constexpr std::size_t many = 4096;
+    const std::size_t many = tuning.window;
     if constexpr (std::ranges::random_access_range<Lefts>) {
       if (lefts.size() >= many / width && lefts.size() < unbounded / width) {
         out.spread(lefts.size() * width, [&](std::size_t first, std::size_t last, Rows& rows) {
@@ -100,11 +100,13 @@ struct JoinRows {
         return;
       }
     }
-    std::size_t written = 0;
+    std::size_t until_review = many;
     for (auto& left : lefts) {
       for (auto& right : rights) {
         write(out, left, right);
-        if (++written % many == 0) out.writer.worker.advance();
+        if (--until_review != 0) continue;
+        until_review = many;
+        out.writer.worker.advance();
       }
     }
   }
@@ -171,27 +173,6 @@ auto combine_two(Left& left, Right& right, const Finish& finish, P partitioner,
         return Result(std::move(parts), std::move(partitioner));
       }
     });
-  }
-}
-
-// Spark's rule: the partitioner with the most partitions, the left on a tie. The result's type
-// is fixed at compile time, so between two different types the left always wins.
-template <class K, class Where, class Left, class Right>
-auto default_partitioner_of_two(const Where& place, const Left& left, const Right& right) {
-  if constexpr (is_broadcast<Right>) {
-    return KeepPartitions{};
-  } else if constexpr (!ResultWithKeys<Left, K>) {
-    return detail::default_partitioner<K>(place, right);
-  } else if constexpr (requires {
-                         requires ResultWithKeys<Right, K>;
-                         requires std::same_as<typename Left::partitioner_type,
-                                               typename Right::partitioner_type>;
-                       }) {
-    return right.num_partitions() > left.num_partitions()
-               ? detail::default_partitioner<K>(place, right)
-               : detail::default_partitioner<K>(place, left);
-  } else {
-    return detail::default_partitioner<K>(place, left);
   }
 }
 

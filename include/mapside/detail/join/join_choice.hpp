@@ -28,9 +28,9 @@ struct SideSize {
   bool known;
 };
 
-// The table must stay near the cache, and be quick to build on one thread.
 inline bool worth_probing(std::size_t held, std::size_t passing) noexcept {
-  return passing >= 65536 && held <= smaller(passing / 8, 262144);
+  return passing >= tuning.fewest_passing_records &&
+         held <= smaller(passing / 8, tuning.most_held_records);
 }
 
 inline bool maps_left_first(SideSize left, SideSize right) noexcept {
@@ -82,9 +82,11 @@ PartsOf<B, Plan> probe_or_shuffle(B& backend, const Plan& plan, const HashPartit
   if (partitioner.num_partitions() != 1 || reorders ||
       !detail::worth_probing(records, (left_first ? right : left).records)) {
     map(!left_first);
-    return detail::reduce_job(backend, job, plan, nullptr, lefts, rights);
+    return detail::reduce_job(backend, job, plan, nullptr, detail::for_reducing(lefts),
+                              detail::for_reducing(rights));
   }
 
+  note(RarePath::probe);
   const auto probe = [&]<bool HoldsLeft>(std::bool_constant<HoldsLeft>, auto& held, auto& passing) {
     const bool partitioned = detail::already_partitioned(backend, partitioner, passing.source);
     auto parts = detail::probe_join<HoldsLeft>(

@@ -200,7 +200,7 @@ class Prober {
       if constexpr (TextKey<K> && (std::is_lvalue_reference_v<Value> ||
                                    std::is_trivially_copyable_v<std::remove_cvref_t<Value>>)) {
         // Nothing is moved from, so the row can make its own strings.
-        probe_.write(out_, detail::unhashed_form<K>(key), held, access.value(element));
+        probe_.write(out_, detail::pack_key<K>(key), held, access.value(element));
       } else {
         K stored = detail::own<K>(key);
         probe_.write(out_, std::move(stored), held, access.value(element));
@@ -261,10 +261,9 @@ MAPSIDE_NOINLINE inline PieceList probe_on_workers(
     Backend& backend, const ObjectType& row, const SourceSize& passing, Stats& stats,
     FunctionRef<std::size_t(RowWriter&, SliceDealer&)> read,
     FunctionRef<void(RowWriter&)> write_tail) {
-  SliceDealer dealer(passing, backend.control.threads_for(larger(passing.useful_threads, 2)));
-  const RowWork work{passing.items == unbounded ? 0 : passing.items,
-                     passing.counts_records ? passing.useful_threads : 1, !passing.serial, nullptr,
-                     Progress::Phase::map};
+  SliceDealer dealer(passing, backend.control.threads_for(larger(passing.useful_threads(), 2)));
+  const RowWork work{passing.known_items(), passing.counts_records ? passing.useful_threads() : 1,
+                     !passing.serial, nullptr, Progress::Phase::map};
   std::atomic<std::size_t> records = 0;
   std::atomic<std::size_t> reading = 0;
   std::atomic<bool> tail_begun = false;

@@ -4,8 +4,6 @@
 #include <concepts>
 #include <utility>
 
-#include "traits.hpp"
-
 namespace mapside::detail {
 
 // With it, thread and I/O code is compiled once rather than per job.
@@ -18,14 +16,16 @@ class FunctionRef<Result(Args...)> {
   template <class F>
     requires(!std::same_as<F, FunctionRef>)
   FunctionRef(const F& function) noexcept
-      : object_(detail::address_of(function)),
-        call_([](const void* object, Args... args) -> Result {
-          return (*static_cast<const F*>(object))(std::forward<Args>(args)...);
-        }) {}
+      : object_(__builtin_addressof(function)), call_(call<F>) {}
 
   Result operator()(Args... args) const { return call_(object_, std::forward<Args>(args)...); }
 
  private:
+  template <class F>
+  static Result call(const void* object, Args... args) {
+    return (*static_cast<const F*>(object))(std::forward<Args>(args)...);
+  }
+
   const void* object_;
   Result (*call_)(const void*, Args...);
 };

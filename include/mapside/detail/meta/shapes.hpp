@@ -36,6 +36,12 @@ concept Product = is_instance<T, std::pair> || is_instance<T, std::tuple>;
 template <class T>
 concept Sequence = is_instance<T, std::vector> || is_array<T>;
 
+// A map's element, without the const that would stop its key being moved.
+template <class T>
+struct Unconst : std::type_identity<T> {};
+template <class K, class V>
+struct Unconst<std::pair<const K, V>> : std::type_identity<std::pair<K, V>> {};
+
 template <class T>
 constexpr auto indices_of = std::make_index_sequence<std::tuple_size_v<T>>{};
 

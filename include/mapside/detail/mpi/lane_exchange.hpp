@@ -28,16 +28,15 @@ inline std::uint64_t exchange_lanes(DiskBackend& backend, Communicator& comm,
                                     FunctionRef<void(Block&, std::size_t, std::size_t)> check) {
   const MemoryBudget& budget = backend.budget;
   const std::size_t inputs = sent.shape().inputs;
-  std::array<BlockCutter, LaneWriter::quarters> cutters;
+  LaneCutters cutters;
   std::uint64_t items_sent = 0;
 
   const auto deliver = [&](std::size_t source, const BlockHeader& header, std::string_view packed) {
     const auto lane = static_cast<std::size_t>(header.link / inputs);
-    const std::size_t shelf =
-        (lane - arrived.shape().first_lane) * cutters.size() / arrived.shape().lanes;
+    const Shelf shelf = Shelf::of_lane(lane - arrived.shape().first_lane, arrived.shape().lanes);
     BlockList blocks;
-    Block* const block = cutters[shelf].cut(backend.pool, shelf, packed.size() - sizeof(Block), 1,
-                                            4 * tuning.largest_block);
+    Block* const block = cutters.cut(backend.pool, shelf, packed.size() - sizeof(Block), 1,
+                                     4 * tuning.largest_block);
     Slab* const slab = block->slab;
     std::memcpy(static_cast<void*>(block), packed.data(), packed.size());
     block->slab = slab;

@@ -125,9 +125,6 @@ class Numbering {
  private:
   using Iterator = std::ranges::iterator_t<Range>;
 
-  static constexpr std::size_t most_keys_in_a_part = 200'000;
-  static constexpr std::size_t run_length = 4096;
-
   struct alignas(cache_line) Part {
     Iterator at;
     std::size_t first;
@@ -139,7 +136,7 @@ class Numbering {
   template <bool WithKeys>
   bool number_in_parts() {
     const Control control(place_);
-    const std::size_t count = control.threads_for(ids.size() / elements_per_thread);
+    const std::size_t count = control.threads_for(ids.size() / tuning.records_per_thread);
     Array<Part> parts(count);
     Iterator at = std::ranges::begin(column_);
     for (std::size_t part = 0; part < count; ++part) {
@@ -153,10 +150,11 @@ class Numbering {
     Crew(control, Progress::Phase::map, ids.size()).run(count, count, true, [&](Worker worker) {
       for (std::size_t index = 0; worker.claim(index);) {
         Part& part = parts[index];
-        for (std::size_t first = part.first; first < part.last && !too_many; first += run_length) {
-          const std::size_t length = detail::smaller(run_length, part.last - first);
+        for (std::size_t first = part.first; first < part.last && !too_many;
+             first += tuning.window) {
+          const std::size_t length = detail::smaller(tuning.window, part.last - first);
           number_run(part, ids.data() + first, length);
-          if (part.table.size() > most_keys_in_a_part) too_many = true;
+          if (part.table.size() > tuning.numbered_keys) too_many = true;
           worker.advance(length);
         }
       }
@@ -193,6 +191,7 @@ class Numbering {
 
   template <bool WithKeys>
   void number_by_shuffle() {
+    note(RarePath::numbered_by_shuffle);
     find_first_appearances();
     const RankedPositions firsts(ids, place_);
     groups = firsts.size();

@@ -9,12 +9,11 @@
 #include "../../in_memory.hpp"
 #include "../alloc/pages.hpp"
 #include "../base/sizes.hpp"
+#include "../base/tuning.hpp"
 #include "../meta/function_ref.hpp"
 #include "../workers/parallel_for.hpp"
 
 namespace mapside::detail {
-
-inline constexpr std::size_t elements_per_thread = 16384;
 
 // The elements of a std::vector<bool> share words.
 template <class T>
@@ -25,7 +24,7 @@ concept FilledInParallel =
 template <class Place>
 void parallel_ranges(const Place& place, std::size_t size,
                      FunctionRef<void(std::size_t, std::size_t)> visit) {
-  constexpr std::size_t step = 4 * elements_per_thread;
+  const std::size_t step = round_up(4 * tuning.records_per_thread, 64);
   const std::size_t tasks = (size + step - 1) / step;
   detail::parallel_for(place, tasks, tasks, [&](std::size_t task) {
     visit(task * step, smaller(size, (task + 1) * step));

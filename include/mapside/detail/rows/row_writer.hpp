@@ -105,7 +105,7 @@ class RowWriter : Pinned {
       const std::size_t bytes =
           larger(smaller(wanted, 64 * kibibyte) / row_type.size, 1) * row_type.size;
       Block* const block =
-          cutter_.cut(pool, LaneWriter::row_shelf, bytes, row_type.alignment, block_bytes() / 4);
+          cutter_.cut(pool, Shelf::of_rows(), bytes, row_type.alignment, block_bytes() / 4);
       list_.blocks.append(block);
       end_ = next_ = block->items();
       block_end_ = next_ + bytes;

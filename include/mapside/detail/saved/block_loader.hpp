@@ -35,14 +35,17 @@ class BlockLoader final : ByteSource {
   // Where groups that are too large for memory go: the same file for a loader and its successors.
   using ByteSource::overflow;
 
-  // Replaces `rows` with the block's first `count`.
+  explicit BlockLoader(std::shared_ptr<CodecContext> shared) noexcept {
+    overflow = std::move(shared);
+  }
+
+  // The block's first `count` rows.
   template <class Row>
-  void load(const Snapshot::Block& block, std::size_t count, Array<Row>& rows) {
+  Array<Row> load(const Snapshot::Block& block, std::size_t count) {
     part_ = block.part;
     offset_ = block.offset;
     left_ = block.bytes;
-    rows.clear();
-    if (rows.capacity() < count) rows = Array<Row>(count);
+    Array<Row> rows(count);
     Reader in = Codec::loading_reader(*this, block.bytes);
     try {
       if constexpr (detail::loaded_whole<Row>()) {
@@ -51,6 +54,7 @@ class BlockLoader final : ByteSource {
         for (std::size_t i = 0; i < count; ++i) decode_row(in, rows);
       }
       if (count == block.rows) Codec::expect_end(in);
+      return rows;
     } catch (const DecodeError& error) {
       std::string_view cause = error.what();
       cause.remove_prefix(cause.find(' ') + 1);

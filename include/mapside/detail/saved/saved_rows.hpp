@@ -1,95 +1,19 @@
-// The two ways through a snapshot's rows: an iterator for loops, and slices for an operation.
+// SavedElements: the reader (see input/elements.hpp) of a snapshot's rows. Each worker decodes its
+// own, which the operation may then move from.
 #pragma once
 
 #include <cstddef>
-#include <iterator>
 #include <memory>
-#include <type_traits>
 #include <utility>
 
 #include "../alloc/array.hpp"
 #include "../base/sizes.hpp"
-#include "../meta/parts.hpp"
+#include "../input/elements.hpp"
 #include "block_loader.hpp"
 #include "snapshot.hpp"
 
 namespace mapside::detail {
 
-// Copies share a decoded block, but each has its own position. A row is handed out as a copy, since
-// a reference would end with the block; it is const so that `auto&` binds to it.
-template <class Row>
-class SavedIterator {
- public:
-  using iterator_concept = std::forward_iterator_tag;
-  using iterator_category = std::input_iterator_tag;
-  using value_type = Row;
-  using difference_type = std::ptrdiff_t;
-  using reference = std::conditional_t<Copyable<Row>, const Row, Row&&>;
-  using pointer = const Row*;
-
-  SavedIterator() = default;
-
-  SavedIterator(std::shared_ptr<const Snapshot> snapshot, std::size_t row)
-      : snapshot_(std::move(snapshot)) {
-    enter(row);
-  }
-
-  reference operator*() const {
-    if constexpr (std::is_reference_v<reference>) {
-      return std::move(current());
-    } else {
-      return current();
-    }
-  }
-  pointer operator->() const noexcept { return detail::address_of(current()); }
-
-  SavedIterator& operator++() {
-    if (row_ + 1 - block_start_ == block_->size()) [[unlikely]] {
-      enter(row_ + 1);
-    } else {
-      ++row_;
-    }
-    return *this;
-  }
-
-  SavedIterator operator++(int) {
-    SavedIterator before = *this;
-    ++*this;
-    return before;
-  }
-
-  friend bool operator==(const SavedIterator& a, const SavedIterator& b) noexcept {
-    return a.row_ == b.row_;
-  }
-
- private:
-  [[nodiscard]] Row& current() const noexcept { return (*block_)[row_ - block_start_]; }
-
-  // If reading fails, the iterator stays where it was.
-  void enter(std::size_t row) {
-    if (row != snapshot_->end_row()) {
-      const Snapshot::Block& block = snapshot_->block_with(row);
-      const auto start = static_cast<std::size_t>(block.first_row);
-      auto rows = std::make_shared<Array<Row>>();
-      BlockLoader loader;
-      loader.overflow = overflow_;
-      loader.load(block, smaller(block.rows, snapshot_->end_row() - start), *rows);
-      overflow_ = loader.overflow;
-      block_ = std::move(rows);
-      block_start_ = start;
-    }
-    row_ = row;
-  }
-
-  std::shared_ptr<const Snapshot> snapshot_;
-  std::shared_ptr<Array<Row>> block_;
-  std::shared_ptr<CodecContext> overflow_;
-  std::size_t block_start_ = 0;
-  std::size_t row_ = 0;
-};
-
-// A reader in the sense of input/elements.hpp. Each worker decodes its own rows, which the
-// operation may then move from.
 template <class Row>
 class SavedElements {
  public:
@@ -113,18 +37,32 @@ class SavedElements {
     return {std::exchange(next_, next_ + items), items};
   }
 
-  template <class Visit>
-  void read(Slice& slice, const Visit& visit) const {
-    BlockLoader loader;
-    Array<Row> rows;
-    for (std::size_t row = slice.first, end = row + slice.items; row != end;) {
-      const Snapshot::Block& block = snapshot_->block_with(row);
+  // Copies share the block that was decoded last, and go on separately.
+  class Runs {
+   public:
+    Runs(const SavedElements& reader, Slice slice) noexcept
+        : snapshot_(reader.snapshot_), row_(slice.first), end_(slice.first + slice.items) {}
+
+    // If it fails, the last run is still there.
+    Run<Row*> next() {
+      if (row_ == end_) return {};
+      const Snapshot::Block& block = snapshot_->block_with(row_);
       const auto start = static_cast<std::size_t>(block.first_row);
-      loader.load(block, smaller(block.rows, end - start), rows);
-      visit(rows.begin() + (row - start), start + rows.size() - row);
-      row = start + rows.size();
+      BlockLoader loader(overflow_);
+      rows_ =
+          std::make_shared<Array<Row>>(loader.load<Row>(block, smaller(block.rows, end_ - start)));
+      overflow_ = loader.overflow;
+      const std::size_t skipped = std::exchange(row_, start + rows_->size()) - start;
+      return {rows_->begin() + skipped, rows_->size() - skipped};
     }
-  }
+
+   private:
+    std::shared_ptr<const Snapshot> snapshot_;
+    std::shared_ptr<Array<Row>> rows_;
+    std::shared_ptr<CodecContext> overflow_;
+    std::size_t row_;
+    std::size_t end_;
+  };
 
  private:
   std::shared_ptr<const Snapshot> snapshot_;

@@ -6,6 +6,7 @@
 // can be copied, less the gap, to a file or to another process.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -90,6 +91,11 @@ struct alignas(SlabPool::grain) Block {
   ItemKind kind = ItemKind::value;
 };
 
+// Asks for the header and the first items of a block that is, or will be, at this address.
+inline void prefetch_block(const void* start) noexcept {
+  for (std::size_t line = 0; line < 4; ++line) prefetch_ahead(start, line * cache_line);
+}
+
 // Cuts one worker's blocks from one shelf, and locks the pool only once for several.
 class BlockCutter : Pinned {
  public:
@@ -97,8 +103,8 @@ class BlockCutter : Pinned {
 
   // A block with room for `bytes` at the given alignment. `refill` is how much to take from the
   // pool when that is needed.
-  MAPSIDE_NOINLINE Block* cut(SlabPool& pool, std::size_t shelf, std::size_t bytes,
-                              std::size_t alignment, std::size_t refill) {
+  MAPSIDE_NOINLINE Block* cut(SlabPool& pool, Shelf shelf, std::size_t bytes, std::size_t alignment,
+                              std::size_t refill) {
     const std::size_t padding = alignment > SlabPool::grain ? alignment : 0;
     bytes = round_up(sizeof(Block) + padding + bytes, SlabPool::grain);
     if (rest_.size() < bytes) {
@@ -108,8 +114,7 @@ class BlockCutter : Pinned {
     unpoison(rest_.next, bytes);
     auto* const block = ::new (rest_.next) Block{.slab = rest_.slab, .bytes = bytes};
     rest_.next += bytes;
-    // For the next block's header and first items.
-    for (std::size_t line = 0; line < 4; ++line) prefetch_ahead(rest_.next, line * cache_line);
+    prefetch_block(rest_.next);
     block->items_begin = block->items_end = static_cast<std::uint32_t>(
         align_up(block->start() + sizeof(Block), alignment) - block->start());
     return block;
@@ -122,6 +127,22 @@ class BlockCutter : Pinned {
 
  private:
   Stretch rest_;
+};
+
+// A BlockCutter for each shelf of lanes.
+class LaneCutters {
+ public:
+  Block* cut(SlabPool& pool, Shelf shelf, std::size_t bytes, std::size_t alignment,
+             std::size_t refill) {
+    return cutters_[shelf.index()].cut(pool, shelf, bytes, alignment, refill);
+  }
+
+  void release(SlabPool& pool) noexcept {
+    for (BlockCutter& cutter : cutters_) cutter.release(&pool);
+  }
+
+ private:
+  std::array<BlockCutter, Shelf::for_lanes> cutters_;
 };
 
 // Owns its blocks, and their items.

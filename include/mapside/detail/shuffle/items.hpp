@@ -17,6 +17,7 @@
 #include <utility>
 
 #include "../base/attributes.hpp"
+#include "../codec/scale.hpp"
 #include "../meta/traits.hpp"
 #include "../os/prefetch.hpp"
 #include "../table/packed_key.hpp"
@@ -87,7 +88,7 @@ struct ObjectCell<Ignored> {
   static constexpr bool cheap_to_load = true;
 };
 
-// A key with strings, which stays in its KeyForm until it becomes a row.
+// A key with strings, which stays in its PackedKey until it becomes a row.
 template <class Form>
 struct TextCell {
   static constexpr bool cheap_to_load = true;
@@ -130,7 +131,8 @@ struct StringCell {
 };
 
 template <class B, class K>
-using KeyCell = std::conditional_t<TextKey<K>, TextCell<KeyForm<K>>, typename B::template Cell<K>>;
+using KeyCell =
+    std::conditional_t<TextKey<K>, TextCell<PackedKey<K>>, typename B::template Cell<K>>;
 
 template <class KeyCellType, class ValueCell>
 struct Item {
@@ -149,16 +151,16 @@ struct Item {
 template <class B, class K, class V>
 using ItemFor = Item<KeyCell<B, K>, typename B::template Cell<V>>;
 
-template <class B, class Cell>
+template <class Cell>
 MAPSIDE_ALWAYS_INLINE inline std::size_t heap_of([[maybe_unused]] const Cell& cell) {
   if constexpr (std::is_trivially_destructible_v<Cell>) {
     return 0;
   } else {
-    return B::Weigher::of(cell.object);
+    return Scale::weigh(cell.object);
   }
 }
 
-// `out` must have begun on this type of item, and `key` must be in its KeyForm or a view of that.
+// `out` must have begun on this type of item, and `key` must be in its PackedKey or a view of that.
 template <class B, class K, class V, class Q, class Value>
 MAPSIDE_ALWAYS_INLINE inline void put_item(LaneWriter& out, std::size_t lane, Q&& key,
                                            Value&& value) {
@@ -176,7 +178,7 @@ MAPSIDE_ALWAYS_INLINE inline void put_item(LaneWriter& out, std::size_t lane, Q&
           Tail{cursor, out, lane});
   cursor.next = slot + sizeof(Put);
   if constexpr (!std::is_trivially_destructible_v<Put>)
-    out.add_heap(lane, detail::heap_of<B>(item->key) + detail::heap_of<B>(item->value));
+    out.add_heap(lane, detail::heap_of(item->key) + detail::heap_of(item->value));
 }
 
 // The Access (see input/access.hpp) to a block's items.

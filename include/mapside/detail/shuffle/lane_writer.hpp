@@ -4,7 +4,6 @@
 // whatever is decided by their weight is reproducible.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -29,13 +28,6 @@ class LaneWriter : Pinned {
     std::byte* next = nullptr;
     std::byte* end = nullptr;
   };
-
-  // Lanes are read in order, so each quarter of them has a shelf, whose slabs are free before the
-  // next quarter is read. A heavy lane would hold its quarter up, and gets one of the next shelves.
-  static constexpr std::size_t quarters = 4;
-  static constexpr std::size_t heavy_shelves = 8;
-  static constexpr std::size_t row_shelf = quarters + heavy_shelves;
-  static_assert(row_shelf < SlabPool::shelves);
 
   static constexpr std::size_t bytes_per_lane =
       sizeof(Cursor) + sizeof(BlockList) + sizeof(std::uint32_t);
@@ -101,7 +93,7 @@ class LaneWriter : Pinned {
     seal();
     for (const std::uint32_t lane : used_lanes_) take(lane, blocks_[lane]);
     used_lanes_.clear();
-    for (BlockCutter& cutter : cutters_) cutter.release(&pool_);
+    cutters_.release(pool_);
     weight_ = 0;
   }
 
@@ -112,10 +104,8 @@ class LaneWriter : Pinned {
   [[nodiscard]] bool holds_blocks() const noexcept { return used_lanes_.size() != 0; }
 
   Router router;
-  CodecContext* context;  // For items that are encoded.
-  // Blocks that wait behind a long task would keep the slabs that they shared with it from being
-  // used again after a fold. So that task too gets the heavy lanes' shelves.
-  bool keeps_others_waiting = false;
+  CodecContext* context;              // For items that are encoded.
+  bool keeps_others_waiting = false;  // See Shelf.
 
  private:
   virtual void on_full() {}
@@ -146,13 +136,9 @@ class LaneWriter : Pinned {
             : larger(needed, bounded(wanted, tuning.smallest_block - sizeof(Block),
                                      tuning.largest_block + type_.size));
 
-    const bool heavy = router.layout().lanes() > 1 && blocks.weight > 2 * tuning.largest_block &&
-                       blocks.weight > weight_ / heavy_shelves;
-    const std::size_t shelf =
-        heavy ? quarters + lane % heavy_shelves
-              : (keeps_others_waiting ? quarters : 0) + lane * quarters / lanes_;
-    Block* const block = cutters_[shelf].cut(pool_, shelf, bytes, type_.alignment,
-                                             larger(expected_bytes_, weight_) / 32);
+    const Shelf shelf = Shelf::in_task(lane, lanes_, blocks.weight, weight_, keeps_others_waiting);
+    Block* const block =
+        cutters_.cut(pool_, shelf, bytes, type_.alignment, larger(expected_bytes_, weight_) / 32);
     block->kind = kind_;
     block->destroy = type_.destroy;
 
@@ -165,7 +151,7 @@ class LaneWriter : Pinned {
   Array<Cursor> cursors_;
   Array<BlockList> blocks_;
   Array<std::uint32_t> used_lanes_;
-  std::array<BlockCutter, row_shelf> cutters_;
+  LaneCutters cutters_;
   SlabPool& pool_;
   std::size_t lanes_;
   std::size_t most_bytes_;

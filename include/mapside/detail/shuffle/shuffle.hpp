@@ -179,7 +179,7 @@ class Shuffle : Pinned {
   // Reading a block's items fetches those of the next, but not its header, nor its tail. That is
   // taken to lie as this one's does.
   static void prefetch_edges(const Block& block) noexcept {
-    for (std::size_t line = 0; line < 4; ++line) prefetch_ahead(block.next, line * cache_line);
+    prefetch_block(block.next);
     for (std::size_t back = 1; back < smaller(block.tail_bytes, 2 * kibibyte); back += cache_line)
       prefetch_ahead(block.next, block.bytes - back);
   }

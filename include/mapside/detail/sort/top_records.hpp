@@ -2,23 +2,25 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <mutex>
 #include <utility>
 #include <vector>
 
 #include "../base/merge_sort.hpp"
 #include "../base/sizes.hpp"
+#include "../engine/backend.hpp"
 #include "../engine/reading.hpp"
+#include "../input/record_checks.hpp"
 #include "../keys/key_order.hpp"
+#include "../meta/shapes.hpp"
 #include "../meta/traits.hpp"
 #include "../rows/result_source.hpp"
 
 namespace mapside::detail {
 
-// A result's rows have const keys, which a vector could not assign.
-template <class T>
-struct Assignable : std::type_identity<T> {};
-template <class K, class V>
-struct Assignable<std::pair<const K, V>> : std::type_identity<std::pair<K, V>> {};
+// The part of a record that is compared. A key is only the rank of its value, and is not returned.
+enum class Compared : std::uint8_t { key, value };
 
 // Keeps the greatest n, greatest first. before(a, b) orders two elements.
 template <class Vector, class Before>
@@ -46,9 +48,9 @@ bool ranks_below([[maybe_unused]] const Less& less, const T& kept, const Offered
   }
 }
 
-template <bool ByKey, class Q, class Value>
+template <Compared By, class Q, class Value>
 const auto& rank_of(const Q& key, const Value& value) noexcept {
-  if constexpr (ByKey) {
+  if constexpr (By == Compared::key) {
     return key;
   } else {
     return value;
@@ -56,11 +58,11 @@ const auto& rank_of(const Q& key, const Value& value) noexcept {
 }
 
 // One worker's sink. Its slices come in input order, so a later record never wins a tie.
-template <class K, class V, class Less, bool ByKey, bool CountsRecords>
+template <class K, class V, class Less, Compared By, bool CountsRecords>
 class TopRecords {
  public:
   struct Candidate {
-    [[nodiscard]] const auto& rank() const noexcept { return detail::rank_of<ByKey>(key, value); }
+    [[nodiscard]] const auto& rank() const noexcept { return detail::rank_of<By>(key, value); }
 
     K key;
     V value;
@@ -81,9 +83,12 @@ class TopRecords {
 
   template <class Q, class Value>
   void add(Q&& key, Value&& value) {
-    if (++records_ % 4096 == 0) worker_.advance(CountsRecords ? 4096 : 0);
+    if (--until_review_ == 0) {
+      until_review_ = tuning.window;
+      worker_.advance(CountsRecords ? tuning.window : 0);
+    }
     if (n_ == 0 || (trimmed_ && !detail::ranks_below(less_, best[n_ - 1].rank(),
-                                                     detail::rank_of<ByKey>(key, value))))
+                                                     detail::rank_of<By>(key, value))))
       return;
     K stored = detail::own<K>(std::forward<Q>(key));
     best.push_back({std::move(stored), detail::own<V>(std::forward<Value>(value)), slice});
@@ -99,19 +104,20 @@ class TopRecords {
   std::size_t n_;
   const Less& less_;
   Worker worker_;
-  std::size_t records_ = 0;
+  std::size_t until_review_ = tuning.window;
   bool trimmed_ = false;
 };
 
-template <class K, class V, bool ByKey, class B, class Source, class Less>
-std::vector<std::pair<K, V>> top_records(B& backend, Source& source, std::size_t n,
-                                         const Less& less) {
-  using Top = TopRecords<K, V, Less, ByKey, Source::counts_records>;
-  const std::size_t threads = backend.control.threads_for(detail::useful_threads(source));
-  SliceDealer dealer(SourceSize::of(source), threads);
+template <class K, class V, Compared By, class B, class Source, class Less>
+std::vector<std::pair<K, V>> select_top(B& backend, Source& source, std::size_t n,
+                                        const Less& less) {
+  using Top = TopRecords<K, V, Less, By, Source::counts_records>;
+  const SourceSize size = SourceSize::of(source);
+  const std::size_t threads = backend.control.threads_for(size.useful_threads());
+  SliceDealer dealer(size, threads);
   typename Top::Candidates best;
   std::mutex merging;
-  Crew(backend.control, Progress::Phase::map, source.size() == unbounded ? 0 : source.size())
+  Crew(backend.control, Progress::Phase::map, size.known_items())
       .run(threads, 0, Source::counts_records, [&](Worker worker) {
         Top mine(n, less, worker, backend.control.memory);
         EachRecord sink{[&](auto&& key, auto&& value) {
@@ -133,10 +139,32 @@ std::vector<std::pair<K, V>> top_records(B& backend, Source& source, std::size_t
     rows.emplace_back(std::move(candidate.key), std::move(candidate.value));
   if constexpr (B::distributed) backend.gather_all(rows);
   detail::keep_first(rows, n, [&](const auto& a, const auto& b) {
-    return detail::key_before(less, detail::rank_of<ByKey>(b.first, b.second),
-                              detail::rank_of<ByKey>(a.first, a.second));
+    return detail::key_before(less, detail::rank_of<By>(b.first, b.second),
+                              detail::rank_of<By>(a.first, a.second));
   });
   return rows;
+}
+
+template <Compared By, class In, class V, class Less, class Where>
+auto top_records(In& records, std::size_t n, const Less& less, const Where& place) {
+  using B = BackendOf<Where>;
+  using K = KeyOf<In>;
+  if constexpr (!detail::check_not_pushed<IsPushed<In>>() || !detail::check_records<In, K, V>()) {
+    return;
+  } else if constexpr (detail::check_order<Less, std::conditional_t<By == Compared::key, K, V>>()) {
+    auto rows = B::session(place, [&](B& backend) {
+      auto source = detail::source_of<In, K, V>(records);
+      return detail::select_top<K, V, By>(backend, source, n, less);
+    });
+    if constexpr (By == Compared::value) {
+      return rows;
+    } else {
+      std::vector<V> values;
+      values.reserve(rows.size());
+      for (auto& row : rows) values.push_back(std::move(row.second));
+      return values;
+    }
+  }
 }
 
 }  // namespace mapside::detail

@@ -1,7 +1,7 @@
-// KeyForm<K>: a key as the engine's tables and blocks hold it.
+// PackedKey<K>: a key as the engine's tables and blocks hold it.
 //
-// A std::string becomes a Text, also within a pair or tuple of strings and numbers. Such a form
-// owns nothing and is copied as bytes. Any other key is its own form.
+// A std::string becomes a Text, also within a pair or tuple of strings and numbers. That owns
+// nothing and is copied as bytes. Any other key is packed as it is.
 #pragma once
 
 #include <concepts>
@@ -24,23 +24,23 @@ template <class K, class Indices = std::make_index_sequence<std::tuple_size_v<K>
 struct TextTuple;
 
 template <class K>
-struct KeyFormType : std::type_identity<K> {};
+struct PackedKeyType : std::type_identity<K> {};
 template <PlainString K>
-struct KeyFormType<K> : std::type_identity<Text> {};
+struct PackedKeyType<K> : std::type_identity<Text> {};
 template <StringTuple K>
-struct KeyFormType<K> : std::type_identity<TextTuple<K>> {};
+struct PackedKeyType<K> : std::type_identity<TextTuple<K>> {};
 
 template <class K>
-using KeyForm = typename KeyFormType<K>::type;
+using PackedKey = typename PackedKeyType<K>::type;
 
 // Whether a Q is a K's form, and not the K or a view of it.
 template <class Q, class K>
-concept IsTextForm = TextKey<K> && std::same_as<std::remove_cvref_t<Q>, KeyForm<K>>;
+concept IsPackedText = TextKey<K> && std::same_as<std::remove_cvref_t<Q>, PackedKey<K>>;
 
 // hash_key, for a K, a view of one, or its form.
 template <class K, class Q>
 MAPSIDE_ALWAYS_INLINE inline std::uint64_t hash_of(const Q& key, std::uint64_t salt) {
-  if constexpr (IsTextForm<Q, K>) {
+  if constexpr (IsPackedText<Q, K>) {
     return key.hash(salt);
   } else {
     return detail::hash_key<K>(key, salt);
@@ -49,9 +49,9 @@ MAPSIDE_ALWAYS_INLINE inline std::uint64_t hash_of(const Q& key, std::uint64_t s
 
 // keys_equal, for two forms. Other keys may also come as views.
 template <class K>
-struct FormsEqual {
+struct PackedEqual {
   template <class Q>
-  MAPSIDE_ALWAYS_INLINE bool operator()(const KeyForm<K>& stored, const Q& key) const {
+  MAPSIDE_ALWAYS_INLINE bool operator()(const PackedKey<K>& stored, const Q& key) const {
     if constexpr (TextKey<K>) {
       return stored == key;
     } else {
@@ -60,37 +60,41 @@ struct FormsEqual {
   }
 };
 
-// The form of a K or a view of one, which may still refer to `key`. With Hashes, `hash` comes in as
-// the salt and leaves as the key's hash.
-template <class K, bool Hashes = true, class Q>
-MAPSIDE_ALWAYS_INLINE inline decltype(auto) in_key_form(Q&& key,
-                                                        [[maybe_unused]] std::uint64_t& hash) {
+// The packed form of a K or a view of one, which may still refer to `key`. It may be compared or
+// made into a K, but not hashed, unless `key` was packed already.
+template <class K, class Q>
+MAPSIDE_ALWAYS_INLINE inline decltype(auto) pack_key(Q&& key) {
   if constexpr (!TextKey<K>) {
-    if constexpr (Hashes) hash = detail::hash_key<K>(key, hash);
     return std::forward<Q>(key);
-  } else if constexpr (IsTextForm<Q, K>) {
-    if constexpr (Hashes) hash = key.hash(hash);
-    return KeyForm<K>(key);
+  } else if constexpr (IsPackedText<Q, K>) {
+    return PackedKey<K>(key);
   } else if constexpr (StringTuple<K>) {
-    return KeyForm<K>::template of<Hashes>(key, hash);
+    return PackedKey<K>::pack(key);
+  } else {
+    return Text(detail::characters_of<K>(key), 0);
+  }
+}
+
+// The same, fit to be hashed with this salt. It sets `hash` to what that would give.
+template <class K, class Q>
+MAPSIDE_ALWAYS_INLINE inline decltype(auto) pack_and_hash(Q&& key, std::uint64_t salt,
+                                                          std::uint64_t& hash) {
+  if constexpr (!TextKey<K> || IsPackedText<Q, K>) {
+    hash = detail::hash_of<K>(key, salt);
+    return detail::pack_key<K>(std::forward<Q>(key));
+  } else if constexpr (StringTuple<K>) {
+    return PackedKey<K>::pack(key, salt, hash);
   } else {
     // A short text's words are loaded once, for the form and for the hash.
     const std::string_view bytes = detail::characters_of<K>(key);
     if (bytes.size() > Text::inline_size) {
-      if constexpr (Hashes) hash = hash_bytes(bytes.data(), bytes.size(), hash);
+      hash = hash_bytes(bytes.data(), bytes.size(), salt);
       return Text(bytes, hash);
     }
     Text text(bytes, 0);
-    if constexpr (Hashes) hash = text.hash(hash);
+    hash = text.hash(salt);
     return text;
   }
-}
-
-// A form that may be compared or made into a K, but not hashed.
-template <class K, class Q>
-MAPSIDE_ALWAYS_INLINE inline decltype(auto) unhashed_form(Q&& key) {
-  std::uint64_t unused = 0;
-  return detail::in_key_form<K, false>(std::forward<Q>(key), unused);
 }
 
 // It has the members of Text that the engine uses. Each part is hashed with a salt from the parts
@@ -99,13 +103,19 @@ template <class K, std::size_t... I>
 struct TextTuple<K, std::index_sequence<I...>> {
   template <std::size_t Index>
   using Part = std::tuple_element_t<Index, K>;
-  using Parts = std::tuple<KeyForm<Part<I>>...>;
+  using Parts = std::tuple<PackedKey<Part<I>>...>;
 
-  template <bool Hashes, class Q>
-  MAPSIDE_ALWAYS_INLINE static TextTuple of(const Q& key, std::uint64_t& hash) {
+  template <class Q>
+  MAPSIDE_ALWAYS_INLINE static TextTuple pack(const Q& key) {
+    return {Parts{detail::pack_key<Part<I>>(std::get<I>(key))...}};
+  }
+
+  template <class Q>
+  MAPSIDE_ALWAYS_INLINE static TextTuple pack(const Q& key, std::uint64_t salt,
+                                              std::uint64_t& hash) {
     // Braces evaluate from left to right.
-    return {Parts{detail::in_key_form<Part<I>, Hashes>(std::get<I>(key),
-                                                       hash = I == 0 ? hash : next_salt(hash))...}};
+    return {Parts{detail::pack_and_hash<Part<I>>(std::get<I>(key), I == 0 ? salt : next_salt(hash),
+                                                 hash)...}};
   }
 
   [[nodiscard]] MAPSIDE_ALWAYS_INLINE std::uint64_t hash(std::uint64_t salt) const {
@@ -114,7 +124,7 @@ struct TextTuple<K, std::index_sequence<I...>> {
   }
 
   MAPSIDE_ALWAYS_INLINE friend bool operator==(const TextTuple& a, const TextTuple& b) {
-    return (FormsEqual<Part<I>>{}(std::get<I>(a.parts), std::get<I>(b.parts)) && ...);
+    return (PackedEqual<Part<I>>{}(std::get<I>(a.parts), std::get<I>(b.parts)) && ...);
   }
 
   template <class Visit>
