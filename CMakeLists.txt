@@ -20,6 +20,8 @@ add_library(mapside::mpi ALIAS mapside_mpi)
 set_target_properties(mapside_mpi PROPERTIES EXPORT_NAME mpi)
 target_link_libraries(mapside_mpi INTERFACE mapside MPI::MPI_CXX)
 
+include(packaging/cmake/precompiled/mapside-precompiled.cmake)
+
 # A parent project that exports targets which link mapside sets MAPSIDE_INSTALL.
 if(PROJECT_IS_TOP_LEVEL OR MAPSIDE_INSTALL)
   include(packaging/cmake/install.cmake)

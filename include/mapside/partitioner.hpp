@@ -22,7 +22,7 @@ namespace detail {
 
 inline constexpr std::size_t max_partitions = std::size_t{1} << 24;
 
-MAPSIDE_NOINLINE inline std::size_t checked_partition_count(std::size_t count) {
+MAPSIDE_UNTYPED std::size_t checked_partition_count(std::size_t count) {
   if (count == 0 || count > max_partitions) {
     fail<std::invalid_argument>("mapside: a partitioner has {} partitions; it needs from 1 to {}",
                                 {count, max_partitions});

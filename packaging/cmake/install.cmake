@@ -10,6 +10,7 @@ install(TARGETS mapside EXPORT mapside-targets INCLUDES DESTINATION "${CMAKE_INS
 install(TARGETS mapside_mpi EXPORT mapside-mpi-targets)
 install(EXPORT mapside-targets NAMESPACE mapside:: DESTINATION ${mapside_config_directory})
 install(EXPORT mapside-mpi-targets NAMESPACE mapside:: DESTINATION ${mapside_config_directory})
+install(DIRECTORY "${CMAKE_CURRENT_LIST_DIR}/precompiled/" DESTINATION ${mapside_config_directory})
 
 # Every release keeps the programs of the earlier ones working.
 write_basic_package_version_file("${PROJECT_BINARY_DIR}/mapside-config-version.cmake"

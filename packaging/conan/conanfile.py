@@ -30,16 +30,18 @@ class MapsideConan(ConanFile):
     def export_sources(self) -> None:
         for pattern in ("include/*", "LICENSE"):
             copy(self, pattern, self._checkout, self.export_sources_folder)
-        copy(self, "mapside-mpi.cmake", self.recipe_folder, self.export_sources_folder)
+        copy(self, "mapside-mpi.cmake", self.recipe_folder, os.path.join(self.export_sources_folder, "cmake"))
+        precompiled = os.path.join(self._checkout, "packaging", "cmake", "precompiled")
+        copy(self, "*", precompiled, os.path.join(self.export_sources_folder, "cmake"))
 
     def validate(self) -> None:
         if self.settings.get_safe("compiler.cppstd"):
             check_min_cppstd(self, 20)
 
     def package(self) -> None:
-        copy(self, "include/*", self.source_folder, self.package_folder)
+        for pattern in ("include/*", "cmake/*"):
+            copy(self, pattern, self.source_folder, self.package_folder)
         copy(self, "LICENSE", self.source_folder, os.path.join(self.package_folder, "licenses"))
-        copy(self, "*.cmake", self.source_folder, os.path.join(self.package_folder, "cmake"))
 
     def package_id(self) -> None:
         self.info.clear()
@@ -50,5 +52,5 @@ class MapsideConan(ConanFile):
         self.cpp_info.set_property("cmake_config_version_compat", "AnyNewerVersion")
         if self.settings.os in ("Linux", "FreeBSD"):
             self.cpp_info.system_libs = ["pthread"]
-        if self.options.with_mpi:
-            self.cpp_info.set_property("cmake_build_modules", ["cmake/mapside-mpi.cmake"])
+        modules = ["precompiled", "mpi"] if self.options.with_mpi else ["precompiled"]
+        self.cpp_info.set_property("cmake_build_modules", [f"cmake/mapside-{name}.cmake" for name in modules])

@@ -48,7 +48,7 @@ struct Job {
     return {problem + " in '" + directory.path().string() + "'"};
   }
 
-  ScratchDirectory directory;
+  ScratchDirectory directory = {};
   Records<std::uint64_t> records = make_records(Shape::uniform, 200000, 200000);
 };
 
@@ -120,13 +120,26 @@ TEST_CASE("kill -9 leaves no file", "[disk_faults]") {
 
 TEST_CASE("32 descriptors are enough for many threads", "[disk_faults]") {
   const ShrunkEngine shrunk;  // Or the limit would allow only two workers.
-  const Job job;
+  const Job job{.records = make_records(Shape::uniform, 60000, 200000)};
   const auto expected = digest_of(joined_by_key(job.records));
   CHECK(status_of_child([&] {
           const rlimit limit{32, 32};
           if (setrlimit(RLIMIT_NOFILE, &limit) != 0) return false;
-          const auto result = job.run([] {}, 12);
-          return result.stats().spilled_bytes > 0 && digest_of(result) == expected;
+          std::size_t most_workers = 0;
+          const auto on_threads = [&](std::size_t count,
+                                      const std::function<void(std::size_t)>& task) {
+            most_workers = std::max(most_workers, count);
+            std::vector<std::thread> threads(count);
+            for (std::size_t i = 0; i < count; ++i) threads[i] = std::thread(task, i);
+            for (std::thread& thread : threads) thread.join();
+          };
+          const auto result = reduce_by_key(job.records, std::plus<>{},
+                                            OnDisk{.memory_limit = 1 << 20,
+                                                   .directory = job.directory.path(),
+                                                   .threads = 24,
+                                                   .executor = on_threads});
+          return most_workers == 24 && result.stats().spilled_bytes > 0 &&
+                 digest_of(result) == expected;
         }) == 0);
 }
 

@@ -149,6 +149,13 @@ TEST_CASE("without map-side combine each sum is a serial loop's, bit for bit", "
   }
 }
 
+TEST_CASE("a flag in braces is not taken for a place", "[engine]") {
+  const auto records = make_records(Shape::uniform, 100, 1);
+  const auto sums = mapside::combine_by_key(records, mapside::detail::Identity{}, std::plus<>{},
+                                            std::plus<>{}, {false});
+  CHECK(sums.stats().shuffled_records == 100);
+}
+
 TEST_CASE("small inputs start no thread and large ones do", "[engine]") {
   std::mutex mutex;
   std::set<std::thread::id> seen;

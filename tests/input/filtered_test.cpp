@@ -1,13 +1,9 @@
-// filtered, top_by, reversed and scan_by_key.
-#include <algorithm>
 #include <atomic>
 #include <fstream>
 #include <map>
 #include <mapside/csv.hpp>
 #include <mapside/mapside.hpp>
 #include <memory>
-#include <optional>
-#include <random>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -16,34 +12,10 @@
 #include "support/scratch_directory.hpp"
 #include "support/shrunk_engine.hpp"
 
-namespace query_steps {
+namespace filtered_tests {
 
-namespace agg = mapside::agg;
 using mapside::filtered;
-using mapside::keyed;
-using mapside::members;
 using mapside::reversed;
-
-struct Row {
-  int id;
-  int total;
-  std::string name;
-  std::optional<int> day;
-
-  friend bool operator==(const Row&, const Row&) = default;
-};
-
-std::vector<Row> make_rows(int count) {
-  std::mt19937 random(7);
-  const auto below = [&](unsigned limit) { return static_cast<int>(random() % limit); };
-  std::vector<Row> rows;
-  rows.reserve(static_cast<std::size_t>(count));
-  for (int i = 0; i < count; ++i) {
-    rows.push_back({i, below(9), "a name that needs the heap " + std::to_string(below(20)),
-                    below(5) == 0 ? std::nullopt : std::optional(below(30))});
-  }
-  return rows;
-}
 
 using Numbers = std::vector<std::pair<int, int>>;
 using Groups = std::map<int, std::vector<int>>;
@@ -157,60 +129,4 @@ TEST_CASE("no address is kept of an element that lies within its iterator", "[qu
   CHECK((rows.to<std::map>() == std::map<int, std::string>{{1, "xx"}, {3, "xxxxxx"}}));
 }
 
-TEST_CASE("top_by orders by several columns, each its own way, and the earlier wins", "[query]") {
-  const ShrunkEngine engine;
-  const std::vector<Row> rows = make_rows(3000);
-  std::vector<Row> expected = rows;
-  std::ranges::stable_sort(expected, [](const Row& a, const Row& b) {
-    return std::tuple(-a.total, a.name, a.day.value_or(99)) <
-           std::tuple(-b.total, b.name, b.day.value_or(99));
-  });
-  const auto rank = members(&Row::total, reversed(&Row::name), reversed(&Row::day));
-
-  std::vector<int> sorted;
-  for (const auto& row : mapside::sort_by_key(keyed(rows, reversed(rank), &Row::id)))
-    sorted.push_back(row.second);
-  CHECK(std::ranges::equal(sorted, expected, {}, {}, &Row::id));
-
-  for (const std::size_t n : {5000U, 700U, 1U, 0U}) {
-    expected.resize(std::min(n, expected.size()));
-    CHECK((mapside::top_by(rows, n, rank, {.threads = 3}) == expected));
-  }
-}
-
-TEST_CASE("reversed ranks in aggregates, where null is still skipped", "[query]") {
-  const std::vector<Row> rows = make_rows(500);
-  const auto answers = mapside::aggregate_by_key(
-      keyed(rows, &Row::total),
-      agg::all(agg::max_by(reversed(&Row::day), &Row::id), agg::min_by(&Row::day, &Row::id),
-               agg::sorted_by(reversed(&Row::name), &Row::name)));
-  CHECK(answers.size() == 9);
-  for (const auto& [total, answer] : answers) {
-    CHECK(std::get<0>(answer) == std::get<1>(answer));
-    CHECK(std::ranges::is_sorted(std::get<2>(answer), std::greater<>{}));
-  }
-}
-
-TEST_CASE("scan_by_key answers over each key's records so far", "[query]") {
-  const std::vector<Row> rows = make_rows(2000);
-  using Answer = std::tuple<std::size_t, std::int64_t, std::optional<int>>;
-  std::map<std::string, Answer> so_far;
-  std::vector<Answer> expected;
-  for (const Row& row : rows) {
-    auto& [count, sum, latest] = so_far[row.name];
-    expected.emplace_back(++count, sum += row.total, latest = std::max(latest, row.day));
-  }
-  const auto running = agg::all(agg::count(), agg::sum(&Row::total), agg::max(&Row::day));
-  CHECK((mapside::scan_by_key(keyed(rows, &Row::name), running) == expected));
-  expected.resize(100);
-  const auto early = filtered(rows, [](const Row& row) { return row.id < 100; });
-  CHECK((mapside::scan_by_key(keyed(early, &Row::name), running) == expected));
-
-  const agg::Aggregate joined{[](int digit) { return std::to_string(digit); },
-                              [](std::string& text, int digit) { text += std::to_string(digit); },
-                              std::plus<>{}};
-  CHECK(mapside::scan_by_key(Numbers{{7, 1}, {2, 2}, {7, 3}}, joined) ==
-        std::vector<std::string>{"1", "2", "13"});
-}
-
-}  // namespace query_steps
+}  // namespace filtered_tests

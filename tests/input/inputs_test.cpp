@@ -6,6 +6,7 @@
 
 #include "support/catch.hpp"
 #include "support/oracle.hpp"
+#include "support/shrunk_engine.hpp"
 
 namespace {
 
@@ -144,14 +145,16 @@ TEST_CASE("pushed records give the same result, once", "[inputs]") {
   CHECK(error_of([&] { return start({.slices = 2}); }) == Mentioning{"slices"});
 }
 
-TEST_CASE("a long stream over many keys is compacted as it arrives", "[inputs][large]") {
-  constexpr std::size_t keys = 700000;
+TEST_CASE("a long stream over many keys is compacted as it arrives", "[inputs]") {
+  const ShrunkEngine shrunk;
+  constexpr std::size_t keys = 7000;
   auto pusher = mapside::reduce_by_key(mapside::pushed<std::uint64_t, Trace>, std::plus<>{});
   std::vector<Trace> expected(keys);
   for (std::size_t i = 0; i < 5 * keys; ++i) {
     pusher.push(i % keys, Trace::of(i));
     expected[i % keys] = expected[i % keys] + Trace::of(i);
   }
+  CHECK(ShrunkEngine::took(ShrunkEngine::Path::compact));
   const auto result = pusher.finish();
   CHECK(result.size() == keys);
   CHECK(std::ranges::all_of(result, [&](const auto& row) {

@@ -15,6 +15,15 @@ TEST_CASE("a spill file reaches past 4 GiB", "[disk]") {
   CHECK(text == "nearfar!");
 }
 
+TEST_CASE("a file that cannot be synced is not said to be on the disk", "[disk]") {
+  int ends[2];
+  REQUIRE(::pipe(ends) == 0);
+  const mapside::detail::File reading("the pipe", ends[0]);
+  const mapside::detail::File writing("the pipe", ends[1]);
+  CHECK(error_of<std::system_error>([&] { writing.sync(); }) ==
+        Mentioning{"cannot write the pipe"});
+}
+
 // NOLINTBEGIN(concurrency-mt-unsafe)
 TEST_CASE("spill files go to TMPDIR, or else to /var/tmp", "[disk]") {
   const auto place = mapside::detail::os::spill_directory;

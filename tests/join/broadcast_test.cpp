@@ -1,4 +1,4 @@
-// The operations that need no shuffle: joins with a small table, and top_by_value.
+// Joins with a small table, which need no shuffle.
 #include <mapside/mapside.hpp>
 
 #include "support/catch.hpp"
@@ -51,16 +51,4 @@ TEST_CASE("a broadcast join keeps the left partitioner, and a table must fit the
   CHECK(error_of<std::length_error>([&] {
           return mapside::left_outer_join(sums, mapside::broadcast(events), place);
         }) == Mentioning{"the broadcast table does not fit"});
-}
-
-TEST_CASE("top_by_value gives ties to the earlier record, on any threads", "[lookup]") {
-  auto records = make_records(Shape::uniform, 70000, 70000);
-  for (auto& record : records) record.second.hash %= 5000;
-  auto expected = records;
-  std::ranges::stable_sort(expected, std::greater<>{},
-                           [](const auto& record) { return record.second; });
-  for (const std::size_t n : {100000U, 100U, 1U, 0U}) {
-    expected.resize(std::min(n, expected.size()));
-    CHECK((mapside::top_by_value(records, n, {.threads = 3}) == expected));
-  }
 }

@@ -49,16 +49,9 @@ Pairs outer_join(const Numbers& left, const Numbers& right) {
   return rows;
 }
 
-bool is_kept(const std::pair<int, int>& record) { return record.second < 70000; }
+bool is_kept(const std::pair<int, int>& record) { return record.second < 3000; }
 
-// Only a probe leaves one key's rows apart.
-template <class Rows>
-bool was_probed(const Rows& rows) {
-  std::size_t runs = 0;
-  std::optional<int> last;
-  for (const auto& row : rows) runs += std::exchange(last, row.first) != row.first ? 1U : 0U;
-  return runs > by_key(rows).size();
-}
+bool was_probed() { return ShrunkEngine::took(ShrunkEngine::Path::probe); }
 
 struct Heavy {
   Heavy(int number, std::string name) : id(number), text(std::move(name)) {}
@@ -69,11 +62,12 @@ struct Heavy {
 };
 
 TEST_CASE("a key's rows are the same whichever side is small", "[query]") {
+  const ShrunkEngine engine;
   const int stride = GENERATE(1, 50, 1000003);
-  const auto [lefts, rights] = GENERATE(std::pair(300, 70000), std::pair(70000, 300),
-                                        std::pair(0, 70000), std::pair(900, 800));
-  const Numbers left = numbers(lefts, lefts > 1000 ? 400 : 500, stride, 1);
-  Numbers right = numbers(rights, rights > 1000 ? 400 : 500, stride, 2);
+  const auto [lefts, rights] =
+      GENERATE(std::pair(200, 3000), std::pair(3000, 200), std::pair(0, 3000), std::pair(900, 800));
+  const Numbers left = numbers(lefts, lefts > 1000 ? 240 : 300, stride, 1);
+  Numbers right = numbers(rights, rights > 1000 ? 240 : 300, stride, 2);
   const Pairs expected = outer_join(left, right);
   const auto right_groups = by_key(right);
   auto matched = by_key(left);
@@ -84,7 +78,7 @@ TEST_CASE("a key's rows are the same whichever side is small", "[query]") {
       [](const int* l, const int* r) { return std::pair(l ? *l : absent, r ? *r : absent); },
       {.threads = 3});
   CHECK((by_key(rows) == expected));
-  CHECK(was_probed(rows) == (lefts + rights >= 70000));
+  CHECK(was_probed() == (lefts + rights >= 3000));
   CHECK(rows.stats().shuffled_records == left.size() + right.size());
   CHECK((rows.lookup(expected.begin()->first) == expected.begin()->second));
   CHECK((by_key(mapside::semi_join(left, right, {.threads = 3})) == matched));
@@ -92,23 +86,24 @@ TEST_CASE("a key's rows are the same whichever side is small", "[query]") {
 }
 
 TEST_CASE("a side is counted after its filter, and a passing result keeps its lanes", "[query]") {
-  const Numbers left = numbers(70000, 9000, 1, 1);
-  Numbers right = numbers(70200, 9000, 1, 2);
-  for (auto& record : right) record.second = 140000 - record.second;
+  const ShrunkEngine engine;
+  const Numbers left = numbers(3000, 900, 1, 1);
+  Numbers right = numbers(3200, 900, 1, 2);
+  for (auto& record : right) record.second = 6000 - record.second;
   const auto laid_out = mapside::partition_by(left);
   const auto rows = mapside::subtract_by_key(laid_out, mapside::filtered(right, is_kept));
   auto expected = by_key(left);
   for (const auto& record : mapside::filtered(right, is_kept)) expected.erase(record.first);
   CHECK((by_key(rows) == expected));
-  CHECK(was_probed(rows));
+  CHECK(was_probed());
   CHECK(rows.stats().shuffled_records == 199);
   CHECK(std::ranges::all_of(
       expected, [&](const auto& group) { return rows.lookup(group.first) == group.second; }));
 }
 
 TEST_CASE("make_row sees the rows of an lvalue where they lie", "[query]") {
-  const auto [lefts, rights] =
-      GENERATE(std::pair(40, 66000), std::pair(66000, 40), std::pair(50, 60));
+  const ShrunkEngine engine;
+  const auto [lefts, rights] = GENERATE(std::pair(40, 900), std::pair(900, 40), std::pair(50, 60));
   const auto make = [](int count) {
     std::vector<Heavy> rows;
     rows.reserve(static_cast<std::size_t>(count));
@@ -130,6 +125,7 @@ TEST_CASE("make_row sees the rows of an lvalue where they lie", "[query]") {
                     [](const Heavy& l, const Heavy& r) { return std::pair(&l, &r); });
   expected.erase(0);
   CHECK((by_key(rows) == expected));
+  CHECK(was_probed() == (lefts + rights > 900));
 }
 
 TEST_CASE("rows that are held by address or as bytes come back whole", "[query]") {
@@ -143,8 +139,8 @@ TEST_CASE("rows that are held by address or as bytes come back whole", "[query]"
     double weight;
     bool operator==(const Plain&) const = default;
   };
-  const auto [lefts, rights] =
-      GENERATE(std::pair(40, 66000), std::pair(66000, 40), std::pair(50, 60));
+  const ShrunkEngine engine;
+  const auto [lefts, rights] = GENERATE(std::pair(40, 900), std::pair(900, 40), std::pair(50, 60));
   std::vector<Named> left;
   for (const auto& [key, i] : numbers(lefts, 90, 1, 1))
     left.push_back({std::string(20, 'x') + std::to_string(i), key});
@@ -165,6 +161,7 @@ TEST_CASE("rows that are held by address or as bytes come back whole", "[query]"
   STATIC_REQUIRE(
       std::same_as<HeldValue<decltype(plain)&, true>, mapside::detail::Copied<sizeof(Plain)>>);
   CHECK((by_key(mapside::join(named, plain)) == expected));
+  CHECK(was_probed() == (lefts + rights > 900));
 }
 
 TEST_CASE("a plain join copies what a projection returns, which may be a reused buffer",
@@ -231,8 +228,8 @@ TEST_CASE("a view into a value that the join consumes is stored as a string", "[
 TEST_CASE("make_row and semi_join give the same rows on disk", "[query]") {
   const ShrunkEngine engine;
   const mapside::OnDisk place{.memory_limit = 64 << 10, .directory = ".", .threads = 2};
-  const Numbers left = numbers(6000, 5000, 1, 1);
-  const Numbers right = numbers(5000, 6000, 1, 2);
+  const Numbers left = numbers(3000, 2500, 1, 1);
+  const Numbers right = numbers(5000, 3000, 1, 2);
   Pairs expected = outer_join(left, right);
   std::erase_if(expected, [](const auto& group) { return group.second[0].second == absent; });
   const auto rows = mapside::right_outer_join(

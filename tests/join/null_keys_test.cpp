@@ -77,8 +77,8 @@ Rows by_key(const auto& result) {
 
 TEST_CASE("null keys match or differ as the caller says, whichever side is small", "[query]") {
   const NullKeys nulls = GENERATE(NullKeys::differ, NullKeys::match);
-  const auto [lefts, rights] =
-      GENERATE(std::pair(9, 66000), std::pair(66000, 9), std::pair(300, 200));
+  const ShrunkEngine engine;
+  const auto [lefts, rights] = GENERATE(std::pair(9, 900), std::pair(900, 9), std::pair(300, 200));
   const Ids left = ids(lefts, 100, 1);
   const Ids right = ids(rights, 100, 2);
   const Rows all = full_join(left, right, nulls);
@@ -88,6 +88,7 @@ TEST_CASE("null keys match or differ as the caller says, whichever side is small
   const auto lone = subtract_by_key(left, right, nulls, HashPartitioner{1}, {.threads = 2});
   const auto count_nulls = static_cast<std::size_t>((lefts + 12) / 20);
   CHECK(lone.lookup(Id()).size() == (nulls == NullKeys::differ ? count_nulls : 0));
+  CHECK(ShrunkEngine::took(ShrunkEngine::Path::probe) == (lefts + rights > 900));
 }
 
 TEST_CASE("null keys differ on disk", "[query]") {
@@ -102,8 +103,8 @@ TEST_CASE("null keys differ on disk", "[query]") {
 
 TEST_CASE("an optional key joins a plain one, and the rows have the keys that can occur",
           "[query]") {
-  const auto [lefts, rights] =
-      GENERATE(std::pair(9, 66000), std::pair(66000, 9), std::pair(300, 200));
+  const ShrunkEngine engine;
+  const auto [lefts, rights] = GENERATE(std::pair(9, 900), std::pair(900, 9), std::pair(300, 200));
   const Ids left = ids(lefts, 100, 1);
   Numbers right;
   for (const auto& [key, value] : ids(rights, 100, 2)) right.emplace_back(key.value_or(-1), value);
@@ -115,6 +116,7 @@ TEST_CASE("an optional key joins a plain one, and the rows have the keys that ca
   STATIC_REQUIRE(std::same_as<decltype(outer)::key_type, Id>);
   CHECK((by_key(inner) == only(all, true, true)));
   CHECK((by_key(outer) == only(all, true, false)));
+  CHECK(ShrunkEngine::took(ShrunkEngine::Path::probe) == (lefts + rights > 900));
 }
 
 template <bool LoneLeft, bool LoneRight>

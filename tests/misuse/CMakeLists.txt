@@ -14,22 +14,22 @@ endforeach()
 list(TRANSFORM MPI_CXX_COMPILE_DEFINITIONS PREPEND -D OUTPUT_VARIABLE mpi_definitions)
 list(APPEND compile ${mpi_definitions})
 
-# Parsing the library is most of a case's time, so that is done once.
-set(prelude "${CMAKE_CURRENT_BINARY_DIR}/prelude.hpp")
-file(CONFIGURE OUTPUT "${prelude}" CONTENT [[
-#include <chrono>
-#include <filesystem>
-#include <map>
-#include <mapside/mapside.hpp>
-#include <set>
-]])
-set(precompile ${compile} -x c++-header "${prelude}" -o "${prelude}.gch")
-if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-  list(APPEND precompile -fpch-instantiate-templates)
-endif()
-add_test(NAME misuse.precompile COMMAND ${precompile})
-set_tests_properties(misuse.precompile PROPERTIES FIXTURES_SETUP misuse)
-list(APPEND compile -fsyntax-only -include "${prelude}")
+# Parsing the library is most of a case's time, so that is done once. A case still pays for what the
+# headers instantiate, so only files that need the larger prelude get it.
+function(add_prelude name)
+  set(prelude "${CMAKE_CURRENT_BINARY_DIR}/${name}.hpp")
+  list(TRANSFORM ARGN REPLACE ".+" "#include <\\0>\n")
+  string(JOIN "" includes ${ARGN})
+  file(CONFIGURE OUTPUT "${prelude}" CONTENT "${includes}")
+  set(precompile ${compile} -x c++-header "${prelude}" -o "${prelude}.gch")
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    list(APPEND precompile -fpch-instantiate-templates)
+  endif()
+  add_test(NAME misuse.precompile_${name} COMMAND ${precompile})
+  set_tests_properties(misuse.precompile_${name} PROPERTIES FIXTURES_SETUP ${name})
+endfunction()
+add_prelude(core mapside/mapside.hpp set variant)
+add_prelude(with_csv mapside/mapside.hpp mapside/csv.hpp mapside/live.hpp)
 
 file(GLOB files CONFIGURE_DEPENDS *.cpp)
 foreach(file IN LISTS files)
@@ -41,17 +41,22 @@ foreach(file IN LISTS files)
     continue()
   endif()
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
-  cmake_path(GET file STEM stem)
-  add_test(NAME misuse.${stem}.none COMMAND ${compile} "${file}")
   file(READ "${file}" text)
+  set(prelude core)
+  if(text MATCHES "#include <mapside/csv")
+    set(prelude with_csv)
+  endif()
+  set(check ${compile} -fsyntax-only -include "${CMAKE_CURRENT_BINARY_DIR}/${prelude}.hpp")
+  cmake_path(GET file STEM stem)
+  add_test(NAME misuse.${stem}.none COMMAND ${check} "${file}")
   string(REGEX MATCHALL "\n#(el)?if defined\\([a-z0-9_]+\\)" cases "${text}")
   list(TRANSFORM cases REPLACE ".*\\((.*)\\)" "\\1")
   foreach(case IN LISTS cases)
     add_test(NAME misuse.${stem}.${case}
-             COMMAND ${CMAKE_COMMAND} "-DCOMPILE=${compile}" "-DFILE=${file}" -DCASE=${case}
+             COMMAND ${CMAKE_COMMAND} "-DCOMPILE=${check}" "-DFILE=${file}" -DCASE=${case}
                      -P "${CMAKE_CURRENT_SOURCE_DIR}/refused.cmake")
   endforeach()
   list(APPEND cases none)
   list(TRANSFORM cases PREPEND misuse.${stem}.)
-  set_tests_properties(${cases} PROPERTIES FIXTURES_REQUIRED misuse)
+  set_tests_properties(${cases} PROPERTIES FIXTURES_REQUIRED ${prelude})
 endforeach()

@@ -55,6 +55,12 @@ void misuse() {
                        8);
 #elif defined(count_as_partitioner)    // pass mapside::HashPartitioner
   (void)group_by_key(numbers, 8);
+#elif defined(two_places)              // in this order, each at most once
+  (void)count_by_key(numbers, OnDisk{}, InMemory{});
+#elif defined(place_before_count)      // in this order
+  (void)sort_by_key(numbers, InMemory{}, 4);
+#elif defined(make_row_for_semi_join)  // take no make_row
+  (void)semi_join(numbers, numbers, std::plus<>{});
 #elif defined(not_pairs)               // wrap other records in mapside::keyed
   (void)count_by_key(std::vector<Opaque>());
 #elif defined(key_has_no_hash)         // specialise std::hash

@@ -4,6 +4,7 @@
 #include "support/catch.hpp"
 #include "support/mpi.hpp"
 #include "support/oracle.hpp"
+#include "support/shrunk_engine.hpp"
 
 using mapside::HashPartitioner;
 using mapside::mpi::gather;
@@ -70,15 +71,16 @@ void check_still_usable() {
 }  // namespace
 
 TEST_CASE("values merge in rank order, with any threads, partitions and limit", "[mpi]") {
-  const auto all = make_records<std::string>(GENERATE(Shape::uniform, Shape::zipf), 150000,
-                                             GENERATE(as<std::size_t>(), 30000, 1U << 20));
+  const ShrunkEngine shrunk;
+  const auto all = make_records<std::string>(GENERATE(Shape::uniform, Shape::zipf), 12000,
+                                             GENERATE(as<std::size_t>(), 3000, 1U << 20));
   const auto expected = joined_by_key(all);
   const auto mine = my_part(all);
   check_gathered(join_traces(mine, {.threads = 2}), expected);
   check_gathered(join_traces(mine, {.threads = 1, .seed = 5}, false, 2), expected);
   const auto limited = join_traces(
       mine,
-      {.threads = 2, .memory_limit = std::size_t{1U << 20} << rank_in() % 2, .directory = "."},
+      {.threads = 2, .memory_limit = std::size_t{64U << 10} << rank_in() % 2, .directory = "."},
       true, 11);
   check_gathered(limited, expected);
   if (rank_in() == 0) CHECK(limited.stats().spilled_bytes != 0);
@@ -154,8 +156,9 @@ TEST_CASE("records larger than a round arrive whole, and no input is fine", "[mp
 }
 
 TEST_CASE("one rank's failure is every rank's, and the communicator stays usable", "[mpi]") {
+  const ShrunkEngine shrunk;
   const auto mine =
-      make_records<Local>(Shape::uniform, 200000, 100000, static_cast<std::uint64_t>(rank_in()));
+      make_records<Local>(Shape::uniform, 8000, 4000, static_cast<std::uint64_t>(rank_in()));
   const std::atomic<bool> cancel = true;
   const auto check_failure = [&](const OnCluster& broken, const std::string& step, bool combine,
                                  const std::string& cause) {
@@ -183,7 +186,7 @@ TEST_CASE("one rank's failure is every rank's, and the communicator stays usable
   }
   check_failure({.cancel = &cancel}, "", true, "cancelled");
   check_failure({.memory_limit = 10}, "", true, "the minimum is");
-  check_failure({.memory_limit = 1 << 20, .directory = "no/such/directory"}, "", true,
+  check_failure({.memory_limit = 32 << 10, .directory = "no/such/directory"}, "", true,
                 "no/such/directory");
 }
 

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "support/catch.hpp"
+#include "support/shrunk_engine.hpp"
 
 namespace {
 
@@ -39,9 +40,14 @@ struct SaleRow {
 }  // namespace
 
 TEST_CASE("group_ids numbers keys by first appearance on any thread count") {
-  // The last has too many keys for a thread's table, and so takes the shuffle.
-  const auto [size, keys, threads] = GENERATE(table<std::size_t, unsigned, std::size_t>(
-      {{0, 1, 2}, {50000, 3, 1}, {50000, 9000, 3}, {50000, 1U << 30, 2}, {270000, 900000, 1}}));
+  const ShrunkEngine engine;
+  const auto [size, keys, threads] =
+      GENERATE(table<std::size_t, unsigned, std::size_t>({{0, 1, 2},
+                                                          {5000, 3, 1},
+                                                          {5000, 190, 3},
+                                                          {380, 1U << 30, 2},
+                                                          {5000, 9000, 1},
+                                                          {5000, 9000, 3}}));
   std::mt19937 random(7);
   MaybeReals column(size);
   for (auto& key : column) {
@@ -50,6 +56,7 @@ TEST_CASE("group_ids numbers keys by first appearance on any thread count") {
 
   const bool same = mapside::group_ids(column, {.threads = threads}) == numbered_by_loop(column);
   CHECK(same);
+  CHECK(ShrunkEngine::took(ShrunkEngine::Path::numbered_by_shuffle) == (keys == 9000));
 }
 
 TEST_CASE("group_ids keeps the first of equal keys") {

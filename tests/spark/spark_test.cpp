@@ -345,6 +345,6 @@ TEST_CASE("partitioners are kept and chosen as in Spark", "[spark]") {
     const auto second = hashed(size_of(split(inputs[1], ':')[1]));
     CHECK(join(first, second, NullKeys::match).num_partitions() == size_of(row[3]));
   }
-  CHECK(mapside::detail::default_partitioner_of_two<Text>(mapside::InMemory{}, left, three) ==
+  CHECK(mapside::detail::default_partitioner<Text>(mapside::InMemory{}, left, three) ==
         three.partitioner());
 }

@@ -54,8 +54,8 @@ inline void advise_filling([[maybe_unused]] void* memory,
 }
 
 // `memory` is null for the system's.
-MAPSIDE_NOINLINE inline void* allocate_pages(std::size_t bytes, std::size_t alignment,
-                                             std::pmr::memory_resource* memory) {
+MAPSIDE_UNTYPED void* allocate_pages(std::size_t bytes, std::size_t alignment,
+                                     std::pmr::memory_resource* memory) {
   if (memory != nullptr) return memory->allocate(bytes, alignment);
   if (alignment > __STDCPP_DEFAULT_NEW_ALIGNMENT__)
     return ::operator new(bytes, std::align_val_t{alignment});
@@ -77,16 +77,15 @@ MAPSIDE_NOINLINE inline void* allocate_pages(std::size_t bytes, std::size_t alig
   return ::operator new(bytes);
 }
 
-MAPSIDE_NOINLINE inline void* allocate_array(std::size_t count, std::size_t size,
-                                             std::size_t alignment,
-                                             std::pmr::memory_resource* memory) {
+MAPSIDE_UNTYPED void* allocate_array(std::size_t count, std::size_t size, std::size_t alignment,
+                                     std::pmr::memory_resource* memory) {
   if (static_cast<double>(count) * static_cast<double>(size) > static_cast<double>(unbounded) / 2)
     throw std::bad_alloc();
   return allocate_pages(count * size, alignment, memory);
 }
 
-MAPSIDE_NOINLINE inline void free_pages(void* pages, std::size_t bytes, std::size_t alignment,
-                                        std::pmr::memory_resource* memory) noexcept {
+MAPSIDE_UNTYPED void free_pages(void* pages, std::size_t bytes, std::size_t alignment,
+                                std::pmr::memory_resource* memory) noexcept {
   if (memory != nullptr) return memory->deallocate(pages, bytes, alignment);
   if (alignment > __STDCPP_DEFAULT_NEW_ALIGNMENT__)
     return ::operator delete(pages, std::align_val_t{alignment});

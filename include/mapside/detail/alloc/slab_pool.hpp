@@ -55,7 +55,7 @@ class SlabPool : Pinned {
 
   // At least `needed` bytes, which is a multiple of the grain, and about `wanted`. The caller will
   // cut more pieces of that size.
-  MAPSIDE_NOINLINE Stretch take(Shelf shelf, std::size_t needed, std::size_t wanted) {
+  MAPSIDE_UNTYPED Stretch take(Shelf shelf, std::size_t needed, std::size_t wanted) {
     wanted = larger(smaller(wanted, slab_bytes_ / 4) / needed, 1) * needed;
     std::unique_lock held(mutex_);
     taken_ = smaller(taken_ + wanted, 2 * slab_bytes_);
@@ -84,7 +84,7 @@ class SlabPool : Pinned {
   }
 
   // `slab` may be null. So may `pool`, and then an empty slab is freed.
-  MAPSIDE_NOINLINE static void give_back(Slab* slab, std::size_t bytes, SlabPool* pool) noexcept {
+  MAPSIDE_UNTYPED static void give_back(Slab* slab, std::size_t bytes, SlabPool* pool) noexcept {
     if (slab == nullptr || slab->outstanding.fetch_sub(bytes, std::memory_order_acq_rel) != bytes)
       return;
     if (pool != nullptr && slab->bytes == pool->slab_bytes_) {
@@ -95,7 +95,7 @@ class SlabPool : Pinned {
   }
 
   // From now on, empty slabs beyond so many bytes are freed.
-  MAPSIDE_NOINLINE void keep_spares(std::size_t bytes) noexcept {
+  MAPSIDE_UNTYPED void keep_spares(std::size_t bytes) noexcept {
     const std::lock_guard lock(mutex_);
     most_spares_ = bytes / slab_bytes_;
     free_spares_beyond(most_spares_);

@@ -23,6 +23,12 @@
 #define MAPSIDE_COLD
 #endif
 
+// MAPSIDE_NOINLINE, for a function of mapside.hpp that is no template, constructor or destructor.
+// The CMake target mapside::precompiled defines it otherwise, to compile such functions once.
+#ifndef MAPSIDE_UNTYPED
+#define MAPSIDE_UNTYPED MAPSIDE_NOINLINE inline
+#endif
+
 // MSVC accepts the standard spelling and ignores it.
 #ifdef _MSC_VER
 #define MAPSIDE_NO_UNIQUE_ADDRESS [[msvc::no_unique_address]]

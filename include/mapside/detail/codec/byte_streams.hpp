@@ -44,7 +44,7 @@ class Writer {
   friend detail::Codec;
   friend detail::Scale;
 
-  MAPSIDE_NOINLINE void overflow(const char* bytes, std::size_t count) {
+  MAPSIDE_UNTYPED void overflow(const char* bytes, std::size_t count) {
     if (weight_ != nullptr) {
       weight_->fields += count;
       return;
@@ -114,7 +114,7 @@ class Reader {
   }
   [[nodiscard]] std::uint64_t remaining() const noexcept { return at_hand() + pending_; }
 
-  MAPSIDE_NOINLINE void underflow(char* bytes, std::size_t count) {
+  MAPSIDE_UNTYPED void underflow(char* bytes, std::size_t count) {
     if (count > remaining()) mismatch();
     while (count != 0) {
       if (next_ == end_) {

@@ -48,7 +48,7 @@ class Backend : Pinned {
   // Few enough that scattering stays in the cache, and enough that each lane's table does. `bytes`
   // is the input's, or unbounded. Where lanes are compacted, they have fewer keys than records. It
   // must not depend on the thread count.
-  MAPSIDE_NOINLINE static std::size_t cache_sized_lanes(std::size_t bytes, bool compacts) noexcept {
+  MAPSIDE_UNTYPED static std::size_t cache_sized_lanes(std::size_t bytes, bool compacts) noexcept {
     if (bytes == unbounded) return tuning.cached_lanes;
     if (bytes <= 8 * tuning.lane_bytes) return 1;
     const std::size_t lanes = bytes / tuning.lane_bytes;
@@ -58,8 +58,8 @@ class Backend : Pinned {
   }
 
   // With about so many lanes, or else one for each partition.
-  [[nodiscard]] MAPSIDE_NOINLINE Layout layout_for(std::size_t partitions,
-                                                   std::size_t lanes) const noexcept {
+  [[nodiscard]] MAPSIDE_UNTYPED Layout layout_for(std::size_t partitions,
+                                                  std::size_t lanes) const noexcept {
     Layout layout = plain_layout;
     layout.partitions = partitions;
     layout.bucket_bits = Layout::bits_for(lanes, partitions);

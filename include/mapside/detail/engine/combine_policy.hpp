@@ -56,7 +56,7 @@ class CombinePolicy {
   }
 
   // Returns whether the table should be flushed. combining() then says what comes next.
-  MAPSIDE_NOINLINE bool review(const Window& seen) noexcept {
+  MAPSIDE_UNTYPED bool review(const Window& seen) noexcept {
     const std::size_t window = tuning.window;
     done_ += window;
     if (!combining()) {
@@ -109,7 +109,7 @@ class CombinePolicy {
 
   // Combiners that keep their values shrink nothing, and appending to many at once misses the
   // cache. That does not change with the keys, so the bypass is long.
-  MAPSIDE_NOINLINE void weighed(std::size_t keys, std::size_t combiner_bytes) noexcept {
+  MAPSIDE_UNTYPED void weighed(std::size_t keys, std::size_t combiner_bytes) noexcept {
     combiners_own_memory_ = combiner_bytes != 0;
     const std::size_t records = (windows_ + 1) * tuning.window;
     // A task's first window is always combined.

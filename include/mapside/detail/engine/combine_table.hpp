@@ -73,8 +73,8 @@ struct TableSize {
 };
 
 // For about `wanted` keys but no more than `limit`, and at least the `held` that there are.
-MAPSIDE_NOINLINE inline TableSize table_size(std::size_t wanted, std::size_t limit,
-                                             std::size_t held, std::size_t slot_bytes) noexcept {
+MAPSIDE_UNTYPED TableSize table_size(std::size_t wanted, std::size_t limit, std::size_t held,
+                                     std::size_t slot_bytes) noexcept {
   const std::size_t keys = larger(smaller(wanted, limit), larger(held, 7));
   // While the table is small, half-empty groups are cheaper than the probes that they avoid.
   const std::size_t sparse = std::bit_ceil(2 * keys);

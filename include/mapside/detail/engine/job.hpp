@@ -25,8 +25,8 @@ struct Job : Pinned {
         own_shuffle(means.pool, means.spill, {routes.layout().lanes(), inputs}) {}
 
   // Calls reduce(lane, writer) for each lane that this worker gets.
-  MAPSIDE_NOINLINE void claim_lanes(RowWriter& writer, RowMover mover,
-                                    FunctionRef<void(Lane, RowWriter&)> reduce) const {
+  MAPSIDE_UNTYPED void claim_lanes(RowWriter& writer, RowMover mover,
+                                   FunctionRef<void(Lane, RowWriter&)> reduce) const {
     for (std::size_t lane = 0; writer.worker.claim(lane); writer.worker.advance(1)) {
       if (router.layout().partition_shift != 0) {
         write_by_partition(router, mover, writer,
@@ -39,13 +39,13 @@ struct Job : Pinned {
   }
 
   // The map side has kept its table, which is then the only lane.
-  MAPSIDE_NOINLINE void skip_shuffle() {
+  MAPSIDE_UNTYPED void skip_shuffle() {
     note(RarePath::kept_table);
     router = Router(backend.plain_layout);
   }
 
-  MAPSIDE_NOINLINE PieceList reduce(const ObjectType& row, bool may_be_costly,
-                                    FunctionRef<void(RowWriter&)> work) {
+  MAPSIDE_UNTYPED PieceList reduce(const ObjectType& row, bool may_be_costly,
+                                   FunctionRef<void(RowWriter&)> work) {
     const std::size_t lanes = router.layout().lanes();
     const std::uint64_t threads =
         (shuffle->unread() + records_in_place) / tuning.records_per_thread;

@@ -38,9 +38,8 @@ struct RowMover {
 };
 
 // Has the rows that write(writer) makes written to `out` by partition, stably.
-MAPSIDE_NOINLINE inline void write_by_partition(const Router& router, RowMover mover,
-                                                RowWriter& out,
-                                                FunctionRef<void(RowWriter&)> write) {
+MAPSIDE_UNTYPED void write_by_partition(const Router& router, RowMover mover, RowWriter& out,
+                                        FunctionRef<void(RowWriter&)> write) {
   note(RarePath::regroup);
   // The list of so many partitions needs the room that idle slabs would take.
   out.pool.keep_spares(0);

@@ -65,8 +65,8 @@ class MapSchedule : Pinned {
 
   // Returns false once all tasks and folds are done. Otherwise the caller has the source to itself,
   // until it calls end_cut.
-  MAPSIDE_NOINLINE bool begin_task(CompactLane compact, const CombinePolicy& fresh,
-                                   std::size_t& task, TaskPlan& plan) {
+  MAPSIDE_UNTYPED bool begin_task(CompactLane compact, const CombinePolicy& fresh,
+                                  std::size_t& task, TaskPlan& plan) {
     Crew::Lock held = crew.lock();
     for (;;) {
       if (help_fold(compact, held)) continue;
@@ -90,14 +90,14 @@ class MapSchedule : Pinned {
   // For each slice that the task takes, before end_cut.
   void count_slice(std::size_t asked, std::size_t given) noexcept { tally_.count(asked, given); }
 
-  MAPSIDE_NOINLINE void end_cut() {
+  MAPSIDE_UNTYPED void end_cut() {
     const Crew::Lock held = crew.lock();
     cutting_ = false;
     crew.notify();
   }
 
   // Takes the writer's blocks, and returns when the task may produce more.
-  MAPSIDE_NOINLINE void hand_in(CompactLane compact, std::size_t task, LaneWriter& writer) {
+  MAPSIDE_UNTYPED void hand_in(CompactLane compact, std::size_t task, LaneWriter& writer) {
     writer.seal();
     Crew::Lock held = crew.lock();
     enqueue(task, writer);
@@ -110,8 +110,8 @@ class MapSchedule : Pinned {
   }
 
   // `kept` is the number of keys that stay in the task's table.
-  MAPSIDE_NOINLINE void end_task(std::size_t task, LaneWriter& writer, const TaskReport& report,
-                                 std::size_t kept) {
+  MAPSIDE_UNTYPED void end_task(std::size_t task, LaneWriter& writer, const TaskReport& report,
+                                std::size_t kept) {
     writer.seal();
     const Crew::Lock held = crew.lock();
     records_ += report.records;
@@ -124,7 +124,7 @@ class MapSchedule : Pinned {
   }
 
   // After the last task. Returns the records or combiners that left the map side.
-  [[nodiscard]] MAPSIDE_NOINLINE std::size_t finish() const {
+  [[nodiscard]] MAPSIDE_UNTYPED std::size_t finish() const {
     tally_.check();
     if (head_ != cut_ || queued_ != 0)
       fail<std::logic_error>("mapside: internal error: a task's records never reached the shuffle");
@@ -188,7 +188,7 @@ class MapSchedule : Pinned {
     return plan_task(shape, earlier, fresh);
   }
 
-  MAPSIDE_NOINLINE void enqueue(std::size_t task, LaneWriter& writer) {
+  MAPSIDE_UNTYPED void enqueue(std::size_t task, LaneWriter& writer) {
     writer.hand_over([&](std::size_t lane, BlockList& blocks) {
       const BlockList& queued = slot(task).queue.push_back({lane, std::move(blocks)}).blocks;
       queued_ += queued.weight;
@@ -197,7 +197,7 @@ class MapSchedule : Pinned {
     admit();
   }
 
-  MAPSIDE_NOINLINE void admit() {
+  MAPSIDE_UNTYPED void admit() {
     while (fold_ == FoldKind::none && head_ != cut_) {
       Task& task = slot(head_);
       if (task.admitted != task.queue.size()) {
@@ -220,7 +220,7 @@ class MapSchedule : Pinned {
     return part == nullptr ? 0 : part->resident.weight;
   }
 
-  MAPSIDE_NOINLINE void start_fold(FoldKind fold) {
+  MAPSIDE_UNTYPED void start_fold(FoldKind fold) {
     fold_ = fold;
     if (fold == FoldKind::none) return;
     if (fold != FoldKind::sample)
@@ -235,7 +235,7 @@ class MapSchedule : Pinned {
     crew.notify();
   }
 
-  MAPSIDE_NOINLINE bool help_fold(CompactLane compact, Crew::Lock& held) {
+  MAPSIDE_UNTYPED bool help_fold(CompactLane compact, Crew::Lock& held) {
     if (next_lane_ == end_lane_) return false;
     const std::size_t lane = next_lane_++;
     const FoldKind fold = fold_;

@@ -58,7 +58,7 @@ class Mapper : public LaneWriter {
 
   MAPSIDE_NOINLINE ~Mapper() override = default;
 
-  MAPSIDE_NOINLINE void run(ReadSlice read) {
+  MAPSIDE_UNTYPED void run(ReadSlice read) {
     while (begin_task()) {
       for (bool cut = false; !cut;) {
         const std::size_t wanted = larger(plan_.items - report_.items, 1);
@@ -69,7 +69,7 @@ class Mapper : public LaneWriter {
   }
 
   // The steps of run, for records that are pushed. Returns false once the map phase is over.
-  MAPSIDE_NOINLINE bool begin_task() {
+  MAPSIDE_UNTYPED bool begin_task() {
     if (!schedule_.begin_task(Compact{*this}, CombinePolicy(mode_, most_keys_), task_, plan_))
       return false;
     report_ = {.policy = plan_.policy};
@@ -82,7 +82,7 @@ class Mapper : public LaneWriter {
   }
 
   // Returns whether the task has all its items.
-  MAPSIDE_NOINLINE bool took(std::size_t wanted, std::size_t items) {
+  MAPSIDE_UNTYPED bool took(std::size_t wanted, std::size_t items) {
     schedule_.count_slice(wanted, items);
     report_.items += items;
     if (items != 0 && items < wanted && plan_.exact) return false;
@@ -90,7 +90,7 @@ class Mapper : public LaneWriter {
     return true;
   }
 
-  MAPSIDE_NOINLINE void end_task() {
+  MAPSIDE_UNTYPED void end_task() {
     count_records();
     // What the task found out is handed on as it was before the last flush.
     const TaskReport report = report_;
@@ -102,7 +102,7 @@ class Mapper : public LaneWriter {
     schedule_.end_task(task_, *this, report, keys());
   }
 
-  MAPSIDE_NOINLINE void review() {
+  MAPSIDE_UNTYPED void review() {
     count_records();
     CombinePolicy& policy = report_.policy;
     bool flushes = false;
@@ -137,7 +137,7 @@ class Mapper : public LaneWriter {
   const Worker worker;
 
  protected:
-  MAPSIDE_NOINLINE void flush() {
+  MAPSIDE_UNTYPED void flush() {
     note(RarePath::flush);
     flushed_keys_ += keys();
     if (keys() != 0) flush_table();
@@ -182,14 +182,14 @@ class Mapper : public LaneWriter {
   }
 
   // Eight blocks for each lane keep their unused ends small.
-  MAPSIDE_NOINLINE void begin_scatter() {
+  MAPSIDE_UNTYPED void begin_scatter() {
     const std::size_t planned = plan_.records == unbounded ? 0 : plan_.records;
     const std::size_t records =
         planned > report_.records ? planned - report_.records : report_.records;
     begin(value_kind(), schedule_.input.value_item, records, 8 * router.layout().lanes());
   }
 
-  MAPSIDE_NOINLINE void count_records() {
+  MAPSIDE_UNTYPED void count_records() {
     const std::size_t records = meter.take_records();
     in_window_ += records;
     report_.records += records;
@@ -209,7 +209,7 @@ class Mapper : public LaneWriter {
                                             : 32);
   }
 
-  MAPSIDE_NOINLINE void steer(bool is_start) {
+  MAPSIDE_UNTYPED void steer(bool is_start) {
     if (report_.policy.combining() && route == Route::scatter) {
       if (!is_start) note(RarePath::resume);
       route = Route::table;
@@ -244,7 +244,7 @@ class Mapper : public LaneWriter {
     }
   }
 
-  MAPSIDE_NOINLINE void compact(std::size_t lane) {
+  MAPSIDE_UNTYPED void compact(std::size_t lane) {
     if (!folded_) {
       folded_ = std::make_unique<LaneWriter>(backend_.pool, router.layout().lanes(), Router(),
                                              unbounded, context);

@@ -61,7 +61,7 @@ class Meter {
   }
 
   // and ends by setting the next.
-  MAPSIDE_NOINLINE void review_within(std::size_t records) noexcept {
+  MAPSIDE_UNTYPED void review_within(std::size_t records) noexcept {
     stride_ = left_ = bounded(gap_ - smaller(gap_, since_weighed_), 1, records);
     alarmed_ = false;
   }
@@ -71,7 +71,7 @@ class Meter {
   }
 
   // Returns whether the table is too heavy. The margin keeps the next weighing some way off.
-  MAPSIDE_NOINLINE bool weighed(std::size_t bytes, std::size_t entries) noexcept {
+  MAPSIDE_UNTYPED bool weighed(std::size_t bytes, std::size_t entries) noexcept {
     const std::size_t elapsed = larger(std::exchange(since_weighed_, 0), 1);
     records_ += elapsed;
     if (gap_ != unbounded) {

@@ -24,8 +24,8 @@ class Overflow final : public LaneWriter {
   // Calls pass(overflow, read) until nothing overflows. read(visit) is null the first time, and
   // afterwards shows the blocks that the pass is for.
   using Read = FunctionRef<void(BlockVisitor)>;
-  MAPSIDE_NOINLINE static void run_passes(Backend& backend, std::size_t most_bytes,
-                                          FunctionRef<void(LaneWriter&, const Read*)> pass) {
+  MAPSIDE_UNTYPED static void run_passes(Backend& backend, std::size_t most_bytes,
+                                         FunctionRef<void(LaneWriter&, const Read*)> pass) {
     // Deepest last. Recursion would overrun the stack under a constant hash.
     Array<std::unique_ptr<Overflow>> pending;
     const auto run = [&](std::size_t depth, const Read* read) {

@@ -125,7 +125,7 @@ class SliceDealer : Pinned {
                                           : source.items / threads / 32 + 1) {}
 
   // Calls begin(number) before it reads each slice that this worker gets.
-  MAPSIDE_NOINLINE void deal(Worker worker, ReadSlice read, FunctionRef<void(std::size_t)> begin) {
+  MAPSIDE_UNTYPED void deal(Worker worker, ReadSlice read, FunctionRef<void(std::size_t)> begin) {
     for (;;) {
       worker.advance();
       std::unique_lock held(mutex_);

@@ -44,9 +44,8 @@ struct RowWork {
 };
 
 // Runs work(writer) on each worker, and collects the rows.
-MAPSIDE_NOINLINE inline PieceList write_rows(Backend& backend, const ObjectType& row,
-                                             const RowWork& size,
-                                             FunctionRef<void(RowWriter&)> work) {
+MAPSIDE_UNTYPED PieceList write_rows(Backend& backend, const ObjectType& row, const RowWork& size,
+                                     FunctionRef<void(RowWriter&)> work) {
   const std::size_t threads = backend.control.threads_for(
       size.may_be_costly ? larger(size.useful_threads, 256) : size.useful_threads);
   backend.begin_rows(threads, size.shuffle, row);

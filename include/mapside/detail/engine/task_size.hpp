@@ -57,8 +57,8 @@ inline std::size_t records_within(std::size_t bytes, std::size_t item_bytes,
 }
 
 // `earlier` is null in the first round.
-MAPSIDE_NOINLINE inline TaskPlan plan_task(const TaskShape& shape, const TaskReport* earlier,
-                                           const CombinePolicy& fresh) noexcept {
+MAPSIDE_UNTYPED TaskPlan plan_task(const TaskShape& shape, const TaskReport* earlier,
+                                   const CombinePolicy& fresh) noexcept {
   TaskPlan plan{.policy = earlier == nullptr ? fresh : earlier->policy};
   const std::size_t repaying = earlier == nullptr ? 0 : plan.policy.records_to_repay();
 

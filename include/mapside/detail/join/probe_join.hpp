@@ -257,10 +257,10 @@ class Prober {
 
 // Each worker calls read(writer, dealer), which returns how many records it read. The last one to
 // finish calls write_tail.
-MAPSIDE_NOINLINE inline PieceList probe_on_workers(
-    Backend& backend, const ObjectType& row, const SourceSize& passing, Stats& stats,
-    FunctionRef<std::size_t(RowWriter&, SliceDealer&)> read,
-    FunctionRef<void(RowWriter&)> write_tail) {
+MAPSIDE_UNTYPED PieceList probe_on_workers(Backend& backend, const ObjectType& row,
+                                           const SourceSize& passing, Stats& stats,
+                                           FunctionRef<std::size_t(RowWriter&, SliceDealer&)> read,
+                                           FunctionRef<void(RowWriter&)> write_tail) {
   SliceDealer dealer(passing, backend.control.threads_for(larger(passing.useful_threads(), 2)));
   const RowWork work{passing.known_items(), passing.counts_records ? passing.useful_threads() : 1,
                      !passing.serial, nullptr, Progress::Phase::map};

@@ -33,7 +33,7 @@ void for_each_system_line(const char* path, const Visit& visit) noexcept {
 }
 
 // The quota of one group in whole CPUs, rounded up. No quota is "max" under v2 and -1 under v1.
-MAPSIDE_NOINLINE inline std::size_t own_cpu_quota(const char* mount, const char* group) noexcept {
+MAPSIDE_UNTYPED std::size_t own_cpu_quota(const char* mount, const char* group) noexcept {
   long long quota = 0;
   long long period = 0;
   const auto read = [&](const char* name, long long& first) {
@@ -60,8 +60,7 @@ inline void unescape_mount_path(char* path) noexcept {
 }
 
 // The least quota of `group` and those of its ancestors that `mount`, a line of mountinfo, shows.
-MAPSIDE_NOINLINE inline std::size_t mounted_cpu_quota(const char* mount,
-                                                      const char* group) noexcept {
+MAPSIDE_UNTYPED std::size_t mounted_cpu_quota(const char* mount, const char* group) noexcept {
   char root[4096];
   char directory[4096];
   if (std::sscanf(mount, "%*s %*s %*s %4095s %4095s", root, directory) != 2) return unbounded;
@@ -82,7 +81,7 @@ MAPSIDE_NOINLINE inline std::size_t mounted_cpu_quota(const char* mount,
 }
 
 // The files are as /proc/self/cgroup and /proc/self/mountinfo.
-MAPSIDE_NOINLINE inline std::size_t cpu_quota(const char* groups, const char* mounts) noexcept {
+MAPSIDE_UNTYPED std::size_t cpu_quota(const char* groups, const char* mounts) noexcept {
   std::size_t cpus = unbounded;
   detail::for_each_system_line(groups, [&](const char* line) {
     char controllers[256] = "";
@@ -100,7 +99,7 @@ MAPSIDE_NOINLINE inline std::size_t cpu_quota(const char* groups, const char* mo
 }
 
 // The number of CPUs in a file that lists them as "0-3,8".
-MAPSIDE_NOINLINE inline std::size_t listed_cpus(const char* path) noexcept {
+MAPSIDE_UNTYPED std::size_t listed_cpus(const char* path) noexcept {
   std::size_t cpus = 0;
   detail::for_each_system_line(path, [&](const char* line) {
     for (const char* at = line; at != nullptr; at = std::strchr(at, ',')) {
@@ -115,7 +114,7 @@ MAPSIDE_NOINLINE inline std::size_t listed_cpus(const char* path) noexcept {
 
 // An executor's threads are not bound by the caller's affinity, which OpenMP may have narrowed to
 // one CPU; threads started here inherit it. On musl, so does hardware_concurrency.
-MAPSIDE_NOINLINE inline std::size_t usable_cpus(bool own_threads) noexcept {
+MAPSIDE_UNTYPED std::size_t usable_cpus(bool own_threads) noexcept {
   static const std::size_t quota = cpu_quota("/proc/self/cgroup", "/proc/self/mountinfo");
   cpu_set_t allowed;
   if (own_threads && ::sched_getaffinity(0, sizeof allowed, &allowed) == 0)

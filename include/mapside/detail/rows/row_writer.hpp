@@ -30,7 +30,7 @@ class RowWriter : Pinned {
   MAPSIDE_NOINLINE virtual ~RowWriter() { close_piece(); }
 
   // The next rows belong to `lane`, after those of the lower-numbered tasks.
-  MAPSIDE_NOINLINE void begin(std::size_t lane, std::size_t task = 0) {
+  MAPSIDE_UNTYPED void begin(std::size_t lane, std::size_t task = 0) {
     continue_at(lane, std::uint64_t{task} << 32);
   }
 
@@ -51,8 +51,8 @@ class RowWriter : Pinned {
 
   // Calls write(first, last, writer) for runs that cover [0, count), with the same rows in the same
   // order however they are cut and whoever writes them. Their cost may be anything.
-  MAPSIDE_NOINLINE void spread(std::size_t count,
-                               FunctionRef<void(std::size_t, std::size_t, RowWriter&)> write) {
+  MAPSIDE_UNTYPED void spread(std::size_t count,
+                              FunctionRef<void(std::size_t, std::size_t, RowWriter&)> write) {
     for (std::size_t done = 0, step = 1; done < count;
          step = smaller(4 * step, smaller(count / 16 + 1, longest_run))) {
       if (team != nullptr && count - done > 1 && worker.crew().has_idle_workers())
@@ -88,7 +88,7 @@ class RowWriter : Pinned {
   }
 
   // The room that is left stays for the next piece.
-  MAPSIDE_NOINLINE void close_piece() noexcept {
+  MAPSIDE_UNTYPED void close_piece() noexcept {
     if (open_ == nullptr) return;
     open_->count =
         static_cast<std::size_t>(next_ - static_cast<std::byte*>(open_->data)) / row_type.size;
@@ -96,7 +96,7 @@ class RowWriter : Pinned {
     end_ = next_;
   }
 
-  MAPSIDE_NOINLINE void open_piece() {
+  MAPSIDE_UNTYPED void open_piece() {
     close_piece();
     if (next_ == block_end_) {
       // Blocks grow with the rows, so that the last one's unused end stays a small part of them.
@@ -116,8 +116,8 @@ class RowWriter : Pinned {
     end_ = block_end_;
   }
 
-  MAPSIDE_NOINLINE void share(std::size_t first, std::size_t count,
-                              FunctionRef<void(std::size_t, std::size_t, RowWriter&)> write) {
+  MAPSIDE_UNTYPED void share(std::size_t first, std::size_t count,
+                             FunctionRef<void(std::size_t, std::size_t, RowWriter&)> write) {
     const std::size_t parts = smaller(count, 32 * team->size());
     const std::size_t lane = lane_;
     const std::uint64_t order = order_;

@@ -71,9 +71,9 @@ class PieceList {
   }
 
   [[nodiscard]] const Array<Piece>& pieces() const noexcept { return pieces_; }
-  MAPSIDE_NOINLINE Piece& add(const Piece& added) { return pieces_.push_back(added); }
+  MAPSIDE_UNTYPED Piece& add(const Piece& added) { return pieces_.push_back(added); }
 
-  MAPSIDE_NOINLINE void adopt(PieceList& other) {
+  MAPSIDE_UNTYPED void adopt(PieceList& other) {
     if (pieces_.size() == 0) {
       pieces_.swap(other.pieces_);
     } else {
@@ -85,7 +85,7 @@ class PieceList {
   }
 
   // Sorts the pieces by lane and order, stably, and adds the end marker.
-  MAPSIDE_NOINLINE void put_in_order() {
+  MAPSIDE_UNTYPED void put_in_order() {
     add({.lane = unbounded});
     for (std::size_t i = 0; i < pieces_.size(); ++i) pieces_[i].start = i;
     if (pieces_.size() > 2) {
@@ -103,7 +103,7 @@ class PieceList {
   }
 
   // The position of the first row in this lane or a later one. Also right after a move.
-  [[nodiscard]] MAPSIDE_NOINLINE std::size_t lane_start(std::size_t lane) const noexcept {
+  [[nodiscard]] MAPSIDE_UNTYPED std::size_t lane_start(std::size_t lane) const noexcept {
     if (pieces_.size() == 0) return 0;
     std::size_t first = 0;
     for (std::size_t last = pieces_.size() - 1; first != last;) {

@@ -103,8 +103,8 @@ class BlockCutter : Pinned {
 
   // A block with room for `bytes` at the given alignment. `refill` is how much to take from the
   // pool when that is needed.
-  MAPSIDE_NOINLINE Block* cut(SlabPool& pool, Shelf shelf, std::size_t bytes, std::size_t alignment,
-                              std::size_t refill) {
+  MAPSIDE_UNTYPED Block* cut(SlabPool& pool, Shelf shelf, std::size_t bytes, std::size_t alignment,
+                             std::size_t refill) {
     const std::size_t padding = alignment > SlabPool::grain ? alignment : 0;
     bytes = round_up(sizeof(Block) + padding + bytes, SlabPool::grain);
     if (rest_.size() < bytes) {
@@ -172,7 +172,7 @@ class BlockList {
     items += block->count;
   }
 
-  MAPSIDE_NOINLINE void append(BlockList& later) noexcept {
+  MAPSIDE_UNTYPED void append(BlockList& later) noexcept {
     if (later.first_ == nullptr) return;
     (first_ == nullptr ? first_ : last_->next) = std::exchange(later.first_, nullptr);
     last_ = later.last_;
@@ -180,7 +180,7 @@ class BlockList {
     items += std::exchange(later.items, 0);
   }
 
-  MAPSIDE_NOINLINE void drop_first(SlabPool* pool) noexcept {
+  MAPSIDE_UNTYPED void drop_first(SlabPool* pool) noexcept {
     const Block block = *first_;
     if (block.destroy != nullptr) block.destroy(first_->items(), block.count);
     poison(std::exchange(first_, block.next), block.bytes);
@@ -189,7 +189,7 @@ class BlockList {
     SlabPool::give_back(block.slab, block.bytes, pool);
   }
 
-  MAPSIDE_NOINLINE void clear(SlabPool* pool) noexcept {
+  MAPSIDE_UNTYPED void clear(SlabPool* pool) noexcept {
     while (first_ != nullptr) drop_first(pool);
   }
 

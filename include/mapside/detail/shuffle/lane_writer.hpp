@@ -46,8 +46,8 @@ class LaneWriter : Pinned {
   [[nodiscard]] bool is_writing(ItemKind kind) const noexcept { return begun_ && kind_ == kind; }
 
   // The next items are of this type. About `items` are coming, and should fill about `blocks`.
-  MAPSIDE_NOINLINE void begin(ItemKind kind, const ObjectType& type, std::size_t items,
-                              std::size_t blocks) {
+  MAPSIDE_UNTYPED void begin(ItemKind kind, const ObjectType& type, std::size_t items,
+                             std::size_t blocks) {
     if (!begun_) {
       cursors_ = Array<Cursor>::zeroed(lanes_, pool_.memory());
       blocks_ = Array<BlockList>::zeroed(lanes_, pool_.memory());
@@ -83,12 +83,12 @@ class LaneWriter : Pinned {
   }
 
   // Closes the open blocks.
-  MAPSIDE_NOINLINE void seal() noexcept {
+  MAPSIDE_UNTYPED void seal() noexcept {
     for (const std::uint32_t lane : used_lanes_) seal(lane);
   }
 
   // Lets take(lane, blocks) take over each lane's blocks.
-  MAPSIDE_NOINLINE void hand_over(FunctionRef<void(std::size_t, BlockList&)> take) {
+  MAPSIDE_UNTYPED void hand_over(FunctionRef<void(std::size_t, BlockList&)> take) {
     if (used_lanes_.size() == 0) return;
     seal();
     for (const std::uint32_t lane : used_lanes_) take(lane, blocks_[lane]);
@@ -110,7 +110,7 @@ class LaneWriter : Pinned {
  private:
   virtual void on_full() {}
 
-  MAPSIDE_NOINLINE void seal(std::size_t lane) noexcept {
+  MAPSIDE_UNTYPED void seal(std::size_t lane) noexcept {
     const Cursor cursor = std::exchange(cursors_[lane], {});
     if (cursor.next == nullptr) return;
     Block& block = *blocks_[lane].last();
@@ -122,7 +122,7 @@ class LaneWriter : Pinned {
     owned_bytes_ += block.tail_bytes + block.heap_bytes;
   }
 
-  MAPSIDE_NOINLINE void open(std::size_t lane, std::size_t needed) {
+  MAPSIDE_UNTYPED void open(std::size_t lane, std::size_t needed) {
     if (weight_ > most_bytes_) on_full();
     seal(lane);
     BlockList& blocks = blocks_[lane];

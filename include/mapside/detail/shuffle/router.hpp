@@ -122,7 +122,7 @@ class Router {
     return layout_.first_lane_of(partition(detail::address_of(stored)));
   }
 
-  MAPSIDE_NOINLINE void refuse(std::size_t index) const {
+  MAPSIDE_UNTYPED void refuse(std::size_t index) const {
     checked_partition(index, layout_.partitions);
   }
 

@@ -72,8 +72,8 @@ class Shuffle : Pinned {
   }
 
   // Only the first call must not be concurrent.
-  MAPSIDE_NOINLINE void append(std::size_t lane, std::size_t input, BlockList& blocks,
-                               std::size_t rank = 0) {
+  MAPSIDE_UNTYPED void append(std::size_t lane, std::size_t input, BlockList& blocks,
+                              std::size_t rank = 0) {
     if (parts_.size() == 0)
       parts_ = Array<Part>::zeroed(shape_.lanes * parts_per_lane(), pool_.memory());
     weight_.fetch_add(blocks.weight, std::memory_order_relaxed);
@@ -99,7 +99,7 @@ class Shuffle : Pinned {
 
   // Shows each block of one input's lane for the last time. Its items may be moved from, and
   // `visit` may append to the lane what it makes of them.
-  MAPSIDE_NOINLINE void drain(std::size_t lane, std::size_t input, BlockVisitor visit) {
+  MAPSIDE_UNTYPED void drain(std::size_t lane, std::size_t input, BlockVisitor visit) {
     for (std::size_t rank = 0; rank < shape_.ranks && holds(lane); ++rank) {
       Part part = detach(lane, input, rank);
       if (part.spilled != 0) {
@@ -113,13 +113,13 @@ class Shuffle : Pinned {
   }
 
   // The same, but for what is on disk.
-  MAPSIDE_NOINLINE void drain_resident(std::size_t lane, std::size_t input, BlockVisitor visit) {
+  MAPSIDE_UNTYPED void drain_resident(std::size_t lane, std::size_t input, BlockVisitor visit) {
     BlockList blocks(std::move(parts_of(lane, input)->resident));
     drain(blocks, visit);
   }
 
   // Shows the blocks that are in memory, and leaves them.
-  MAPSIDE_NOINLINE void peek(std::size_t lane, std::size_t input, BlockVisitor visit) const {
+  MAPSIDE_UNTYPED void peek(std::size_t lane, std::size_t input, BlockVisitor visit) const {
     for (std::size_t rank = 0; rank < shape_.ranks && holds(lane); ++rank) {
       for (Block* block = parts_of(lane, input)[rank].resident.first(); block != nullptr;
            block = block->next)
@@ -127,7 +127,7 @@ class Shuffle : Pinned {
     }
   }
 
-  MAPSIDE_NOINLINE void spill(std::size_t lane) {
+  MAPSIDE_UNTYPED void spill(std::size_t lane) {
     for (std::size_t index = 0; index < parts_per_lane() && holds(lane); ++index) {
       Part& part = parts_of(lane, 0)[index];
       if (part.resident.first() == nullptr) continue;
@@ -164,7 +164,7 @@ class Shuffle : Pinned {
             std::move(part.resident)};
   }
 
-  MAPSIDE_NOINLINE void drain(BlockList& blocks, BlockVisitor visit) {
+  MAPSIDE_UNTYPED void drain(BlockList& blocks, BlockVisitor visit) {
     const std::size_t weight = blocks.weight;
     std::uint64_t items = 0;
     while (Block* const block = blocks.first()) {

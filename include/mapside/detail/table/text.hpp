@@ -102,7 +102,7 @@ class TextStore {
 
   [[nodiscard]] std::size_t bytes() const noexcept { return bytes_; }
 
-  MAPSIDE_NOINLINE void swap(TextStore& other) noexcept {
+  MAPSIDE_UNTYPED void swap(TextStore& other) noexcept {
     open_.swap(other.open_);
     full_.swap(other.full_);
     std::swap(bytes_, other.bytes_);
@@ -118,7 +118,7 @@ class TextStore {
     });
   }
 
-  MAPSIDE_NOINLINE void clear() noexcept {
+  MAPSIDE_UNTYPED void clear() noexcept {
     full_.clear();
     if (open_.capacity() > largest_chunk) open_ = {};
     open_.clear();
@@ -128,7 +128,7 @@ class TextStore {
  private:
   static constexpr std::size_t largest_chunk = 64 * kibibyte;
 
-  MAPSIDE_NOINLINE void grow(std::size_t size) {
+  MAPSIDE_UNTYPED void grow(std::size_t size) {
     Array<char> chunk(larger(size, bounded(bytes_, kibibyte, largest_chunk)), memory_);
     if (open_.size() != 0) full_.push_back(std::move(open_));
     open_ = std::move(chunk);

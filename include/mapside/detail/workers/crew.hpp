@@ -55,8 +55,8 @@ class Crew : Pinned {
 
   // Runs `body` on up to `threads` workers, with indices below that. With `size_known` false,
   // threads start only once the caller's own work has taken a while.
-  MAPSIDE_NOINLINE void run(std::size_t threads, std::size_t tasks, bool size_known,
-                            FunctionRef<void(Worker)> body) {
+  MAPSIDE_UNTYPED void run(std::size_t threads, std::size_t tasks, bool size_known,
+                           FunctionRef<void(Worker)> body) {
     body_ = &body;
     tasks_ = tasks;
     threads_ = threads;
@@ -83,7 +83,7 @@ class Crew : Pinned {
   }
 
   // For a caller that has found the work to be worth more threads.
-  MAPSIDE_NOINLINE void start_helpers() {
+  MAPSIDE_UNTYPED void start_helpers() {
     if (on_caller() && std::exchange(unstarted_, false)) first_helper_ = start(1);
   }
 
@@ -92,8 +92,8 @@ class Crew : Pinned {
   }
 
   // Runs part(0) ... part(count - 1) on `owner` and on the workers that have run out of work.
-  MAPSIDE_NOINLINE void share(Worker owner, std::size_t count,
-                              FunctionRef<void(std::size_t, Worker)> part) {
+  MAPSIDE_UNTYPED void share(Worker owner, std::size_t count,
+                             FunctionRef<void(std::size_t, Worker)> part) {
     Lock held(mutex_);
     Batch batch{part, count, 0, 0, batches_};
     batches_ = &batch;
@@ -114,7 +114,7 @@ class Crew : Pinned {
   }
 
   // May return early. Throws if the work should stop.
-  MAPSIDE_NOINLINE void wait(Lock& held) {
+  MAPSIDE_UNTYPED void wait(Lock& held) {
     changed_.wait_until(held, Clock::now() + std::chrono::milliseconds(20));
     held.unlock();
     advance(0);
@@ -148,13 +148,13 @@ class Crew : Pinned {
     control_.check_cancelled();
   }
 
-  MAPSIDE_NOINLINE void advance(std::size_t done) {
+  MAPSIDE_UNTYPED void advance(std::size_t done) {
     if (control_.progress != nullptr) done_.fetch_add(done, std::memory_order_relaxed);
     if (on_caller() && (unstarted_ || control_.progress != nullptr)) look_at_clock();
     check();
   }
 
-  MAPSIDE_NOINLINE void look_at_clock() {
+  MAPSIDE_UNTYPED void look_at_clock() {
     const Clock::time_point now = Clock::now();
     if (unstarted_ && now - started_at_ > std::chrono::milliseconds(1)) start_helpers();
     if (control_.progress != nullptr && now >= next_report_) {
@@ -164,7 +164,7 @@ class Crew : Pinned {
   }
 
   // The crew's lock must not be held.
-  MAPSIDE_NOINLINE void attempt(FunctionRef<void()> action) noexcept {
+  MAPSIDE_UNTYPED void attempt(FunctionRef<void()> action) noexcept {
     try {
       action();
     } catch (...) {
@@ -175,7 +175,7 @@ class Crew : Pinned {
   }
 
   // Each helper starts two more, so starting takes time in the logarithm of their number.
-  MAPSIDE_NOINLINE std::thread start(std::size_t index) {
+  MAPSIDE_UNTYPED std::thread start(std::size_t index) {
     return std::thread([this, index] {
       std::thread children[2];
       attempt([&] {
@@ -191,11 +191,11 @@ class Crew : Pinned {
 
   // An executor that steals work may run this inside a callback of some other worker, which cannot
   // go on until it returns. Waiting there could deadlock, so the work is left to the others.
-  MAPSIDE_NOINLINE void work_as_guest(std::size_t index) noexcept {
+  MAPSIDE_UNTYPED void work_as_guest(std::size_t index) noexcept {
     if (innermost() == (std::this_thread::get_id() == caller_ ? outer_ : nullptr)) work(index);
   }
 
-  MAPSIDE_NOINLINE void work(std::size_t index) noexcept {
+  MAPSIDE_UNTYPED void work(std::size_t index) noexcept {
     const Crew* const outer = std::exchange(innermost(), this);
     const Worker worker(*this, index);
     anyone_worked_.store(true, std::memory_order_relaxed);
@@ -205,7 +205,7 @@ class Crew : Pinned {
     innermost() = outer;
   }
 
-  MAPSIDE_NOINLINE void help_until_all_are_done(Worker worker) {
+  MAPSIDE_UNTYPED void help_until_all_are_done(Worker worker) {
     Lock held(mutex_);
     if (busy_.fetch_sub(1) == 1) changed_.notify_all();
     idle_.fetch_add(1, std::memory_order_relaxed);
@@ -216,7 +216,7 @@ class Crew : Pinned {
     }
   }
 
-  MAPSIDE_NOINLINE bool help(Worker worker, Batch& batch, Lock& held) noexcept {
+  MAPSIDE_UNTYPED bool help(Worker worker, Batch& batch, Lock& held) noexcept {
     if (batch.claimed == batch.count || failed_.load()) return false;
     const std::size_t index = batch.claimed++;
     ++batch.running;
