@@ -67,7 +67,7 @@ need_conda() { [[ -e $conda/$1/complete ]] || exclusively conda conda_install "$
 need_python() { need_conda python python-duckdb polars pyarrow pandas numpy matplotlib-base; }
 
 # From version 21, clang-tidy no longer walks the standard library's templates.
-need_linters() { need_conda lint clang-tools=22.1 ruff mypy; }
+need_linters() { need_conda lint clang-tools=22.1 clang-22 llvm-openmp python=3.13 ruff mypy; }
 
 need_local_mpi() {
   need_command mpicxx openmpi-bin libopenmpi-dev

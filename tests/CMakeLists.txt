@@ -125,6 +125,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND "disk/memory_limit_test.cpp" IN_LIST c
   foreach(scenario twenty two_hundred heap many_threads hot_key in_memory folds skewed whole growing uneven_keys
                    strings sets)
     add_test(NAME memory.${scenario} COMMAND mapside_memory_tests "[${scenario}]")
+    set_tests_properties(memory.${scenario} PROPERTIES ENVIRONMENT GLIBC_TUNABLES=)  # As users have it.
   endforeach()
 endif()
 

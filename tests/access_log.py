@@ -6,7 +6,7 @@
 
 import random
 import sys
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta, timezone
 
 import duckdb
 
@@ -51,7 +51,7 @@ QUESTIONS = [
 def invent(lines: int) -> None:
     """Times are out of order and in several zones. Whole minutes make ties and exact half hours."""
     draw = random.Random(1)
-    start = datetime(2024, 2, 27, tzinfo=timezone.utc)
+    start = datetime(2024, 2, 27, tzinfo=UTC)
     zones = [timezone(timedelta(minutes=offset)) for offset in (0, -420, 330)]
     for _ in range(lines):
         time = (start + timedelta(minutes=draw.randrange(6000))).astimezone(draw.choice(zones))

@@ -146,6 +146,7 @@ class AppendOnlyMap {
     return *this;
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): if the storage moves, no entry does.
   AppendOnlyMap& operator=(AppendOnlyMap&& other) noexcept(nothrow_functors && moves_storage) {
     constexpr bool propagate = Traits::propagate_on_container_move_assignment::value;
     const Allocator allocator = propagate ? other.get_allocator() : get_allocator();

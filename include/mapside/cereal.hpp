@@ -19,10 +19,6 @@ namespace mapside {
 
 template <detail::UsesCereal T>
 struct Serializer<T> {
-  static_assert(std::is_default_constructible_v<T> || std::is_trivially_copyable_v<T>,
-                "cereal loads into a default-constructed object: add a default constructor, or "
-                "specialise mapside::Serializer<T>");
-
   static void write(Writer& out, const T& value) {
     detail::WriterBuffer buffer(out);
     std::ostream stream(&buffer);
@@ -40,17 +36,19 @@ struct Serializer<T> {
     return value;
   }
 
-  static std::size_t heap_bytes(const T& value)
-    requires(!std::is_trivially_destructible_v<T>)
-  {
+  static std::size_t mapside_weigh_written(const T& value) {
     return detail::WeighingArchive::weigh(value);
   }
 
  private:
+  // The check is here, since a type that stays in memory need not pass it.
   static T blank() {
+    static_assert(std::is_default_constructible_v<T> || std::is_trivially_copyable_v<T>,
+                  "cereal loads into a default-constructed object: add a default constructor, or "
+                  "specialise mapside::Serializer<T>");
     if constexpr (std::is_default_constructible_v<T>) {
       return T{};
-    } else {
+    } else if constexpr (std::is_trivially_copyable_v<T>) {
       return std::bit_cast<T>(std::array<char, sizeof(T)>{});
     }
   }

@@ -20,10 +20,14 @@ else()
 endif()
 
 add_executable(local local.cpp)
-target_link_libraries(local PRIVATE mapside::mapside)
 add_test(NAME local COMMAND local)
 
-if(WITH_MPI)
+# With MPI, all three targets are used: mapside::mpi links mapside::mapside.
+if(NOT WITH_MPI)
+  target_link_libraries(local PRIVATE mapside::mapside)
+else()
+  target_link_libraries(local PRIVATE mapside::precompiled)
+  target_compile_options(local PRIVATE -Winvalid-pch -Werror)
   add_executable(cluster cluster.cpp)
   target_link_libraries(cluster PRIVATE mapside::mpi)
   add_test(NAME cluster COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:cluster>)

@@ -101,6 +101,20 @@ TEST_CASE("the containers inside a cereal type are weighed as they lie in memory
   CHECK(decoded<Index>(encoded(index)).numbers == index.numbers);
 }
 
+TEST_CASE("cereal is not asked about values that stay in memory", "[cereal]") {
+  struct Unwritable {
+    int* number;
+  };
+  struct Shared {
+    explicit Shared(std::shared_ptr<Unwritable> given) : target(std::move(given)) {}
+    void save(cereal::BinaryOutputArchive& /*archive*/) const { throw std::logic_error("written"); }
+    void load(cereal::BinaryInputArchive& /*archive*/) {}
+    std::shared_ptr<Unwritable> target;
+  };
+  const std::pair value(Shared(nullptr), std::make_shared<Unwritable>());
+  CHECK(Scale::weigh<false>(value) == 4 * sizeof value);
+}
+
 // The thread sanitizer sees the race if cereal's table of versions is not locked.
 TEST_CASE("versioned cereal types are written on two threads at once", "[cereal]") {
   std::string first;

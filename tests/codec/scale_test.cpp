@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -86,8 +87,8 @@ TEST_CASE("heap memory is counted at any depth", "[scale]") {
 TEST_CASE("weighing ends for a value that is its own element, and for a long chain", "[scale]") {
   CHECK(Scale::weigh(Json{}) == sizeof(Json) + 32);
   Link chain;
-  for (int i = 0; i < 200000; ++i) chain.next = std::make_unique<Link>(std::move(chain));
-  CHECK(Scale::weigh(chain) >= 1000 * sizeof(Link));
+  for (int i = 0; i < 200000; ++i) chain.next = std::make_unique<Link>(std::exchange(chain, {}));
+  CHECK(Scale::weigh<false>(chain) >= 1000 * sizeof(Link));
   while (chain.next) chain.next = std::move(chain.next->next);
 }
 

@@ -12,7 +12,7 @@ import polars as pl
 
 FOLDER = Path(sys.argv.pop())
 DAY = datetime.date(2024, 3, 4)
-MIDNIGHT = datetime.datetime(2024, 3, 4, tzinfo=datetime.timezone.utc)
+MIDNIGHT = datetime.datetime(2024, 3, 4, tzinfo=datetime.UTC)
 
 
 def with_duckdb(path):

@@ -2,7 +2,8 @@
 """Checks that includes run one way: layers.py [DIRECTORY_OF_THE_HEADERS].
 
 A header under detail/FOLDER may reach, directly or through any other header, only FOLDER and the
-folders before it. No header includes a private header of the standard library.
+folders before it in the table of docs/architecture.md. No header includes a private header of the
+standard library.
 """
 
 import posixpath
@@ -10,8 +11,8 @@ import re
 import sys
 from pathlib import Path
 
-FOLDERS = """base meta os alloc workers keep keys table codec input io shuffle rows engine result disk
-saved mpi aggregates join sort per_row cells arrow csv live""".split()
+ARCHITECTURE = (Path(__file__).parents[2] / "docs/architecture.md").read_text(encoding="utf-8")
+FOLDERS = re.findall(r"^\|[^|]*\| `(\w+)/` \|", ARCHITECTURE, re.MULTILINE)
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)[>"]', re.MULTILINE)
 PRIVATE = ("bits/", "ext/", "__")
 

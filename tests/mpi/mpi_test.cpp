@@ -186,7 +186,7 @@ TEST_CASE("one rank's failure is every rank's, and the communicator stays usable
   }
   check_failure({.cancel = &cancel}, "", true, "cancelled");
   check_failure({.memory_limit = 10}, "", true, "the minimum is");
-  check_failure({.memory_limit = 32 << 10, .directory = "no/such/directory"}, "", true,
+  check_failure({.memory_limit = 64 << 10, .directory = "no/such/directory"}, "", true,
                 "no/such/directory");
 }
 

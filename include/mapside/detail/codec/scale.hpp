@@ -1,5 +1,5 @@
 // Scale: weighs the heap memory that a value owns, with the allocator's overhead. Every place
-// uses it, so a value weighs the same in all of them.
+// uses it.
 #pragma once
 
 #include <concepts>
@@ -43,8 +43,9 @@ struct Scale {
   template <class T>
   static constexpr bool weightless = detail::is_flat<std::remove_const_t<T>>();
 
-  // A class that shows nothing of itself is guessed at.
-  template <class T>
+  // Of a class that has neither hook, what it writes is weighed too, if it `Leaves` memory and so
+  // may be written. Otherwise one that shows nothing of itself is guessed at.
+  template <bool Leaves = true, class T>
   static std::size_t weigh([[maybe_unused]] const T& value, [[maybe_unused]] int depth = deepest) {
     if constexpr (requires { Serializer<T>::heap_bytes(value); }) {
       return Serializer<T>::heap_bytes(value);
@@ -52,19 +53,21 @@ struct Scale {
       return value.heap_bytes();
     } else if constexpr (weightless<T>) {
       return 0;
-    } else if constexpr (HasSerializer<T>) {
+    } else if constexpr (Leaves && requires { Serializer<T>::mapside_weigh_written(value); }) {
+      return Serializer<T>::mapside_weigh_written(value);
+    } else if constexpr (Leaves && HasSerializer<T>) {
       return detail::larger(weigh_written(value), weigh_structure(value, depth));
     } else {
-      return weigh_structure(value, depth, 4 * sizeof(T));
+      return weigh_structure<Leaves>(value, depth, 4 * sizeof(T));
     }
   }
 
   // `unseen` is the weight of a class with private members.
-  template <class T>
+  template <bool Leaves = true, class T>
   static std::size_t weigh_structure([[maybe_unused]] const T& value, int depth = deepest,
                                      [[maybe_unused]] std::size_t unseen = 0) {
     [[maybe_unused]] const auto weigh_all = [&](const auto&... parts) {
-      return (weigh(parts, depth) + ... + std::size_t{0});
+      return (weigh<Leaves>(parts, depth) + ... + std::size_t{0});
     };
     std::size_t bytes = 0;
     if constexpr (Optional<T>) {
@@ -81,11 +84,11 @@ struct Scale {
       bytes = storage_bytes(value);
       if constexpr (!weightless<typename T::value_type>) {
         for (auto at = value.begin(); depth != 0 && !(at == value.end()); ++at)
-          bytes += weigh_element(*at, detail::address_of(value), depth - 1);
+          bytes += weigh_element<Leaves>(*at, detail::address_of(value), depth - 1);
       }
     } else if constexpr (is_instance<T, std::unique_ptr> && requires { sizeof(*value); }) {
       if (value && depth != 0)
-        bytes = sizeof(*value) + allocation_overhead + weigh(*value, depth - 1);
+        bytes = sizeof(*value) + allocation_overhead + weigh<Leaves>(*value, depth - 1);
     } else {
       bytes = unseen;
     }
@@ -97,13 +100,13 @@ struct Scale {
   static constexpr int deepest = 1000;
 
   // A value may be its own element, as a number is in some JSON libraries.
-  template <class T, class Whole>
+  template <bool Leaves, class T, class Whole>
   static std::size_t weigh_element(const T& element, [[maybe_unused]] const Whole* whole,
                                    int depth) {
     if constexpr (std::same_as<T, Whole>) {
       if (detail::address_of(element) == whole) return 0;
     }
-    return weigh(element, depth);
+    return weigh<Leaves>(element, depth);
   }
 
   // Without what the elements own.

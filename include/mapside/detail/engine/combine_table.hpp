@@ -106,6 +106,7 @@ class CombineTable {
   template <class V>
   static constexpr bool charges = combiners_grow && !Scale::weightless<V>;
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): an empty map allocates nothing.
   explicit CombineTable(const TableControls& steering) noexcept
       : controls(steering), map_(Allocator(steering.memory)), texts_(steering.memory) {}
 
@@ -158,7 +159,7 @@ class CombineTable {
   MAPSIDE_ALWAYS_INLINE void add_combiner(Key&& key, C&& combiner, const Fns& fns) {
     const std::uint64_t hash = hash_stored(key);
     if (auto* const slot = MapAccess::index(map_).find(hash, key, Equal{})) {
-      if constexpr (combiners_grow) controls.meter.charge(Scale::weigh(combiner));
+      if constexpr (combiners_grow) controls.meter.charge(Scale::weigh<B::limited>(combiner));
       fns.merge_combiners(Slots::entry_in(*slot).second, std::move(combiner));
     } else {
       add_new_combiner(hash, std::move(key), std::move(combiner));
@@ -204,8 +205,8 @@ class CombineTable {
     if constexpr (TextKey<K>) weight.keys = texts_.bytes();
     if constexpr (combiners_grow || (owns_memory && !TextKey<K>)) {
       for_each_entry([&](const Entry& entry) {
-        if constexpr (!TextKey<K>) weight.keys += Scale::weigh(entry.first);
-        weight.combiners += Scale::weigh(entry.second);
+        if constexpr (!TextKey<K>) weight.keys += Scale::weigh<B::limited>(entry.first);
+        weight.combiners += Scale::weigh<B::limited>(entry.second);
       });
     }
     return weight;
@@ -293,7 +294,7 @@ class CombineTable {
       if constexpr (std::same_as<std::remove_cvref_t<Value>, std::string_view>) {
         controls.meter.charge(value.size());
       } else {
-        controls.meter.charge(Scale::weigh(std::as_const(value)));
+        controls.meter.charge(Scale::weigh<B::limited>(std::as_const(value)));
       }
     }
     fns.merge_value(combiner, std::forward<Value>(value));
@@ -410,8 +411,8 @@ class CombineTable {
   }
 
   MAPSIDE_ALWAYS_INLINE void insert(std::uint64_t hash, Key&& key, C&& combiner) {
-    if constexpr (owns_memory && !TextKey<K>) controls.meter.charge(Scale::weigh(key));
-    if constexpr (combiners_grow) controls.meter.charge(Scale::weigh(combiner));
+    if constexpr (owns_memory && !TextKey<K>) controls.meter.charge(Scale::weigh<B::limited>(key));
+    if constexpr (combiners_grow) controls.meter.charge(Scale::weigh<B::limited>(combiner));
     if (size() + 1 >= room_) [[unlikely]]
       make_room();
     order_.emplace_back(detail::address_of(

@@ -92,7 +92,7 @@ class TableMapper final : public Mapper {
     TableWeight weight = table.weigh();
     if constexpr (Dense && Table::combiners_grow) {
       dense.for_each_entry([&](const Key& /*key*/, const C& combiner) {
-        weight.combiners += Scale::weigh(combiner);
+        weight.combiners += Scale::weigh<B::limited>(combiner);
       });
     }
     return weight;

@@ -151,12 +151,12 @@ struct Item {
 template <class B, class K, class V>
 using ItemFor = Item<KeyCell<B, K>, typename B::template Cell<V>>;
 
-template <class Cell>
+template <class B, class Cell>
 MAPSIDE_ALWAYS_INLINE inline std::size_t heap_of([[maybe_unused]] const Cell& cell) {
   if constexpr (std::is_trivially_destructible_v<Cell>) {
     return 0;
   } else {
-    return Scale::weigh(cell.object);
+    return Scale::weigh<B::limited>(cell.object);
   }
 }
 
@@ -178,7 +178,7 @@ MAPSIDE_ALWAYS_INLINE inline void put_item(LaneWriter& out, std::size_t lane, Q&
           Tail{cursor, out, lane});
   cursor.next = slot + sizeof(Put);
   if constexpr (!std::is_trivially_destructible_v<Put>)
-    out.add_heap(lane, detail::heap_of(item->key) + detail::heap_of(item->value));
+    out.add_heap(lane, detail::heap_of<B>(item->key) + detail::heap_of<B>(item->value));
 }
 
 // The Access (see input/access.hpp) to a block's items.
