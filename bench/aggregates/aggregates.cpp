@@ -210,6 +210,7 @@ void add_order_races(std::vector<Race>& races) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-exception-escape): that fails the run, as it should.
 int main(int argc, char** argv) {
   constexpr std::size_t count = 20000000;
   std::vector<Race> races;

@@ -7,7 +7,7 @@
 // An add that has returned is in every later lookup, snapshot and take, and each record is taken
 // once. One thread's values for a key merge in its order. If add(key, value) throws, only that
 // record is lost; if another member throws, nothing has changed. A callback that calls the same
-// object gets std::logic_error. docs/live.md has the details.
+// object gets std::logic_error. docs/aggregates.md has the details.
 #pragma once
 
 #include <concepts>

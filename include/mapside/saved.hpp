@@ -1,4 +1,4 @@
-// save and load: results that outlive their process. docs/saved.md is the manual.
+// save and load: results that outlive their process. docs/reference.md is the manual.
 //
 // A save is all or nothing, and a load is whole or refused. The files are the same for every
 // compiler and platform. Not part of mapside.hpp, because it needs <filesystem>.
@@ -37,7 +37,7 @@ class Loaded {
   // A row is handed out as a copy, since a reference would end with its block. It is const so that
   // `auto&` binds to it.
   using iterator = detail::RunIterator<
-      typename detail::SavedElements<value_type>::Runs,
+      typename detail::SavedElements<value_type>::SharedRuns,
       std::conditional_t<detail::Copyable<value_type>, const value_type, value_type&&>>;
   using const_iterator = iterator;
 
@@ -48,13 +48,10 @@ class Loaded {
     return snapshot_->end_row() - snapshot_->first_row();
   }
   [[nodiscard]] bool empty() const noexcept { return size() == 0; }
-  [[nodiscard]] iterator begin() const {
-    detail::SavedElements<value_type> reader(snapshot_);
-    return iterator(std::in_place, reader, reader.take(size()));
-  }
+  [[nodiscard]] iterator begin() const { return iterator(std::in_place, mapside_elements()); }
   [[nodiscard]] iterator end() const noexcept { return {}; }
 
-  [[nodiscard]] auto mapside_elements() const noexcept {
+  [[nodiscard]] detail::SavedElements<value_type> mapside_elements() const noexcept {
     return detail::SavedElements<value_type>(snapshot_);
   }
   [[nodiscard]] bool mapside_is_share() const noexcept { return snapshot_->is_share(); }

@@ -48,7 +48,7 @@ enum class Fault {
 
 // A state class has write(Writer&), static read(Reader&), static format_name()
 // and, if it owns memory, heap_bytes(). What they write is a stored format: see
-// docs/aggregate_states.md.
+// docs/saved_format.md.
 template <class State>
 concept StoredState = std::same_as<typename State::mapside_state, State>;
 

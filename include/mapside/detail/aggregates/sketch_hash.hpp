@@ -1,5 +1,5 @@
 // The hash of approx_distinct_count. Saved sketches depend on it, so it can never change, and it
-// shares nothing with the tables' hashes, which can. docs/aggregate_states.md specifies it.
+// shares nothing with the tables' hashes, which can. docs/saved_format.md specifies it.
 #pragma once
 
 #include <bit>

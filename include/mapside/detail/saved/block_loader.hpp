@@ -35,17 +35,14 @@ class BlockLoader final : ByteSource {
   // Where groups that are too large for memory go: the same file for a loader and its successors.
   using ByteSource::overflow;
 
-  explicit BlockLoader(std::shared_ptr<CodecContext> shared) noexcept {
-    overflow = std::move(shared);
-  }
-
-  // The block's first `count` rows.
+  // Replaces `rows` with the block's first `count`.
   template <class Row>
-  Array<Row> load(const Snapshot::Block& block, std::size_t count) {
+  void load(const Snapshot::Block& block, std::size_t count, Array<Row>& rows) {
     part_ = block.part;
     offset_ = block.offset;
     left_ = block.bytes;
-    Array<Row> rows(count);
+    rows.clear();
+    if (rows.capacity() < count) rows = Array<Row>(count);
     Reader in = Codec::loading_reader(*this, block.bytes);
     try {
       if constexpr (detail::loaded_whole<Row>()) {
@@ -54,7 +51,6 @@ class BlockLoader final : ByteSource {
         for (std::size_t i = 0; i < count; ++i) decode_row(in, rows);
       }
       if (count == block.rows) Codec::expect_end(in);
-      return rows;
     } catch (const DecodeError& error) {
       std::string_view cause = error.what();
       cause.remove_prefix(cause.find(' ') + 1);

@@ -37,31 +37,49 @@ class SavedElements {
     return {std::exchange(next_, next_ + items), items};
   }
 
-  // Copies share the block that was decoded last, and go on separately.
   class Runs {
    public:
     Runs(const SavedElements& reader, Slice slice) noexcept
         : snapshot_(reader.snapshot_), row_(slice.first), end_(slice.first + slice.items) {}
 
-    // If it fails, the last run is still there.
+    // Goes on from where `earlier` has got to, and leaves that its last run.
+    explicit Runs(const Runs* earlier) noexcept
+        : snapshot_(earlier->snapshot_), row_(earlier->row_), end_(earlier->end_) {
+      loader_.overflow = earlier->loader_.overflow;
+    }
+
     Run<Row*> next() {
       if (row_ == end_) return {};
       const Snapshot::Block& block = snapshot_->block_with(row_);
       const auto start = static_cast<std::size_t>(block.first_row);
-      BlockLoader loader(overflow_);
-      rows_ =
-          std::make_shared<Array<Row>>(loader.load<Row>(block, smaller(block.rows, end_ - start)));
-      overflow_ = loader.overflow;
-      const std::size_t skipped = std::exchange(row_, start + rows_->size()) - start;
-      return {rows_->begin() + skipped, rows_->size() - skipped};
+      loader_.load(block, smaller(block.rows, end_ - start), rows_);
+      const std::size_t skipped = std::exchange(row_, start + rows_.size()) - start;
+      return {rows_.begin() + skipped, rows_.size() - skipped};
     }
 
    private:
     std::shared_ptr<const Snapshot> snapshot_;
-    std::shared_ptr<Array<Row>> rows_;
-    std::shared_ptr<CodecContext> overflow_;
     std::size_t row_;
     std::size_t end_;
+    BlockLoader loader_;
+    Array<Row> rows_;
+  };
+
+  // For a forward iterator. Copies share the last run, which also outlasts a failure.
+  class SharedRuns {
+   public:
+    explicit SharedRuns(SavedElements reader)
+        : last_(std::make_shared<Runs>(reader, reader.take(unbounded))) {}
+
+    Run<Row*> next() {
+      auto fresh = std::make_shared<Runs>(last_.get());
+      const Run<Row*> run = fresh->next();
+      last_ = std::move(fresh);
+      return run;
+    }
+
+   private:
+    std::shared_ptr<const Runs> last_;
   };
 
  private:
