@@ -31,7 +31,8 @@ using Problem = const char*;
 template <class T>
 concept Numeral = cell::Integer<T> || std::floating_point<T> || is_decimal<T>;
 
-inline constexpr Problem not_a_number = "is not a number";
+// An array, since it is known by its address, which a literal has anew in each source file.
+inline constexpr char not_a_number[] = "is not a number";
 
 // What the quick paths may take for granted about a column.
 struct NumberStyle {
