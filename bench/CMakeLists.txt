@@ -7,8 +7,8 @@ add_library(harness STATIC support/harness.cpp)
 target_link_libraries(harness PUBLIC mapside::mapside benchmark::benchmark)
 target_include_directories(harness SYSTEM PUBLIC ${MAPSIDE_BOOST_INCLUDE})
 
-foreach(file engine/workloads engine/calls engine/shapes engine/sweep table/map aggregates/aggregates disk/disk
-             workers/threads saved/saved)
+foreach(file engine/workloads engine/calls engine/shapes engine/sweep engine/growth table/map
+             aggregates/aggregates disk/disk workers/threads saved/saved)
   cmake_path(GET file FILENAME suite)
   add_executable(bench_${suite} ${file}.cpp)
   target_link_libraries(bench_${suite} PRIVATE harness)

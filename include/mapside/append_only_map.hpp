@@ -2,7 +2,7 @@
 //
 // Inserting may invalidate references and iterators; updating does not. Arguments may refer
 // into the map, even when the insert grows it. A failed insert leaves the map as it was.
-// detail/table/probe_table.hpp describes the layout.
+// detail/table/tags.hpp describes the layout, and table_salt.hpp the defence against collisions.
 #pragma once
 
 #include <algorithm>
@@ -27,6 +27,7 @@
 #include "detail/meta/traits.hpp"
 #include "detail/table/map_iterator.hpp"
 #include "detail/table/probe_table.hpp"
+#include "detail/table/table_salt.hpp"
 #include "key_traits.hpp"
 
 namespace mapside {
@@ -92,7 +93,9 @@ class AppendOnlyMap {
       : table_(expected_size == 0 ? 0 : Table::capacity_for(expected_size),
                EntryAllocator(allocator)),
         hash_(hash),
-        equal_(equal) {}
+        equal_(equal) {
+    if constexpr (detail::is_instance<Hash, KeyHash>) salt_.value = detail::Salt(hash).value;
+  }
 
   template <std::input_iterator Iterator>
   AppendOnlyMap(Iterator first, Iterator last) : AppendOnlyMap() {
@@ -116,15 +119,20 @@ class AppendOnlyMap {
   AppendOnlyMap(const AppendOnlyMap& other, const Allocator& allocator)
     requires copyable
       : AppendOnlyMap(other.size(), other.hash_, other.equal_, allocator) {
+    salt_ = other.salt_;
     for (const value_type& entry : other) add(entry.first, entry);
   }
 
   // The source is left empty and usable.
   AppendOnlyMap(AppendOnlyMap&& other) noexcept(nothrow_functors)
-      : table_(std::move(other.table_)), hash_(other.hash_), equal_(other.equal_) {}
+      : table_(std::move(other.table_)),
+        salt_(other.salt_),
+        hash_(other.hash_),
+        equal_(other.equal_) {}
 
   AppendOnlyMap(AppendOnlyMap&& other, const Allocator& allocator)
       : AppendOnlyMap(0, other.hash_, other.equal_, allocator) {
+    salt_ = other.salt_;
     if constexpr (!Traits::is_always_equal::value) {
       if (table_.allocator() != other.table_.allocator()) {
         reserve(other.size());
@@ -173,7 +181,9 @@ class AppendOnlyMap {
   [[nodiscard]] bool empty() const noexcept { return size() == 0; }
   // Slots, of which at most seven eighths are used: zero or a power of two.
   [[nodiscard]] size_type capacity() const noexcept { return table_.capacity(); }
-  [[nodiscard]] size_type max_size() const noexcept { return Table::room_in(Table::max_capacity); }
+  [[nodiscard]] size_type max_size() const noexcept {
+    return detail::Tags::room_in(Table::max_capacity);
+  }
   [[nodiscard]] Allocator get_allocator() const { return Allocator(table_.allocator()); }
   [[nodiscard]] Hash hash_function() const { return hash_; }
   [[nodiscard]] Equal key_eq() const { return equal_; }
@@ -181,8 +191,8 @@ class AppendOnlyMap {
   void clear() noexcept { table_.clear(); }
 
   void reserve(size_type expected_size) {
-    if (expected_size <= Table::room_in(capacity())) return;
-    rebuild(Table::capacity_for(expected_size), [](Table& /*bigger*/) {});
+    if (expected_size <= detail::Tags::room_in(capacity())) return;
+    rebuild(Table::capacity_for(expected_size), salt_, [](Table& /*next*/) {});
   }
 
   template <class Q = detail::Braced<key_type>>
@@ -228,7 +238,7 @@ class AppendOnlyMap {
     requires accepts<Q>
   MAPSIDE_ALWAYS_INLINE std::pair<iterator, bool> try_emplace(Q&& key, Args&&... args) {
     auto&& query = query_for(std::forward<Q>(key));
-    const std::uint64_t hash = hash_of(query);
+    const std::uint64_t hash = hash_of(query, salt_.value);
     if (Slot* const slot = search(hash, query)) return {{table_.index(), slot}, false};
     Slot* const slot =
         insert_new(hash, std::forward<decltype(query)>(query), std::forward<Args>(args)...);
@@ -266,7 +276,7 @@ class AppendOnlyMap {
                   "change_value would discard what modify returns: take V&, change it in place "
                   "and return void");
     auto&& query = query_for(std::forward<Q>(key));
-    const std::uint64_t hash = hash_of(query);
+    const std::uint64_t hash = hash_of(query, salt_.value);
     Slot* slot = search(hash, query);
     const auto check_unchanged = [this, entries = size(), slots = capacity()] {
       detail::debug_check(
@@ -331,12 +341,12 @@ class AppendOnlyMap {
 
   // A user's hash may be the identity, so it is mixed. Null is not hashed.
   template <class Q>
-  MAPSIDE_ALWAYS_INLINE std::uint64_t hash_of(const Q& key) const {
+  MAPSIDE_ALWAYS_INLINE std::uint64_t hash_of(const Q& key, std::uint64_t salt) const {
     if (detail::is_null_key<key_type>(key)) return 0;
     if constexpr (detail::is_instance<Hash, KeyHash>) {
-      return hash_(key);
+      return Hash(detail::Salt{salt})(key);
     } else {
-      return detail::hash_word(static_cast<std::uint64_t>(hash_(key)), detail::default_salt);
+      return detail::hash_word(static_cast<std::uint64_t>(hash_(key)), salt);
     }
   }
 
@@ -351,13 +361,14 @@ class AppendOnlyMap {
       if (!detail::fits<key_type>(key)) return nullptr;
     }
     const auto& query = query_for(key);
-    return search(hash_of(query), query);
+    return search(hash_of(query, salt_.value), query);
   }
 
   // For a key known to be absent, with room for it.
   template <class... Args>
   void add(const key_type& key, Args&&... args) {
-    table_.emplace(hash_of(key), detail::is_null_key<key_type>(key), std::forward<Args>(args)...);
+    table_.emplace(hash_of(key, salt_.value), detail::is_null_key<key_type>(key),
+                   std::forward<Args>(args)...);
   }
 
   template <class Q, class... Args>
@@ -378,46 +389,70 @@ class AppendOnlyMap {
     }
   }
 
-  template <class... Args>
-  MAPSIDE_ALWAYS_INLINE Slot* insert_new(std::uint64_t hash, Args&&... args) {
-    if (table_.full()) [[unlikely]]
-      return grow_and_insert(hash, std::forward<Args>(args)...);
-    return place(table_, hash, std::forward<Args>(args)...);
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE bool is_crowded(std::uint64_t hash) const noexcept {
+    return salt_.moves_left != 0 && table_.index().is_crowded(hash);
   }
 
   template <class... Args>
-  MAPSIDE_NOINLINE Slot* grow_and_insert(std::uint64_t hash, Args&&... args) {
+  MAPSIDE_ALWAYS_INLINE Slot* insert_new(std::uint64_t hash, Args&&... args) {
+    if (table_.full() || is_crowded(hash)) [[unlikely]]
+      return rebuild_and_insert(hash, std::forward<Args>(args)...);
+    return place(table_, hash, std::forward<Args>(args)...);
+  }
+
+  template <class Q, class... Args>
+  MAPSIDE_NOINLINE Slot* rebuild_and_insert(std::uint64_t hash, Q&& key, Args&&... args) {
+    const detail::TableSalt salt = is_crowded(hash) ? salt_against(hash) : salt_;
+    if (salt.value != salt_.value) hash = hash_of(key, salt.value);
     Slot* slot = nullptr;
-    rebuild(Table::capacity_for(size() + 1),
-            [&](Table& bigger) { slot = place(bigger, hash, std::forward<Args>(args)...); });
+    rebuild(detail::larger(Table::capacity_for(size() + 1), capacity()), salt, [&](Table& next) {
+      slot = place(next, hash, std::forward<Q>(key), std::forward<Args>(args)...);
+    });
     return slot;
+  }
+
+  // Keys that collide under a secret salt too have one hash from the user, and no salt parts them.
+  // Such a table keeps its salt for good, and with it a repeatable order.
+  [[nodiscard]] MAPSIDE_NOINLINE detail::TableSalt salt_against(std::uint64_t crowded) const {
+    Slot* const crowd = table_.index().slots + table_.index().home(crowded);
+    const std::uint64_t secret = detail::secret_salt(crowd);
+    std::uint64_t hashes[detail::group_size];
+    for (std::size_t i = 0; i < detail::group_size; ++i) {
+      hashes[i] = hash_of(Table::entry_in(crowd[i]).first, secret);
+      for (std::size_t earlier = 0; earlier < i; ++earlier) {
+        if (hashes[earlier] == hashes[i]) return {salt_.value, 0};
+      }
+    }
+    return salt_.moved(crowded + size(), secret);
   }
 
   // Whatever can throw happens before the first entry moves, and `prepare` runs while arguments
   // that refer into the old table are still good.
   template <class Prepare>
-  void rebuild(size_type new_capacity, const Prepare& prepare) {
-    Table bigger(new_capacity, table_.allocator());
+  void rebuild(size_type new_capacity, detail::TableSalt salt, const Prepare& prepare) {
+    Table next(new_capacity, table_.allocator());
+    const auto salted = [this, salt](const key_type& key) { return hash_of(key, salt.value); };
     if constexpr (std::is_nothrow_invocable_v<const Hash&, const key_type&> &&
                   !detail::CustomNull<key_type>) {
-      prepare(bigger);
-      bigger.relocate_from(table_, [this](const key_type& key) { return hash_of(key); });
+      prepare(next);
+      next.relocate_from(table_, salted);
     } else {
       using HashAllocator = typename Traits::template rebind_alloc<std::uint64_t>;
       std::vector<std::uint64_t, HashAllocator> hashes{HashAllocator(table_.allocator())};
       hashes.reserve(size());
       table_.for_each_hashed(
-          [&](Slot& slot) { hashes.push_back(hash_of(Table::entry_in(slot).first)); });
-      prepare(bigger);
-      bigger.relocate_from(table_,
-                           [next = hashes.begin()](const key_type&) mutable { return *next++; });
+          [&](Slot& slot) { hashes.push_back(salted(Table::entry_in(slot).first)); });
+      prepare(next);
+      next.relocate_from(table_, [at = hashes.begin()](const key_type&) mutable { return *at++; });
     }
-    table_.swap_storage(bigger);
+    table_.swap_storage(next);
+    salt_ = salt;
   }
 
   template <bool WithAllocator>
   void exchange_with(AppendOnlyMap& other) {
     using std::swap;
+    swap(salt_, other.salt_);
     swap(hash_, other.hash_);
     swap(equal_, other.equal_);
     if constexpr (WithAllocator) swap(table_.allocator(), other.table_.allocator());
@@ -425,6 +460,7 @@ class AppendOnlyMap {
   }
 
   Table table_;
+  detail::TableSalt salt_;
   MAPSIDE_NO_UNIQUE_ADDRESS Hash hash_;
   MAPSIDE_NO_UNIQUE_ADDRESS Equal equal_;
 };

@@ -30,7 +30,7 @@ namespace mapside {
 // reads with all its workers. A second read throws std::logic_error.
 //
 // A std::string_view in a row lasts until the next row. Whatever is left of the stream is released
-// when the operation or loop that reads it ends, or if none does, when this range is destroyed.
+// when the operation that reads it ends, or else when this range is destroyed.
 template <class... Ts>
 class ArrowRows {
   using Iterator = detail::RunIterator<detail::arrow::RowRuns<Ts...>, const std::tuple<Ts...>&>;
@@ -39,11 +39,12 @@ class ArrowRows {
   explicit ArrowRows(std::unique_ptr<detail::arrow::Batches> batches) noexcept
       : batches_(std::move(batches)) {}
 
-  [[nodiscard]] Iterator begin() { return Iterator(std::in_place, mapside_elements()); }
+  [[nodiscard]] Iterator begin() { return loop_ = Iterator(std::in_place, mapside_elements({})); }
   [[nodiscard]] Iterator end() const noexcept { return {}; }
 
   // For the engine.
-  [[nodiscard]] detail::arrow::Elements<Ts...> mapside_elements() {
+  [[nodiscard]] detail::arrow::Elements<Ts...> mapside_elements(
+      const detail::ReadTerms& /*terms*/) {
     return detail::arrow::Elements<Ts...>(mapside_take_batches());
   }
   [[nodiscard]] std::unique_ptr<detail::arrow::Batches> mapside_take_batches() {
@@ -53,6 +54,7 @@ class ArrowRows {
 
  private:
   std::unique_ptr<detail::arrow::Batches> batches_;
+  Iterator loop_;  // Keeps the latest row when a loop is left.
 };
 
 namespace detail {

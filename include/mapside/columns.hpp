@@ -134,9 +134,10 @@ struct InputTraits<In, Zipped<Row, KeyColumn, ValueColumn>> {
   using Values = ColumnProvenance<ReadAs<In, ValueColumn>>;
 
   template <class K>
-  static auto source(In& input, Checked /*proof*/) {
+  static auto source(In& input, Checked proof) {
     auto records = records_of(input);
-    return RangeSource(detail::elements_of(records), RecordFeed<PairAccess<K, true>>{});
+    return RangeSource(detail::elements_of(records, proof.terms),
+                       RecordFeed<PairAccess<K, true>>{});
   }
 
  private:

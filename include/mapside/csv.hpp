@@ -21,6 +21,7 @@
 #include "detail/input/run_iterator.hpp"
 #include "detail/io/path_names.hpp"
 #include "detail/io/write_path.hpp"
+#include "in_memory.hpp"
 
 namespace mapside {
 
@@ -36,11 +37,15 @@ class CsvRows {
  public:
   explicit CsvRows(detail::csv::Request request) noexcept : request_(std::move(request)) {}
 
-  [[nodiscard]] Iterator begin() const { return Iterator(std::in_place, Reader(request_, false)); }
+  [[nodiscard]] Iterator begin() const {
+    return Iterator(std::in_place, Reader(request_, {}, false));
+  }
   [[nodiscard]] Iterator end() const noexcept { return {}; }
 
   // For the library.
-  [[nodiscard]] auto mapside_elements() const { return Reader(request_, true); }
+  [[nodiscard]] auto mapside_elements(const detail::ReadTerms& terms) const {
+    return Reader(request_, terms, true);
+  }
   [[nodiscard]] const auto& mapside_files() const noexcept { return request_.files; }
   [[nodiscard]] bool mapside_is_share() const noexcept { return request_.files.is_portion(); }
   [[nodiscard]] CsvRows mapside_portion(detail::Portion part) const {
@@ -57,6 +62,8 @@ namespace detail::csv {
 
 template <class T>
 concept Paths = PathLike<std::remove_cvref_t<T>> || PathRange<T>;
+template <class T>
+concept PathOrStream = PathLike<std::remove_cvref_t<T>> || std::convertible_to<T, std::ostream&>;
 template <class T>
 concept ColumnName = std::convertible_to<const T&, std::string_view>;
 template <class T>
@@ -140,33 +147,37 @@ template <class... Ts, detail::csv::Paths Paths = std::initializer_list<detail::
 // Writes the rows of a result, or of any other range, in their order. Pairs, tuples and plain
 // structs become a column for each element, at any depth, and each column needs a name.
 //
-// The file is replaced all at once, or is left as it was. Throws std::system_error if it cannot be,
-// and std::invalid_argument for one rank's share of a result.
-template <std::ranges::input_range Rows, detail::PathLike Path>
-void to_csv(Rows&& rows, const std::vector<std::string>& names, const Path& path,
-            const CsvFormat& format = {}) {
+// A file is replaced all at once, or is left as it was. Throws std::system_error if it cannot be,
+// and std::invalid_argument for one rank's share of a result. A stream is flushed, and throws
+// std::ios_base::failure if that fails.
+template <std::ranges::input_range Rows, detail::csv::PathOrStream To>
+void to_csv(Rows&& rows, const std::vector<std::string>& names, To&& to,
+            const CsvFormat& format = {}, const InMemory& place = {}) {
   using Row = std::ranges::range_value_t<Rows>;
   if constexpr (detail::csv::check_printable<Row>()) {
     detail::csv::check_writing(names.size(), detail::cell::ColumnsOf<Row>::count, format);
-    detail::write_path(detail::PathName(path).text, [&](detail::Write write, bool replaces) {
-      if (replaces) detail::refuse_rank_share(rows);
-      detail::csv::write_rows(rows, names, format, write);
-    });
+    const detail::Control control(place);
+    detail::check_cancelled(place.cancel);
+    if constexpr (std::convertible_to<To, std::ostream&>) {
+      std::ostream& out = to;
+      detail::csv::write_rows(rows, names, format, control, [&](std::string_view text) {
+        if (!out.write(text.data(), static_cast<std::streamsize>(text.size())).flush())
+          throw std::ios_base::failure("mapside: to_csv cannot write to its stream");
+      });
+    } else {
+      detail::write_path(detail::PathName(to).text, [&](detail::Write write, bool replaces) {
+        if (replaces) detail::refuse_rank_share(rows);
+        detail::csv::write_rows(rows, names, format, control, write);
+      });
+    }
   }
 }
 
-// The same to a stream, which is then flushed. Throws std::ios_base::failure if that fails.
-template <std::ranges::input_range Rows>
-void to_csv(Rows&& rows, const std::vector<std::string>& names, std::ostream& out,
-            const CsvFormat& format = {}) {
-  using Row = std::ranges::range_value_t<Rows>;
-  if constexpr (detail::csv::check_printable<Row>()) {
-    detail::csv::check_writing(names.size(), detail::cell::ColumnsOf<Row>::count, format);
-    detail::csv::write_rows(rows, names, format, [&](std::string_view text) {
-      if (!out.write(text.data(), static_cast<std::streamsize>(text.size())).flush())
-        throw std::ios_base::failure("mapside: to_csv cannot write to its stream");
-    });
-  }
+// The place is a parameter of the template so that empty braces mean the format.
+template <std::ranges::input_range Rows, detail::csv::PathOrStream To,
+          std::same_as<InMemory> Where = InMemory>
+void to_csv(Rows&& rows, const std::vector<std::string>& names, To&& to, const Where& place) {
+  mapside::to_csv(rows, names, to, CsvFormat{}, place);
 }
 
 }  // namespace mapside

@@ -40,11 +40,13 @@ template <std::ranges::input_range Range>
   } else {
     detail::IdTable<K> table = detail::id_table<K>(place);
     std::vector<std::uint32_t> ids;
-    for (const auto& element : column) {
-      detail::Control(place).check_cancelled();
-      detail::check_numberable(ids.size() + 1);
-      ids.push_back(detail::id_in<K>(table, element));
-    }
+    detail::run_alone(detail::Control(place), Progress::Phase::map, 0, [&](detail::Pace& pace) {
+      for (const auto& element : column) {
+        detail::check_numberable(ids.size() + 1);
+        ids.push_back(detail::id_in<K>(table, element));
+        pace.step();
+      }
+    });
     return Numbered(detail::take_keys<K>(table), std::move(ids));
   }
 }

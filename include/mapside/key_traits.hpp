@@ -45,7 +45,7 @@ struct ByMembers {
   }
 };
 
-// The default hash of AppendOnlyMap. Pass a secret seed if the keys are untrusted.
+// The default hash of AppendOnlyMap.
 template <class K>
 class KeyHash {
   using Stored = detail::Owned<K>;
@@ -55,6 +55,8 @@ class KeyHash {
 
   KeyHash() = default;
   explicit KeyHash(std::uint64_t seed) noexcept : salt_(detail::salt_of(seed)) {}
+  explicit KeyHash(detail::Salt salt) noexcept : salt_(salt.value) {}
+  explicit operator detail::Salt() const noexcept { return {salt_}; }
 
   template <detail::LookupFor<Stored> Q>
   MAPSIDE_ALWAYS_INLINE std::uint64_t operator()(const Q& key) const

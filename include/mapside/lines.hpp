@@ -25,11 +25,15 @@ class Lines {
  public:
   explicit Lines(detail::FileList<Listed> files) noexcept : files_(std::move(files)) {}
 
-  [[nodiscard]] Iterator begin() const { return Iterator(std::in_place, Reader(files_, false)); }
+  [[nodiscard]] Iterator begin() const {
+    return Iterator(std::in_place, Reader(files_, {}, false));
+  }
   [[nodiscard]] Iterator end() const noexcept { return {}; }
 
   // For the library.
-  [[nodiscard]] auto mapside_elements() const { return Reader(files_, true); }
+  [[nodiscard]] auto mapside_elements(const detail::ReadTerms& terms) const {
+    return Reader(files_, terms, true);
+  }
   [[nodiscard]] const auto& mapside_files() const noexcept { return files_; }
   [[nodiscard]] Lines mapside_portion(detail::Portion part) const {
     return Lines(files_.portion(part));

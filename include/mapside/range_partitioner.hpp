@@ -67,7 +67,7 @@ class RangePartitioner {
       : order_(std::move(order)) {
     // The records are read as an lvalue, since nothing is to be moved from them.
     if constexpr (detail::check_records<In, K, detail::Ignored>()) {
-      const auto source = detail::source_of<In&, K, detail::Ignored>(records);
+      const auto source = detail::source_of<In&, K, detail::Ignored>(records, {});
       static_assert(
           detail::Rereadable<std::remove_const_t<decltype(source)>>,
           "sampling would use up a single-pass input: give sort_by_key a partition count instead");

@@ -48,10 +48,11 @@ class Loaded {
     return snapshot_->end_row() - snapshot_->first_row();
   }
   [[nodiscard]] bool empty() const noexcept { return size() == 0; }
-  [[nodiscard]] iterator begin() const { return iterator(std::in_place, mapside_elements()); }
+  [[nodiscard]] iterator begin() const { return iterator(std::in_place, mapside_elements({})); }
   [[nodiscard]] iterator end() const noexcept { return {}; }
 
-  [[nodiscard]] detail::SavedElements<value_type> mapside_elements() const noexcept {
+  [[nodiscard]] detail::SavedElements<value_type> mapside_elements(
+      const detail::ReadTerms& /*terms*/) const noexcept {
     return detail::SavedElements<value_type>(snapshot_);
   }
   [[nodiscard]] bool mapside_is_share() const noexcept { return snapshot_->is_share(); }

@@ -10,7 +10,7 @@
 namespace mapside {
 
 // A std::vector that has, for each record, the aggregate's answer over its key's records up to and
-// with it. Each costs a copy of the state. The input is read as by transform_by_key; workers share
+// with it. The input is read as by transform_by_key; workers share
 // the keys, and the aggregate runs on the calling thread.
 template <Input In, detail::IsAggregate A>
 [[nodiscard]] auto scan_by_key(In&& records, A aggregate, const InMemory& place = {}) {

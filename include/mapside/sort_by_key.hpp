@@ -41,22 +41,25 @@ consteval bool check_sortable() {
 }  // namespace detail
 
 // Into at most `partitions` ranges, chosen from a sample. The default is as many as the default
-// partitioner has.
+// partitioner has. A count is taken by value, since it may be a bit-field or have no address.
 template <Input In, detail::Argument Order = InMemory,
           detail::Argument Count = detail::After<Order>,
           detail::Argument Where = detail::After<Count>>
-  requires(!detail::is_instance<std::remove_cvref_t<Order>, RangePartitioner>)
-[[nodiscard]] auto sort_by_key(In&& records, Order&& order = {}, Count&& partitions = {},
+  requires(!detail::is_instance<Order, RangePartitioner>)
+[[nodiscard]] auto sort_by_key(In&& records, Order order = {}, Count partitions = {},
                                Where&& place = {}) {
   using K = detail::KeyOf<In>;
   auto rest = detail::trailing<detail::OrderSlot, detail::CountSlot>(
-      std::forward<Order>(order), std::forward<Count>(partitions), std::forward<Where>(place));
+      std::move(order), std::move(partitions), std::forward<Where>(place));
   auto less = rest.template get<detail::OrderSlot>(std::less<>{});
   if constexpr (detail::check_sortable<In, decltype(less)>()) {
-    const auto count = rest.template get<detail::CountSlot>(
-        detail::default_partitioner<K>(rest.place(), records).num_partitions());
-    return detail::sort<In, K, decltype(less)>(records, less, nullptr,
-                                               static_cast<std::size_t>(count), rest.place());
+    std::size_t count = 0;
+    if constexpr (decltype(rest)::template has<detail::CountSlot>) {
+      count = static_cast<std::size_t>(rest.template get<detail::CountSlot>());
+    } else {
+      count = detail::default_partitioner<K>(rest.place(), records).num_partitions();
+    }
+    return detail::sort<In, K, decltype(less)>(records, less, nullptr, count, rest.place());
   }
 }
 

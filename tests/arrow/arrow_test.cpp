@@ -209,6 +209,12 @@ TEST_CASE("an Arrow stream is released whatever ends the read") {
     }
     CHECK(producer.made == 2);
   }
+  SECTION("a loop's last row outlasts its iterator") {
+    auto rows = rows_from(producer);
+    const auto& first = *rows.begin();
+    CHECK(producer.made == 1);
+    CHECK(std::get<1>(first) == 0);
+  }
   SECTION("a callback throws") {
     producer.batches = 90;
     CHECK(error_of(read) == "the callback failed");
@@ -278,6 +284,17 @@ TEST_CASE("to_arrow's batches are bounded, and outlive their stream and their pa
   CHECK(static_cast<const int*>(column.buffers[1])[65535] == 65535);
   column.release(&column);
   CHECK((stream.release == nullptr && batch.release == nullptr && column.release == nullptr));
+}
+
+TEST_CASE("to_arrow writes a list of proxies as their value type") {
+  std::vector<bool> bits{true, false, true};
+  ArrowArrayStream stream{};
+  mapside::to_arrow(std::vector{std::pair(1, std::ranges::subrange(bits))}, {"k", "bits"}, &stream);
+  ArrowArray batch{};
+  REQUIRE(stream.get_next(&stream, &batch) == 0);
+  CHECK((*static_cast<const unsigned char*>(batch.children[1]->children[0]->buffers[1]) & 7) == 5);
+  batch.release(&batch);
+  stream.release(&stream);
 }
 
 TEST_CASE("a failure in to_arrow's rows reaches the consumer, and is final") {

@@ -42,6 +42,19 @@ struct Json {
   std::string text_;
 };
 
+// A handle to its neighbours, or to none, and then it refuses to be a range.
+struct Node {
+  using value_type = Node;
+  [[nodiscard]] auto begin() const { return next->begin(); }
+  [[nodiscard]] auto end() const { return next->end(); }
+  [[nodiscard]] std::size_t size() const {
+    return next ? next->size() : throw std::logic_error("a leaf");
+  }
+
+  explicit Node(std::shared_ptr<std::vector<Node>> to = nullptr) : next(std::move(to)) {}
+  std::shared_ptr<std::vector<Node>> next;
+};
+
 struct Link {
   std::unique_ptr<Link> next;
 };
@@ -90,6 +103,14 @@ TEST_CASE("weighing ends for a value that is its own element, and for a long cha
   for (int i = 0; i < 200000; ++i) chain.next = std::make_unique<Link>(std::exchange(chain, {}));
   CHECK(Scale::weigh<false>(chain) >= 1000 * sizeof(Link));
   while (chain.next) chain.next = std::move(chain.next->next);
+}
+
+TEST_CASE("weighing ends for a cycle, and does not fail with a range that throws", "[scale]") {
+  const Node node(std::make_shared<std::vector<Node>>());
+  node.next->assign(3, node);
+  CHECK(Scale::weigh(node) == 766 * 3 * (sizeof(Node) + 32));
+  node.next->clear();
+  CHECK(Scale::weigh(Node()) == 4 * sizeof(Node));
 }
 
 TEST_CASE("each place heeds the hook that was made for the other", "[scale]") {

@@ -440,6 +440,27 @@ TEST_CASE("workers read files whose columns differ, and throw the first error", 
   CHECK(std::get<0>(*from_csv<int>({files.add("n\n"), files.add("n\n7\n")}, "n").begin()) == 7);
 }
 
+TEST_CASE("an operation can be cancelled while every row is skipped", "[csv]") {
+  std::string text = "city,visitor\n";
+  for (int i = 0; i < 20000; ++i) text += "none,ada\n";
+  TextFiles files;
+  std::atomic<bool> stop = false;
+  int skipped = 0;
+  const CsvFormat skipping{.on_bad_row = [&](const CsvError& error) {
+    stop = ++skipped >= 10 && error.column() == "city";
+  }};
+  const auto rows = from_csv<int, std::string_view>(files.add(text), skipping, "city", "visitor");
+  const auto check = [&](const auto& input) {
+    stop = false;
+    skipped = 0;
+    CHECK_THROWS_AS(mapside::count_by_key(input, mapside::InMemory{.threads = 1, .cancel = &stop}),
+                    mapside::Cancelled);
+    CHECK(skipped < 1000);
+  };
+  check(rows);
+  check(mapside::filtered(rows, [](const auto& /*row*/) { return true; }));
+}
+
 TEST_CASE("CSV rows are records for other operations and places", "[csv]") {
   std::string text = "city,visitor\n";
   for (int i = 0; i < 60000; ++i)

@@ -1,3 +1,4 @@
+#include <atomic>
 #include <bit>
 #include <chrono>
 #include <fstream>
@@ -232,6 +233,37 @@ TEST_CASE("a file is replaced whole, or left as it was", "[csv]") {
   CHECK(fs::status(path).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
   CHECK(files() == 2);
 #endif
+}
+
+TEST_CASE("to_csv takes a place, and gives the same text on any executor", "[csv]") {
+  // The first row to pass would be read as a byte order mark, were it not quoted.
+  std::vector<std::string> rows(50000, "skipped");
+  std::string expected = "\"\xef\xbb\xbf\"\n";
+  rows.emplace_back("\xef\xbb\xbf");
+  for (std::size_t i = 0; i < 30000; ++i)
+    expected += rows.emplace_back(i % 5000 == 7 ? 700000 : 1 + i % 9, 'x') + '\n';
+  const auto kept =
+      mapside::filtered(rows, [](const std::string& row) { return row != "skipped"; });
+  std::size_t tasks = 0;
+  const auto backwards = [&](std::size_t count, const std::function<void(std::size_t)>& task) {
+    for (tasks = count; count-- != 0;) task(count);
+  };
+  for (const mapside::InMemory& place :
+       {mapside::InMemory{.threads = 3}, {.threads = 4, .executor = backwards}}) {
+    std::ostringstream out;
+    to_csv(kept, {}, out, {.header = false}, place);
+    CHECK((out.str() == expected));
+  }
+  CHECK(tasks == 4);
+
+  const ScratchDirectory scratch;
+  const fs::path path = scratch.path() / "rows.csv";
+  to_csv(std::vector<std::string>{"old"}, {"text"}, path, {});
+  std::atomic<bool> stop = false;
+  const auto stop_at_once = [&](const mapside::Progress& /*progress*/) { stop = true; };
+  CHECK_THROWS_AS(to_csv(kept, {"text"}, path, {.cancel = &stop, .progress = stop_at_once}),
+                  mapside::Cancelled);
+  CHECK(text_of(path) == "text\nold\n");
 }
 
 TEST_CASE("a single-pass range is written too", "[csv]") {

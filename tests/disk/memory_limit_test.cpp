@@ -1,25 +1,15 @@
 // Peak resident memory, as Linux and a counting resource report it. Each case runs in a process of
 // its own.
 #include <chrono>
-#include <fstream>
 #include <mapside/mapside.hpp>
 #include <ranges>
 #include <thread>
 
 #include "support/catch.hpp"
 #include "support/counting_resource.hpp"
+#include "support/resident_memory.hpp"
 
 namespace {
-
-constexpr std::size_t mebibyte = 1 << 20;
-
-std::size_t status_bytes(const std::string& field) {
-  std::ifstream status("/proc/self/status");
-  for (std::string name; status >> name;) {
-    if (std::size_t kibibytes = 0; name == field && status >> kibibytes) return kibibytes * 1024;
-  }
-  throw std::runtime_error("no " + field + " in /proc/self/status");
-}
 
 mapside::OnDisk limited_to(std::size_t mebibytes) {
   return {.memory_limit = mebibytes * mebibyte, .directory = ".", .threads = 2};

@@ -20,7 +20,9 @@ struct EndsEarly : Pairs {
     [[nodiscard]] std::size_t size() const noexcept { return MultiPassElements::size() + 1; }
   };
 
-  [[nodiscard]] Reader mapside_elements() const { return Reader(*this); }
+  [[nodiscard]] Reader mapside_elements(const mapside::detail::ReadTerms& /*terms*/) const {
+    return Reader(*this);
+  }
 };
 
 TEST_CASE("elements that each emit thousands of tasks' records are all read", "[engine]") {

@@ -45,7 +45,7 @@ TEST_CASE("concat reads inputs of every kind in turn", "[concat]") {
 TEST_CASE("concat gives a few chunks their weight beside many records", "[concat]") {
   const auto records = make_records<std::string>(Shape::uniform, 40000, 10);
   auto both = mapside::concat(records, in_chunks(records, 4000));
-  CHECK(mapside::detail::source_of<decltype(both)&, std::string, Trace>(both).size() == 20);
+  CHECK(mapside::detail::source_of<decltype(both)&, std::string, Trace>(both, {}).size() == 20);
 }
 
 TEST_CASE("concat takes a single-pass input, and moves only from what it owns", "[concat]") {

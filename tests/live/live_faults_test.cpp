@@ -1,4 +1,11 @@
 // A Live whose callbacks, keys or allocations fail, and the memory that it holds.
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <atomic>
 #include <latch>
 #include <new>
@@ -26,6 +33,68 @@ inline bool fails_at(long event, const std::function<void()>& call) {
   } catch (const std::bad_alloc&) {
     return true;
   }
+}
+
+TEST_CASE("a Live goes on when a sandbox begins to refuse membarrier") {
+  const auto count_and_read = [](LiveLists& lists) {
+    for (int i = 0; i < many_adds; ++i) lists.add(1, i);
+    std::optional<List> seen;
+    on_threads(1, [&](int /*thread*/) { seen = lists.take().begin()->second; });
+    return seen == numbers_below(many_adds);
+  };
+  const pid_t child = fork();
+  if (child == 0) {
+    LiveLists before = live_lists();
+    bool right = count_and_read(before);
+    sock_filter filter[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+                            BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_membarrier, 0, 1),
+                            BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+                            BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    const sock_fprog program{std::size(filter), filter};
+    right = right && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+            prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
+    LiveLists after = live_lists();
+    right = right && count_and_read(after) && count_and_read(before);
+    _exit(right && !mapside::detail::can_fence_all_threads() ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  CHECK(status == 0);
+}
+
+// Its members are private, so it cannot be weighed.
+class HiddenList {
+ public:
+  [[nodiscard]] List& list() { return list_; }
+
+ private:
+  List list_;
+};
+
+TEST_CASE("adding batches copies each value a few times, and not once for each batch") {
+  const auto merged_values = [](auto empty, auto list_in) {
+    using State = decltype(empty);
+    std::size_t merged = 0;
+    const auto add = [=](State& state, int value) { list_in(state).push_back(value); };
+    auto lists = mapside::live<int, int>(agg::Aggregate{[=](int value) {
+                                                          State state;
+                                                          add(state, value);
+                                                          return state;
+                                                        },
+                                                        add,
+                                                        [&](State& state, State later) {
+                                                          for (const int value : list_in(later))
+                                                            add(state, value);
+                                                          merged += list_in(state).size();
+                                                        }});
+    for (int batch = 0; batch < 2000; ++batch) lists.add(Records{{1, batch}});
+    State all = *lists.lookup(1);
+    CHECK(list_in(all) == numbers_below(2000));
+    return merged;
+  };
+  CHECK(merged_values(List(), [](List& list) -> List& { return list; }) < 50 * 2000);
+  CHECK(merged_values(HiddenList(), [](HiddenList& hidden) -> List& { return hidden.list(); }) <
+        50 * 2000);
 }
 
 TEST_CASE("a call of a Live that fails at any point changes nothing") {

@@ -66,6 +66,20 @@ TEST_CASE("null comes first and NaN last, from a single-pass input", "[sort]") {
   CHECK(std::ranges::equal(descending | std::views::values, std::vector{0, 1, 6, 7, 5, 3, 4, 2}));
 }
 
+TEST_CASE("an input of unknown length is sorted into the ranges of a sized one", "[sort]") {
+  const auto records = make_records<std::string>(Shape::zipf, 40000, 9000);
+  const auto all = mapside::filtered(records, [](const auto& /*record*/) { return true; });
+  const struct {
+    unsigned count : 4;
+  } parts{5};
+  const auto expected = mapside::sort_by_key(records, parts.count);
+  for (const std::size_t threads : {1U, 3U}) {
+    const auto sorted = mapside::sort_by_key(all, 5, {.threads = threads});
+    CHECK(std::ranges::equal(sorted, expected));
+    CHECK(sorted.partitioner() == expected.partitioner());
+  }
+}
+
 TEST_CASE("sampled ranges are reproducible, and balanced under skew", "[sort]") {
   const auto shape =
       GENERATE(Shape::uniform, Shape::sorted, Shape::cyclic, Shape::zipf, Shape::hot_key);

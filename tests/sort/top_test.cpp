@@ -26,6 +26,18 @@ TEST_CASE("top_by_value gives ties to the earlier record, on any threads", "[loo
   }
 }
 
+TEST_CASE("under a limit, top_by_value keeps to it or refuses", "[lookup]") {
+  const ShrunkEngine engine;
+  auto records = make_records(Shape::uniform, 20000, 20000);
+  for (auto& record : records) record.second.hash %= 500;
+  const OnDisk place{.memory_limit = 64 << 10, .threads = 2};
+  CHECK((mapside::top_by_value(records, 2000, place) ==
+         mapside::top_by_value(records, 2000, {.threads = 1})));
+  CHECK(error_of<std::length_error>([&] {
+          static_cast<void>(mapside::top_by_value(records, 2100, place));
+        }) == Mentioning{"the greatest 2100 records need more than the memory limit"});
+}
+
 TEST_CASE("top_by orders by several columns, each its own way, and the earlier wins", "[query]") {
   const ShrunkEngine engine;
   const std::vector<Row> rows = make_rows(3000);

@@ -160,15 +160,15 @@ struct Skipping {
     }
   }
 
-  template <class State>
-  [[nodiscard]] auto finish(State state) const {
+  template <class Given, class State = std::remove_cvref_t<Given>>
+  [[nodiscard]] auto finish(Given&& state) const {
     if constexpr (Optional<State>) {
       using Plain = FoldAnswer<Fold, typename State::value_type>;
       using Answer =
           std::conditional_t<answers_empty || Optional<Plain>, Plain, std::optional<Plain>>;
-      return state ? Answer(fold.finish(std::move(*state))) : Answer();
+      return state ? Answer(fold.finish(*std::forward<Given>(state))) : Answer();
     } else {
-      return fold.finish(std::move(state));
+      return fold.finish(std::forward<Given>(state));
     }
   }
 
@@ -258,12 +258,12 @@ struct AllFolds {
     }(Indices{});
   }
 
-  template <class State>
-  [[nodiscard]] auto finish(State state) const {
+  template <class Given, class State = std::remove_cvref_t<Given>>
+  [[nodiscard]] auto finish(Given&& state) const {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
       using Tuple = std::tuple<FoldAnswer<Folds, std::tuple_element_t<I, State>>...>;
       return std::conditional_t<std::is_void_v<Answer>, Tuple, Answer>{
-          std::get<I>(folds).finish(std::move(std::get<I>(state)))...};
+          std::get<I>(folds).finish(std::get<I>(std::forward<Given>(state)))...};
     }(Indices{});
   }
 
@@ -333,17 +333,43 @@ struct MergedFold : Fold {
   }
 };
 
+// Loses to a call operator that takes its argument as an rvalue, and beats one that takes it as
+// const&. Simply trying a generic function on a const argument would be a hard error.
+template <class F, class State>
+struct RivalOf : F {
+  using F::operator();
+  RivalOf* operator()(const State&& state) const;
+};
+
+template <class F, class State>
+concept OnlyReads = (!std::is_class_v<F> || requires {
+                      requires !std::is_final_v<F>;
+                      requires std::same_as<std::invoke_result_t<const RivalOf<F, State>&, State>,
+                                            RivalOf<F, State>*>;
+                    }) && std::is_invocable_v<const F&, const State&>;
+
 // A user's finish, whose answer outlives the state that it is given.
 template <class Finish>
 struct OwningFinish {
   template <class State>
   auto operator()(State state) const {
+    return of(std::move(state));
+  }
+
+  // A state that must stay is copied, unless the function only reads it.
+  template <class Given, class State = std::remove_cvref_t<Given>>
+  auto of(Given&& state) const {
     using Answer = KeptResult<Maker::finish, std::invoke_result_t<const Finish&, State>,
                               AllOf<TypeList<State>, EndingWith<std::remove_cvref_t<Finish>>>>;
-    if constexpr (std::same_as<std::invoke_result_t<const Finish&, State>, Answer>) {
-      return detail::invoke(finish, std::move(state));
+    if constexpr (!requires {
+                    requires !std::is_reference_v<Given> ||
+                                 OnlyReads<std::remove_cvref_t<Finish>, State>;
+                  }) {
+      return of(State(state));
+    } else if constexpr (std::same_as<std::invoke_result_t<const Finish&, Given>, Answer>) {
+      return detail::invoke(finish, std::forward<Given>(state));
     } else {
-      return detail::own<Answer>(detail::invoke(finish, std::move(state)));
+      return detail::own<Answer>(detail::invoke(finish, std::forward<Given>(state)));
     }
   }
 
@@ -388,8 +414,8 @@ struct CustomFold {
   }
 
   template <class C>
-  [[nodiscard]] auto finish(C state) const {
-    return OwningFinish<const decltype(A::finish)&>{aggregate.finish}(std::move(state));
+  [[nodiscard]] auto finish(C&& state) const {
+    return OwningFinish<const decltype(A::finish)&>{aggregate.finish}.of(std::forward<C>(state));
   }
 
   template <class C>

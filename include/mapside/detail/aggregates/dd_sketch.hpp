@@ -66,6 +66,11 @@ class DdSketch {
                                position.weight);
   }
 
+  // What stands for the value once it is in a sketch.
+  static Real moved(Real value, unsigned precision) noexcept {
+    return value_of(bucket_of(value, precision), precision);
+  }
+
   [[nodiscard]] bool suits(unsigned precision) const noexcept {
     const auto valid = [infinity = infinite_exponent << precision](std::int64_t index) {
       return -infinity <= index && index <= infinity + 1;
@@ -216,7 +221,7 @@ class ApproxQuantileFold : public BasicFold<Kind::approx_quantile, double, doubl
     return sketch;
   }
 
- private:
+ protected:
   unsigned precision_ = 0;
 };
 

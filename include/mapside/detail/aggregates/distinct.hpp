@@ -269,44 +269,54 @@ class ValueSet {
   Boxed<HeapValues<T>> boxed_;
 };
 
+struct Frequency {
+  [[nodiscard]] bool beats(const Frequency& other) const noexcept {
+    return count != other.count ? count > other.count : arrival < other.arrival;
+  }
+
+  std::uint64_t count;
+  std::uint64_t arrival;  // Distinct, and below the arrivals of its Frequencies.
+};
+
 // How often each value was seen, and in which order they first were.
 template <class T>
 class Frequencies {
-  struct Tally {
-    std::uint64_t count;
-    std::uint64_t arrival;  // Distinct, and below arrivals_.
-  };
-
  public:
   using mapside_state = Frequencies;
 
+  // Returns the value's entry.
   template <class Item>
-  MAPSIDE_ALWAYS_INLINE void add(Item&& item, std::uint64_t count = 1) {
-    const auto [at, is_new] = tallies_.try_emplace(std::forward<Item>(item), Tally{0, arrivals_});
+  MAPSIDE_ALWAYS_INLINE const auto& add(Item&& item, std::uint64_t count = 1) {
+    const auto [at, is_new] =
+        tallies_.try_emplace(std::forward<Item>(item), Frequency{0, arrivals_});
     at->second.count += count;
     if (is_new) ++arrivals_;
+    return *at;
   }
 
-  void merge(Frequencies&& later) {
+  // Calls changed(entry) for each of the later values.
+  template <class Changed = Identity>
+  void merge(Frequencies&& later, const Changed& changed = {}) {
     for (auto& entry : later.tallies_) {
-      tallies_.try_emplace(detail::take_key(entry), Tally{0, arrivals_ + entry.second.arrival})
-          .first->second.count += entry.second.count;
+      auto& sum =
+          *tallies_
+               .try_emplace(detail::take_key(entry), Frequency{0, arrivals_ + entry.second.arrival})
+               .first;
+      sum.second.count += entry.second.count;
+      changed(sum);
     }
     arrivals_ += later.arrivals_;
   }
 
-  [[nodiscard]] T take_mode() {
-    return detail::take_key(
-        *std::max_element(tallies_.begin(), tallies_.end(), [](const auto& a, const auto& b) {
-          return a.second.count != b.second.count ? a.second.count < b.second.count
-                                                  : a.second.arrival > b.second.arrival;
-        }));
+  [[nodiscard]] auto& mode() {
+    return *std::max_element(tallies_.begin(), tallies_.end(),
+                             [](const auto& a, const auto& b) { return b.second.beats(a.second); });
   }
 
   [[nodiscard]] std::size_t heap_bytes() const { return Scale::weigh(tallies_); }
 
   void write(Writer& out) const {
-    std::vector<const std::pair<const T, Tally>*> entries;
+    std::vector<const std::pair<const T, Frequency>*> entries;
     entries.reserve(tallies_.size());
     for (const auto& entry : tallies_) entries.push_back(&entry);
     std::sort(entries.begin(), entries.end(),
@@ -331,7 +341,7 @@ class Frequencies {
   static std::string format_name() { return "frequencies<" + detail::format_name<T>() + ">"; }
 
  private:
-  AppendOnlyMap<T, Tally> tallies_;
+  AppendOnlyMap<T, Frequency> tallies_;
   std::uint64_t arrivals_ = 0;
 };
 
@@ -373,7 +383,7 @@ struct DistinctFold : KeyFold<ValueSet, Kind::distinct_count> {
 struct ModeFold : KeyFold<Frequencies, Kind::mode> {
   template <class T>
   static T finish(Frequencies<T> state) {
-    return state.take_mode();
+    return detail::take_key(state.mode());
   }
 };
 

@@ -3,7 +3,7 @@
 //
 //   fault<Item>()        why it cannot take such items, at compile time
 //   create(item)         a state; add(state, item) and merge(state, later) extend it
-//   finish(state)        the answer
+//   finish(state)        the answer. Taking the state as const& spares a scan its copies
 //   answers_empty        a value-initialised answer is the right one for no items
 //   seal(state)          the state as agg::partial gives it out
 //   opens<Sealed>, open  the way back, for agg::merged

@@ -25,6 +25,9 @@
 
 namespace mapside::detail {
 
+// How many registers hold each rank.
+using RankCounts = std::array<std::uint32_t, 64>;
+
 // `precision` is the base-2 logarithm of the number of registers. T is the type counted.
 template <class T>
 class HyperLogLog {
@@ -50,10 +53,21 @@ class HyperLogLog {
     for (std::size_t i = 0; i < later.registers_.size(); ++i) raise(i, later.registers_[i]);
   }
 
-  [[nodiscard]] double estimate(unsigned precision) const noexcept {
-    if (registers_.empty()) return static_cast<double>(codes_.size());
-    std::array<std::uint32_t, 64> histogram{};
+  // Empty while it is sparse.
+  [[nodiscard]] const std::vector<std::uint8_t>& registers() const noexcept { return registers_; }
+
+  [[nodiscard]] RankCounts count_ranks() const noexcept {
+    RankCounts histogram{};
     for (const std::uint8_t rank : registers_) ++histogram[rank];
+    return histogram;
+  }
+
+  [[nodiscard]] double estimate(unsigned precision) const noexcept {
+    return registers_.empty() ? static_cast<double>(codes_.size())
+                              : estimate(precision, count_ranks());
+  }
+
+  [[nodiscard]] double estimate(unsigned precision, const RankCounts& histogram) const noexcept {
     const auto size = static_cast<double>(registers_.size());
     // Registers that saturate 64 bits of hash are too rare to need Ertl's other correction.
     double harmonic = 0;
@@ -201,7 +215,7 @@ class ApproxDistinctFold : public BasicFold<Kind::approx_distinct_count, double>
     return sketch;
   }
 
- private:
+ protected:
   unsigned precision_ = 7;
 };
 

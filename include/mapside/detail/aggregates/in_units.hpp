@@ -21,6 +21,11 @@ struct Scaled {
   using mapside_state = Scaled;
   static constexpr int digits = (Scales + ...);
 
+  template <class Other>
+  static Scaled<Other, Scales...> like(Other other) {
+    return {std::move(other)};
+  }
+
   void write(Writer& out) const { out.write(units); }
   static Scaled read(Reader& in) { return {in.read<State>()}; }
 
@@ -115,22 +120,22 @@ struct InUnits : Fold {
     }
   }
 
-  template <class State>
-  [[nodiscard]] double finish(State state) const {
+  template <class Given, class State = std::remove_cvref_t<Given>>
+  [[nodiscard]] double finish(Given&& state) const {
     if constexpr (is_scaled<State>) {
       double one = 1;
       for (int digit = 0; digit < Power * State::digits; ++digit) one *= 10;
-      return Fold::finish(std::move(state.units)) / one;
+      return Fold::finish(std::forward<Given>(state).units) / one;
     } else {
-      return Fold::finish(std::move(state));
+      return Fold::finish(std::forward<Given>(state));
     }
   }
 
   template <Kind Made, class State, class... Parameters>
-  [[nodiscard]] State open(Sealed<Made, State, Parameters...> sealed) const {
+  [[nodiscard]] auto open(Sealed<Made, State, Parameters...> sealed) const {
     if constexpr (is_scaled<State>) {
-      return {Fold::open(Sealed<Made, decltype(State::units), Parameters...>{
-          sealed.parameters, std::move(sealed.body.units)})};
+      return State::like(Fold::open(Sealed<Made, decltype(State::units), Parameters...>{
+          sealed.parameters, std::move(sealed.body.units)}));
     } else {
       return Fold::open(std::move(sealed));
     }

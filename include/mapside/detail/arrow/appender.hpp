@@ -117,7 +117,7 @@ class Appender {
       push(arrow::stored(value));
     } else if constexpr (List<T>) {
       for (const auto& item : value) {
-        weight_ += append(arrow::item_columns<T>(*column_), item);
+        weight_ += append<ItemOf<T>>(arrow::item_columns<T>(*column_), item);
         if constexpr (ListOfStructs<T>) ++column_->children[0].length;
       }
       end_run(column_->children[0].length);
@@ -187,7 +187,8 @@ class Surveyor {
       weight_ +=
           cell_weight * larger(cell::ColumnsOf<ItemOf<T>>::count, 1) * std::ranges::size(value);
     } else if constexpr (List<T>) {
-      for (const auto& item : value) weight_ += survey(arrow::item_columns<T>(*column_), item);
+      for (const auto& item : value)
+        weight_ += survey<ItemOf<T>>(arrow::item_columns<T>(*column_), item);
     }
     add_null<T>();
   }

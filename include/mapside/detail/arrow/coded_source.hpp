@@ -18,12 +18,12 @@
 #include <utility>
 #include <vector>
 
-#include "../../append_only_map.hpp"
 #include "../../key_traits.hpp"
 #include "../base/sizes.hpp"
 #include "../engine/dense_table.hpp"
 #include "../input/access.hpp"
 #include "../input/zip_iterator.hpp"
+#include "../table/row_index.hpp"
 #include "batches.hpp"
 #include "column.hpp"
 #include "rows.hpp"
@@ -77,14 +77,13 @@ class Coding {
     const std::size_t size = dictionary_size(column, batch);
     keys.assign(size + 1, {});
     codes.assign(size + 1, refused);
-    // The codes do not depend on the seed, so the address can serve as a secret one.
-    const KeyHash<K> hash(reinterpret_cast<std::uintptr_t>(this));
-    AppendOnlyMap<std::uint32_t, Ignored, HashOfEntry, EqualEntries> seen(size + 1, {&keys, hash},
-                                                                          {&keys});
+    RowIndex<K> seen(size + 1, nullptr);
+    const auto key_of = [&](std::uint32_t index) -> decltype(auto) {
+      return detail::lookup_form<K>(keys[index]);
+    };
     const auto add = [&](std::size_t index, Entry entry) {
       if (entry) keys[index] = std::string(*entry);
-      if (entry || Optional<T>)
-        codes[index] = seen.try_emplace(static_cast<std::uint32_t>(index)).first->first;
+      if (entry || Optional<T>) codes[index] = seen.add(static_cast<std::uint32_t>(index), key_of);
       codes_are_indices &= codes[index] == index || (index == size && !Optional<T>);
     };
     arrow::for_each_entry(column, batch, add);
@@ -100,20 +99,6 @@ class Coding {
   bool codes_are_indices = true;
 
  private:
-  struct HashOfEntry {
-    std::uint64_t operator()(std::uint32_t index) const {
-      return hash(detail::lookup_form<K>((*keys)[index]));
-    }
-    const std::vector<Key>* keys;
-    KeyHash<K> hash;
-  };
-  struct EqualEntries {
-    bool operator()(std::uint32_t a, std::uint32_t b) const {
-      return KeyEqual<K>{}(detail::lookup_form<K>((*keys)[a]), detail::lookup_form<K>((*keys)[b]));
-    }
-    const std::vector<Key>* keys;
-  };
-
   static inline std::atomic<std::size_t> latest_identity{0};
 
   std::mutex mutex_;

@@ -86,10 +86,10 @@ class RowRuns {
   explicit RowRuns(Elements<Ts...> reader) : columns_(std::move(reader)) {}
 
   Run<const std::tuple<Ts...>*> next() {
-    auto [at, count] = columns_.next();
-    rows_.resize(count);
-    for (auto& row : rows_) row = *at++;
-    return {rows_.data(), count};
+    auto run = columns_.next();
+    rows_.resize(run.count);
+    for (auto& row : rows_) row = *run.first++;
+    return {rows_.data(), run.count};
   }
 
  private:

@@ -18,6 +18,7 @@ enum class RarePath : std::uint8_t {
   dense,        // Its keys move to an array,
   leave_dense,  // and back.
   batches,      // A table is too large for the cache.
+  crowded,      // Its keys collide.
   kept_table,   // The map side's table is the answer.
   hand_in,      // A task hands blocks to the shuffle before its end.
   compact,

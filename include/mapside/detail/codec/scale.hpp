@@ -11,6 +11,7 @@
 
 #include "../base/sizes.hpp"
 #include "../meta/members.hpp"
+#include "../meta/parts.hpp"
 #include "../meta/shapes.hpp"
 #include "byte_streams.hpp"
 #include "containers.hpp"
@@ -33,11 +34,11 @@ void with_alternative(const T& variant, const Use& use) {
 
 // Any range that is taken to own its elements.
 template <class T>
-concept Collection = Container<T> || (!std::ranges::view<T> && requires(const T& range) {
-                       range.begin() == range.end();
-                       std::size_t{range.size()};
-                       typename T::value_type;
-                     });
+concept Collection = !std::ranges::view<T> && requires(const T& range) {
+  range.begin() == range.end();
+  std::size_t{range.size()};
+  typename T::value_type;
+};
 
 struct Scale {
   template <class T>
@@ -80,11 +81,14 @@ struct Scale {
       for (const auto& element : value) bytes += weigh_all(element);
     } else if constexpr (Struct<T> && !Container<T>) {
       bytes = detail::with_members(value, weigh_all);
+    } else if constexpr (Collection<T> && Container<T>) {
+      bytes = weigh_collection<Leaves>(value, depth - 1);
     } else if constexpr (Collection<T>) {
-      bytes = storage_bytes(value);
-      if constexpr (!weightless<typename T::value_type>) {
-        for (auto at = value.begin(); depth != 0 && !(at == value.end()); ++at)
-          bytes += weigh_element<Leaves>(*at, detail::address_of(value), depth - 1);
+      // It may be a handle to a graph, or a JSON value that refuses to be a range.
+      try {
+        bytes = weigh_collection<Leaves>(value, depth - deepest / 8);
+      } catch (...) {
+        bytes = unseen;
       }
     } else if constexpr (is_instance<T, std::unique_ptr> && requires { sizeof(*value); }) {
       if (value && depth != 0)
@@ -95,18 +99,39 @@ struct Scale {
     return bytes;
   }
 
+  // Whether weigh<false> has to guess at some part of a T.
+  template <class T>
+  static consteval bool guesses_at() {
+    return detail::any_part<Unseen, T>();
+  }
+
  private:
+  struct Unseen {
+    template <class T>
+    static constexpr bool skips = weightless<T> || std::is_empty_v<T> || WeighsItself<T> ||
+                                  requires(const T& value) { Serializer<T>::heap_bytes(value); };
+    template <class T>
+    static constexpr bool holds = !(Optional<T> || Product<T> || Variant<T> || is_array<T> ||
+                                    std::is_array_v<T> || Struct<T> || Collection<T>);
+  };
+
   // Containers and pointers within one another, which bounds the stack.
   static constexpr int deepest = 1000;
 
-  // A value may be its own element, as a number is in some JSON libraries.
-  template <bool Leaves, class T, class Whole>
-  static std::size_t weigh_element(const T& element, [[maybe_unused]] const Whole* whole,
-                                   int depth) {
-    if constexpr (std::same_as<T, Whole>) {
-      if (detail::address_of(element) == whole) return 0;
+  template <bool Leaves, class T>
+  static std::size_t weigh_collection(const T& whole, [[maybe_unused]] int depth) {
+    std::size_t bytes = storage_bytes(whole);
+    if constexpr (!weightless<typename T::value_type>) {
+      for (auto at = whole.begin(); depth >= 0 && !(at == whole.end()); ++at) {
+        const auto& element = *at;
+        // A value may be its own element, as a number is in some JSON libraries.
+        if constexpr (std::same_as<decltype(element), const T&>) {
+          if (detail::address_of(element) == detail::address_of(whole)) continue;
+        }
+        bytes += weigh<Leaves>(element, depth);
+      }
     }
-    return weigh<Leaves>(element, depth);
+    return bytes;
   }
 
   // Without what the elements own.
@@ -115,7 +140,10 @@ struct Scale {
     constexpr std::size_t element = sizeof(typename T::value_type);
     if constexpr (!Container<T>) {
       return container.size() * (element + (requires { container.capacity(); } ? 0 : 32));
-    } else if constexpr (requires(T& bits) { bits.flip(); }) {
+    } else if constexpr (requires(T& bits) {
+                           bits.flip();
+                           bits.capacity();
+                         }) {
       return container.capacity() == 0 ? 0 : container.capacity() / 8 + allocation_overhead;
     } else if constexpr (requires { container.capacity(); }) {
       // Strings and CompactBuffer keep a few elements inside the object.

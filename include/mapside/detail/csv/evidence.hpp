@@ -28,7 +28,8 @@ inline Evidence evidence_in(const TablePart& part, const Request& request, std::
       reinterpret_cast<char*>(fields), sizeof *fields, {{convert<std::string_view>, 0, column}}};
   try {
     RowReader reader(part, request, nullptr);
-    while (const std::size_t count = reader.next(batch, [](const CsvError& /*error*/) {})) {
+    while (!reader.is_done()) {
+      const std::size_t count = reader.next(batch, [](const CsvError& /*error*/) {});
       for (const std::string_view field : std::span(fields, count)) {
         const Evidence shown = examine(trimmed(field), request.format);
         if (shown.decides() && !is_null(field, request.format)) return shown;

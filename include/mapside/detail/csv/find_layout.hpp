@@ -154,4 +154,14 @@ inline Layout read_layout(const std::string& path, const Request& request, std::
   }
 }
 
+inline Layout read_layout(const ListedFile& listed, const File& file, const Request& request) {
+  std::string head;
+  return read_layout(listed.path, request, head, [&](std::size_t most) {
+    const std::size_t size = head.size();
+    head.resize(size + most);
+    head.resize(size + listed.read(file, size, &head[size], most));
+    return head.size() != size;
+  });
+}
+
 }  // namespace mapside::detail::csv

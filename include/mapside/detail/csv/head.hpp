@@ -27,7 +27,7 @@ class Head {
   Head(const std::string& path, const Request& request, std::string_view text, bool ended)
       : path_(path),
         format_(request.format),
-        text_(text.substr(0, header_bytes + request.sizes.row)),
+        text_(text.substr(0, header_bytes + request.sizes.longest())),
         ended_(ended && text_.size() == text.size()),
         complete_(ended || text_.size() < text.size()) {}
 

@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "../input/elements.hpp"
 #include "../io/file_slices.hpp"
 #include "evidence.hpp"
 #include "find_layout.hpp"
@@ -33,12 +34,18 @@ class Pass {
   };
 
   // Reads the header of every file but a stream.
-  Pass(Request request, bool steady)
+  Pass(Request request, const ReadTerms& terms, bool steady)
       : request_(std::move(request)),
-        slicer_(request_.files.stretches(), request_.sizes.block),
+        slicer_(request_.files.stretches(terms.cancel), steady, request_.sizes.block),
         steady_(steady) {
-    for (const auto& [file, begin, end] : slicer_.stretches())
-      tables_.push_back(file.stream ? nullptr : table_of(file));
+    request_.sizes.held = terms.longest_record;
+    layouts_.reserve(slicer_.stretches().size());
+    for (const auto& [file, begin, end] : slicer_.stretches()) {
+      check_cancelled(terms.cancel);
+      layouts_.push_back(file.stream ? Layout{} : read_layout(file, file.open(), request_));
+      // Only errors need the names, and there may be many files.
+      layouts_.back().header = std::vector<std::string>();
+    }
   }
 
   [[nodiscard]] std::size_t size() const noexcept { return slicer_.size(); }
@@ -68,7 +75,7 @@ class Pass {
           {std::make_shared<Table>(source, std::move(cut.text), first_line), 0, size});
     while (cut.bytes != 0) {
       const auto [index, begin, end] = slicer_.take_part(cut);
-      slice.parts.push_back({tables_[index], begin, end});
+      slice.parts.push_back({table_of(index), begin, end});
     }
     const std::lock_guard lock(mutex_);
     unfinished_.emplace(slice.number, slice.parts);
@@ -82,15 +89,16 @@ class Pass {
     std::optional<RowReader> rows = {};
   };
 
-  // Fills the batch, and returns with how many rows: none only at the end of the slice.
+  // As RowReader::next. `reading` is left with no rows only at the end of the slice.
   std::size_t next(Reading& reading, const Batch& batch) {
-    for (;;) {
-      if (const std::size_t count = reading.rows ? next_in_part(reading, batch) : 0) return count;
-      if (reading.next_part == reading.slice.parts.size()) break;
+    if (reading.rows && !reading.rows->is_done()) return next_in_part(reading, batch);
+    reading.rows.reset();
+    if (reading.next_part != reading.slice.parts.size()) {
       reading.rows.emplace(reading.slice.parts[reading.next_part++], request_, find_evidence);
+    } else {
+      const std::lock_guard lock(mutex_);
+      unfinished_.erase(reading.slice.number);
     }
-    const std::lock_guard lock(mutex_);
-    unfinished_.erase(reading.slice.number);
     return 0;
   }
 
@@ -104,8 +112,8 @@ class Pass {
     };
     for (const auto& [its_number, parts] : earlier) {
       for (const TablePart& part : parts) {
-        for (RowReader reader(part, request_, find_evidence); reader.next(batch, on_bad_row) != 0;)
-          continue;
+        for (RowReader reader(part, request_, find_evidence); !reader.is_done();)
+          reader.next(batch, on_bad_row);
       }
     }
   }
@@ -124,22 +132,20 @@ class Pass {
     }
   }
 
-  [[nodiscard]] std::shared_ptr<Table> table_of(const ListedFile& file) const {
-    const File input = file.open();
-    std::string head;
-    Layout layout = read_layout(file.path, request_, head, [&](std::size_t most) {
-      const std::size_t size = head.size();
-      head.resize(size + most);
-      head.resize(size + file.read(input, size, &head[size], most));
-      return head.size() != size;
-    });
-    return std::make_shared<Table>(std::make_shared<CsvFile>(file, std::move(layout)));
+  // The slices of one file share its table, and come one after another.
+  const std::shared_ptr<Table>& table_of(std::size_t index) {
+    const ListedFile& file = slicer_.stretches()[index].file;
+    if (!latest_ || &latest_->file->listed != &file)
+      latest_ =
+          std::make_shared<Table>(std::make_shared<CsvFile>(file, std::move(layouts_[index])));
+    return latest_;
   }
 
   Request request_;
   FileSlicer<> slicer_;
   bool steady_;
-  std::vector<std::shared_ptr<Table>> tables_;
+  std::vector<Layout> layouts_;
+  std::shared_ptr<Table> latest_;
   std::shared_ptr<CsvFile> streaming_;
   std::size_t taken_ = 0;
   std::mutex mutex_;

@@ -17,7 +17,10 @@ struct Sizes {
   std::size_t read = 128 * kibibyte;
   std::size_t first_look = 2 * kibibyte;  // Back from a cut.
   std::size_t row = 16 * mebibyte;
+  std::size_t held = unbounded;  // A longer row is refused too, but cuts are proved without this.
   std::size_t start = mebibyte;  // The rows that start this early are evidence for their columns.
+
+  [[nodiscard]] std::size_t longest() const noexcept { return smaller(row, held); }
 };
 
 struct Request {

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -18,6 +19,7 @@
 #include "../meta/function_ref.hpp"
 #include "cells.hpp"
 #include "faults.hpp"
+#include "find_layout.hpp"
 #include "format.hpp"
 #include "marks.hpp"
 #include "syntax.hpp"
@@ -40,7 +42,7 @@ class RowReader : Pinned {
   // The part outlives this object.
   RowReader(const TablePart& part, const Request& request, Search search)
       : request_(request),
-        path_(part.table->file->listed.path),
+        listed_(part.table->file->listed),
         layout_(part.table->file->layout),
         keeps_empty_lines_(request.all_optional && layout_.width == 1),
         table_(part, request.sizes),
@@ -56,16 +58,15 @@ class RowReader : Pinned {
     }
   }
 
-  // Fills the batch and returns how many rows it has: none only at the end. Their views last until
-  // the next call. on_bad_row(error) may throw, and otherwise the row is skipped.
+  [[nodiscard]] bool is_done() const noexcept { return offset_of(at_) >= end_; }
+
+  // Reads a little further, and returns how many rows that has put in the batch: perhaps none.
+  // Their views last until the next call. on_bad_row(error) may throw, and otherwise the row is
+  // skipped.
   std::size_t next(const Batch& batch, FunctionRef<void(const CsvError&)> on_bad_row) {
-    while (offset_of(at_) < end_) {
-      if (at_ == filled_) load();
-      std::size_t count = offset_of(at_) < singly_until_ ? 0 : convert_together(batch);
-      if (count == 0) count = convert_singly(batch, on_bad_row);
-      if (count != 0) return count;
-    }
-    return 0;
+    if (at_ == filled_) load();
+    const std::size_t count = offset_of(at_) < singly_until_ ? 0 : convert_together(batch);
+    return count != 0 ? count : convert_singly(batch, on_bad_row);
   }
 
  private:
@@ -85,7 +86,7 @@ class RowReader : Pinned {
     const std::uint64_t ahead = (loaded_ < end_ ? end_ - loaded_ : 0) + request_.sizes.first_look;
     std::size_t wanted =
         ahead < request_.sizes.read ? static_cast<std::size_t>(ahead) : request_.sizes.read;
-    wanted = larger(wanted, smaller(kept, request_.sizes.row + 1 - kept));
+    wanted = larger(wanted, smaller(kept, request_.sizes.longest() + 1 - kept));
 
     std::memmove(&text_[padding - 1], &text_[at_ - 1], kept + 1);
     if (const std::size_t needed = kept + wanted + 2 * padding; text_.size() < needed)
@@ -120,7 +121,7 @@ class RowReader : Pinned {
   // Returns 0 if the rows must be taken singly.
   std::size_t convert_together(const Batch& batch) {
     const std::size_t width = layout_.width;
-    std::size_t length = smaller(filled_ - at_, request_.sizes.row);
+    std::size_t length = smaller(filled_ - at_, request_.sizes.longest());
     if (const std::uint64_t left = end_ - offset_of(at_); left < length)
       length = static_cast<std::size_t>(left);
     FieldIndex index{layout_.syntax, ends_.data(), width + batch_fields,
@@ -180,13 +181,10 @@ class RowReader : Pinned {
       const std::string_view rest(&text_[at_], filled_ - at_);
       const bool whole = row_.split(rest, layout_.syntax, layout_.width + 1);
       // The line break that was added to the file is no part of an unfinished row.
-      const bool too_long = row_.text.size() - (!whole && ended_ ? 1 : 0) > request_.sizes.row;
+      const bool too_long =
+          row_.text.size() - (!whole && ended_ ? 1 : 0) > request_.sizes.longest();
       if (count != 0 && (!whole || too_long)) break;
-      if (too_long) {
-        throw error({larger(row_.width, 1) - 1, shown(row_.last) + " is in a row of more than " +
-                                                    std::to_string(request_.sizes.row / mebibyte) +
-                                                    " MiB: is a quote not closed?"});
-      }
+      if (too_long) refuse_long_row();
       if (!whole && !ended_) {
         load();
         continue;
@@ -232,14 +230,25 @@ class RowReader : Pinned {
     return {};
   }
 
+  [[noreturn]] void refuse_long_row() {
+    const Sizes& sizes = request_.sizes;
+    throw error({larger(row_.width, 1) - 1,
+                 shown(row_.last) + " is in a row of more than " +
+                     in_binary_units(sizes.longest()) +
+                     (sizes.held < sizes.row ? cure_for_long_record : ": is a quote not closed?")});
+  }
+
   CsvError error(const Fault& fault) {
-    return {path_, table_.line_at(offset_of(at_)), layout_.name_of(fault.field),
+    if (!named_)
+      named_ = table_.file() == nullptr ? layout_ : read_layout(listed_, *table_.file(), request_);
+    return {listed_.path, table_.line_at(offset_of(at_)), named_->name_of(fault.field),
             fault.problem + hint_of_comment(row_)};
   }
 
   const Request& request_;
-  const std::string& path_;
+  const ListedFile& listed_;
   const Layout& layout_;
+  std::optional<Layout> named_;  // With its header, which a file's does not keep.
   bool keeps_empty_lines_;
   OpenTable table_;
   std::uint64_t end_;

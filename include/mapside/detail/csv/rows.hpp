@@ -67,7 +67,8 @@ class Elements {
 
   using Slice = Pass::Slice;
 
-  Elements(const Request& request, bool steady) : pass_(std::make_unique<Pass>(request, steady)) {}
+  Elements(const Request& request, const ReadTerms& terms, bool steady)
+      : pass_(std::make_unique<Pass>(request, terms, steady)) {}
 
   [[nodiscard]] std::size_t size() const noexcept { return pass_->size(); }
 
@@ -94,7 +95,10 @@ class Elements {
    public:
     Runs(const Elements& reader, const Slice& slice) : pass_(*reader.pass_), reading_{slice} {}
 
-    Run<const Row*> next() { return {batch_.rows(), pass_.next(reading_, batch_.untyped())}; }
+    Run<const Row*> next() {
+      const std::size_t count = pass_.next(reading_, batch_.untyped());
+      return {batch_.rows(), count, reading_.rows.has_value()};
+    }
 
    private:
     Pass& pass_;

@@ -75,7 +75,7 @@ class StreamRows {
       if (const std::size_t blank = smaller(text_.find_first_not_of("\r\n"), size); blank != 0)
         return hand_out(blank);
       // The text is now one unfinished row. If that is too long, its reader says so.
-      if (size > sizes_.row) ended_ = true;
+      if (size > sizes_.longest()) ended_ = true;
       if (!read_more(sizes_.block, steady_)) return hand_out(size);
     }
   }

@@ -1,108 +1,173 @@
 // write_rows: all threads print slices of the rows, and pass their text on in order.
 #pragma once
 
-#include <condition_variable>
 #include <cstddef>
-#include <exception>
-#include <mutex>
 #include <ranges>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "../../in_memory.hpp"
+#include "../base/attributes.hpp"
+#include "../base/lifetime.hpp"
 #include "../base/sizes.hpp"
+#include "../engine/reading.hpp"
 #include "../input/elements.hpp"
 #include "../io/write_path.hpp"
 #include "../meta/function_ref.hpp"
-#include "../workers/parallel_for.hpp"
+#include "../workers/crew.hpp"
 #include "format.hpp"
 #include "printer.hpp"
 
 namespace mapside::detail::csv {
 
-// print_next(printer, lock) takes a slice, unlocks, and prints it. It returns false at the end.
-// Each worker waits for its turn, even to fail, so the error is the earliest row's.
-inline void write_in_turns(const Printer& model, std::size_t slices, Write write,
-                           FunctionRef<bool(Printer&, std::unique_lock<std::mutex>&)> print_next) {
-  std::mutex taking;
-  std::size_t taken = 0;
-  std::mutex writing;
-  std::condition_variable turned;
-  std::size_t written = 0;
+// What the workers share. Each slice has a turn.
+struct Turns : Pinned {
+  Turns(const Control& control, const SourceSize& rows, Write to)
+      : crew(control, Progress::Phase::map, rows.known_items()), write(to) {}
+
+  Crew crew;
+  Write write;
+  std::size_t dealt = 0;  // This and the rest are under the crew's lock.
+  std::size_t turn = 0;
+  bool taking = false;
   bool ended = false;
+  bool begun = false;  // Some text has been written.
+};
 
-  const InMemory place;
-  const std::size_t workers = Control(place).threads_for(slices);
-  detail::parallel_for(place, workers, workers, [&](std::size_t /*worker*/) {
-    for (Printer printer = model;; printer.clear()) {
-      std::unique_lock take_lock(taking);
-      const std::size_t turn = taken++;
-      if (turn != 0) printer.leave_start();
-      bool printed = false;
-      std::exception_ptr failure;
+// One worker. It sizes each slice by the text of its last, and if that misleads it, waits for its
+// turn and writes as it goes.
+class Scribe : Pinned {
+ public:
+  Scribe(Turns& turns, Printer model, Worker worker, bool counts_rows)
+      : printer(std::move(model)), pace(worker), turns_(turns), counts_rows_(counts_rows) {}
+
+  // A worker waits for its turn even to fail, so the error is the earliest row's.
+  void run(ReadSlice print) {
+    for (std::size_t wanted = 1, items = 0; begin_taking(); wanted = next_size(items)) {
       try {
-        printed = print_next(printer, take_lock);
+        print(wanted, [&](std::size_t taken) { end_taking(items = taken); });
       } catch (...) {
-        failure = std::current_exception();
+        wait_for_turn();
+        throw;
       }
-      if (take_lock.owns_lock()) take_lock.unlock();
-
-      std::unique_lock write_lock(writing);
-      turned.wait(write_lock, [&] { return written == turn; });
-      ++written;
-      turned.notify_all();
-      if (std::exchange(ended, true)) return;
-      if (failure) std::rethrow_exception(failure);
-      if (!printed) return;
-      write(printer.text());
-      ended = false;
+      flush();
+      pace.advance(counts_rows_ ? 0 : items);
+      const Crew::Lock held = turns_.crew.lock();
+      ++turns_.turn;
+      turns_.crew.notify();
     }
-  });
-}
+  }
+
+  MAPSIDE_ALWAYS_INLINE void end_row() {
+    if (printer.text().size() >= flush_at_) [[unlikely]]
+      flush();
+    pace.step(counts_rows_ ? 1 : 0);
+  }
+
+  Printer printer;
+  Pace pace;
+
+ private:
+  static constexpr std::size_t most_text = mebibyte;
+
+  bool begin_taking() {
+    Crew::Lock held = turns_.crew.lock();
+    // The first row is printed with more care, so until there is one, slices go one at a time.
+    while (!turns_.ended && (turns_.taking || (!turns_.begun && turns_.turn != turns_.dealt)))
+      turns_.crew.wait(held);
+    if (turns_.ended) return false;
+    if (turns_.begun) leave_start();
+    turns_.taking = true;
+    mine_ = turns_.dealt++;
+    return true;
+  }
+
+  void end_taking(std::size_t items) {
+    const Crew::Lock held = turns_.crew.lock();
+    turns_.taking = false;
+    turns_.ended = items == 0;
+    turns_.crew.notify();
+  }
+
+  std::size_t next_size(std::size_t items) noexcept {
+    const std::size_t bytes_each = std::exchange(written_, 0) / larger(items, 1) + 1;
+    return bounded(most_text / 4 / bytes_each, 1,
+                   smaller(8 * items + 1, counts_rows_ ? 16384 : 16));
+  }
+
+  void leave_start() noexcept {
+    printer.leave_start();
+    flush_at_ = most_text;
+  }
+
+  void wait_for_turn() {
+    Crew::Lock held = turns_.crew.lock();
+    while (turns_.turn != mine_) turns_.crew.wait(held);
+  }
+
+  MAPSIDE_NOINLINE void flush() {
+    wait_for_turn();
+    if (printer.text().empty()) return;
+    turns_.write(printer.text());
+    written_ += printer.text().size();
+    printer.clear();
+    leave_start();
+    pace.advance();
+    const Crew::Lock held = turns_.crew.lock();
+    turns_.begun = true;
+  }
+
+  Turns& turns_;
+  bool counts_rows_;  // Or else blocks of them.
+  std::size_t mine_ = 0;
+  std::size_t flush_at_ = 1;
+  std::size_t written_ = 0;  // Of this slice.
+};
 
 template <class Rows>
 void write_rows(Rows& rows, const std::vector<std::string>& names, const CsvFormat& format,
-                Write write) {
-  const auto add = []<class Element>(Printer& printer, const Element& element) {
-    // A proxy stands for the range's value type.
-    if constexpr (PrintableRow<Element>) {
-      printer.add_row(element);
-    } else {
-      printer.add_row<std::ranges::range_value_t<Rows>>(element);
-    }
-  };
-  auto elements = detail::elements_of(rows);
+                const Control& control, Write write) {
+  auto elements = detail::elements_of(rows, {.cancel = control.cancel});
   using Elements = decltype(elements);
+  const SourceSize size{elements.size(), Elements::counts_elements, Elements::serial};
+  Turns turns(control, size, write);
 
-  Printer first(format, cell::ColumnsOf<std::ranges::range_value_t<Rows>>::count);
-  if (format.header) first.add_header(names);
-  if constexpr (Elements::serial) {
-    auto slice = elements.take(unbounded);
-    elements.read_each(slice, [&](const auto& element) {
-      add(first, element);
-      if (first.text().size() < 256 * kibibyte) return;
-      write(first.text());
-      first.clear();
-    });
-    write(first.text());
-  } else {
-    write(first.text());
-    first.clear();
-    constexpr std::size_t items = Elements::counts_elements ? 8192 : 8;
-    csv::write_in_turns(first, elements.size() / items + 1, write,
-                        [&](Printer& printer, std::unique_lock<std::mutex>& lock) {
-                          auto slice = elements.take(items);
-                          lock.unlock();
-                          if (slice.items == 0) return false;
-                          detail::read_slice(elements, slice, [&](auto at, std::size_t count) {
-                            for (; count != 0; --count, ++at) add(printer, *at);
-                            return at;
-                          });
-                          return true;
-                        });
+  const Printer model(format, cell::ColumnsOf<std::ranges::range_value_t<Rows>>::count);
+  if (format.header) {
+    Printer header = model;
+    header.add_header(names);
+    write(header.text());
+    turns.begun = true;
   }
+
+  const std::size_t threads = control.threads_for(size.serial ? 1 : smaller(size.items, 1024));
+  turns.crew.run(threads, 0, size.useful_threads() >= threads, [&](Worker worker) {
+    Scribe scribe(turns, model, worker, size.counts_records);
+    const auto add = [&]<class Element>(const Element& element) {
+      // A proxy stands for the range's value type.
+      if constexpr (PrintableRow<Element>) {
+        scribe.printer.add_row(element);
+      } else {
+        scribe.printer.add_row<std::ranges::range_value_t<Rows>>(element);
+      }
+      scribe.end_row();
+    };
+    scribe.run([&](std::size_t most, FunctionRef<void(std::size_t)> taken) {
+      auto slice = elements.take(most);
+      taken(slice.items);
+      if (slice.items == 0) return;
+      if constexpr (Elements::serial) {
+        elements.read_each(slice, add);
+      } else {
+        detail::read_slice(elements, slice, [&](auto at, std::size_t count) {
+          if (count == 0) scribe.pace.advance();
+          for (; count != 0; --count, ++at) add(*at);
+          return at;
+        });
+      }
+    });
+  });
 }
 
 }  // namespace mapside::detail::csv

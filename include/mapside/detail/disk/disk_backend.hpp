@@ -107,6 +107,10 @@ class DiskBackend : public Backend {
     control.threads = smaller(control.threads, budget.max_workers(!flat));
   }
 
+  [[nodiscard]] ReadTerms read_terms() const noexcept override {
+    return {.cancel = control.cancel, .longest_record = budget.longest_record(control.threads)};
+  }
+
   MapLimits begin_map(std::size_t workers, std::size_t lanes, bool tables_own_memory) override {
     budget.share_among(workers);
     const MapLimits most = unlimited(workers, workers);

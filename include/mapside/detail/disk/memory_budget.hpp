@@ -73,6 +73,11 @@ class MemoryBudget {
     return smaller(usable_ - smaller(usable_, still_held), usable_ / 16 * 9);
   }
 
+  // Of a line or row. Each worker may hold one twice, in what the peak has beyond the limit.
+  [[nodiscard]] std::size_t longest_record(std::size_t workers) const noexcept {
+    return (limit_ / 4 + 8 * mebibyte) / (2 * workers);
+  }
+
   // Lanes that each still get a few blocks of a task.
   [[nodiscard]] std::size_t max_lanes(std::size_t workers) const noexcept {
     return larger(usable_ / workers / (64 * tuning.smallest_block), 16);

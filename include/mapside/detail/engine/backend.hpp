@@ -21,6 +21,7 @@
 #include "../base/lifetime.hpp"
 #include "../base/sizes.hpp"
 #include "../base/tuning.hpp"
+#include "../input/elements.hpp"
 #include "../rows/row_writer.hpp"
 #include "../shuffle/lane_writer.hpp"
 #include "../shuffle/router.hpp"
@@ -72,6 +73,8 @@ class Backend : Pinned {
     return {.task_bytes = tuning.task_bytes + tuning.shared_task_bytes / larger(workers, 2),
             .table_bytes = tuning.table_bytes + tuning.shared_table_bytes / larger(tables, 2)};
   }
+
+  [[nodiscard]] virtual ReadTerms read_terms() const noexcept { return {.cancel = control.cancel}; }
 
   virtual MapLimits begin_map(std::size_t workers, std::size_t /*lanes*/,
                               bool /*tables_own_memory*/) {

@@ -5,6 +5,9 @@
 //
 // At its key limit it alarms its meter. With an overflow it then stays frozen: its keys keep
 // combining, and the records of others are passed on.
+//
+// Once it is crowded, it places its keys by a secret salt until it is cleared. The hot loops know
+// nothing of that: they look in the wrong place, and take the slow path. Lanes keep the job's hash.
 #pragma once
 
 #include <bit>
@@ -24,6 +27,7 @@
 #include "../shuffle/items.hpp"
 #include "../table/map_access.hpp"
 #include "../table/packed_key.hpp"
+#include "../table/table_salt.hpp"
 #include "meter.hpp"
 
 namespace mapside::detail {
@@ -124,6 +128,7 @@ class CombineTable {
   MAPSIDE_NOINLINE void take_over(CombineTable& other) noexcept {
     MapAccess::replace(map_, other.map_);
     order_.swap(other.order_);
+    secret_ = other.secret_;
     if constexpr (TextKey<K>) texts_.swap(other.texts_);
   }
 
@@ -158,7 +163,7 @@ class CombineTable {
   template <class Fns>
   MAPSIDE_ALWAYS_INLINE void add_combiner(Key&& key, C&& combiner, const Fns& fns) {
     const std::uint64_t hash = hash_stored(key);
-    if (auto* const slot = MapAccess::index(map_).find(hash, key, Equal{})) {
+    if (auto* const slot = MapAccess::index(map_).find(slot_hash(hash, key), key, Equal{})) {
       if constexpr (combiners_grow) controls.meter.charge(Scale::weigh<B::limited>(combiner));
       fns.merge_combiners(Slots::entry_in(*slot).second, std::move(combiner));
     } else {
@@ -196,7 +201,7 @@ class CombineTable {
     if constexpr (std::is_scalar_v<K> || PlainString<K>) {
       return detail::hash_of<K>(key, controls.salt);
     } else {
-      return hash_out_of_line(key);
+      return hash_out_of_line<false>(key, controls.salt);
     }
   }
 
@@ -263,6 +268,7 @@ class CombineTable {
     const bool oversized = map_.capacity() > 16384 + 64 * size() && size() != 0;
     map_.clear();
     order_.clear();
+    secret_ = 0;
     if constexpr (TextKey<K>) texts_.clear();
     if (oversized) rebuild(0);
   }
@@ -278,13 +284,33 @@ class CombineTable {
   using Candidate = typename Slots::Candidate;
   using Equal = PackedEqual<K>;
 
-  [[nodiscard]] MAPSIDE_NOINLINE std::uint64_t hash_out_of_line(const Key& key) const {
-    return detail::hash_of<K>(key, controls.salt);
+  template <bool AnySalt = TextKey<K>, class Q>
+  MAPSIDE_NOINLINE static std::uint64_t hash_out_of_line(const Q& key, std::uint64_t salt) {
+    return detail::hash_of<K, AnySalt>(key, salt);
+  }
+
+  // What places a key in the table, given the job's hash of it.
+  template <class Q>
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE std::uint64_t slot_hash(std::uint64_t hash,
+                                                              const Q& key) const {
+    if (secret_ == 0) [[likely]]
+      return hash;
+    return hash_out_of_line(key, secret_);
+  }
+
+  template <class Q>
+  MAPSIDE_ALWAYS_INLINE static std::size_t lane_in(const Router& router, std::uint64_t hash,
+                                                   const Q& key) {
+    if constexpr (B::limited) {
+      if (router.own_salt() != 0) [[unlikely]]
+        hash = hash_out_of_line(key, router.own_salt());
+    }
+    return router.lane<K>(hash, key);
   }
 
   MAPSIDE_ALWAYS_INLINE void put_combiner(LaneWriter& out, Key&& key, C&& combiner) const {
     const std::size_t lane =
-        out.router.lane<K>(out.router.has_one_lane() ? 0 : hash_stored(key), key);
+        lane_in(out.router, out.router.has_one_lane() ? 0 : hash_stored(key), key);
     detail::put_item<B, K, C>(out, lane, std::move(key), std::move(combiner));
   }
 
@@ -340,7 +366,7 @@ class CombineTable {
 
     for (std::size_t left = count; left != 0;) {
       Candidate candidates[prefetch_batch];
-      const std::size_t capacity = map_.capacity();
+      const std::size_t rebuilds = rebuilds_;
       std::size_t batch = smaller(left, prefetch_batch);
       fetch_candidates(at, batch, access, candidates);
       left -= batch;
@@ -367,7 +393,7 @@ class CombineTable {
         if (controls.meter.alarmed()) [[unlikely]]
           stop_after_this(count, left, batch);
         // The other candidates have moved.
-        if (map_.capacity() != capacity) [[unlikely]]
+        if (rebuilds_ != rebuilds) [[unlikely]]
           left += std::exchange(batch, 1) - 1;
       }
     }
@@ -389,7 +415,7 @@ class CombineTable {
 
   template <class Q, class Value, class Fns>
   MAPSIDE_NOINLINE void add_slowly(std::uint64_t hash, Q key, Value value, const Fns& fns) {
-    if (auto* const slot = MapAccess::index(map_).find(hash, key, Equal{}))
+    if (auto* const slot = MapAccess::index(map_).find(slot_hash(hash, key), key, Equal{}))
       return merge(Slots::entry_in(*slot).second, std::forward<Value>(value), fns);
 
     if constexpr (B::limited) {
@@ -398,7 +424,7 @@ class CombineTable {
         using V = typename Fns::Value;
         if (!out.is_writing(controls.overflow_kind))
           out.begin(controls.overflow_kind, ObjectType::of<ItemFor<B, K, V>>(), 0, 1);
-        const std::size_t lane = out.router.lane<K>(hash, key);
+        const std::size_t lane = lane_in(out.router, hash, key);
         return detail::put_item<B, K, V>(out, lane, std::forward<Q>(key),
                                          std::forward<Value>(value));
       }
@@ -415,8 +441,19 @@ class CombineTable {
     if constexpr (combiners_grow) controls.meter.charge(Scale::weigh<B::limited>(combiner));
     if (size() + 1 >= room_) [[unlikely]]
       make_room();
+    if (secret_ != 0 || MapAccess::index(map_).is_crowded(hash)) [[unlikely]]
+      hash = secret_hash(key);
     order_.emplace_back(detail::address_of(
         MapAccess::insert_absent(map_, hash, std::move(key), std::move(combiner))));
+  }
+
+  MAPSIDE_NOINLINE std::uint64_t secret_hash(const Key& key) {
+    if (secret_ == 0) {
+      note(RarePath::crowded);
+      secret_ = secret_salt(order_.begin()) | 1;
+      rebuild(order_.capacity());
+    }
+    return hash_out_of_line(key, secret_);
   }
 
   MAPSIDE_NOINLINE void make_room() {
@@ -431,21 +468,25 @@ class CombineTable {
   MAPSIDE_NOINLINE void rebuild(std::size_t keys) {
     const TableSize next = detail::table_size(keys, size() < key_limit_ ? key_limit_ : unbounded,
                                               size(), sizeof(Slot));
-    Map map(Slots::room_in(next.slots), {}, {}, Allocator(controls.memory));
+    Map map(Tags::room_in(next.slots), {}, {}, Allocator(controls.memory));
     Array<Entry*> order(next.keys, controls.memory);
     for_each_entry([&](Entry& entry) {
-      order.emplace_back(detail::address_of(MapAccess::insert_absent(
-          map, hash_stored(entry.first), detail::take_key(entry), std::move(entry.second))));
+      order.emplace_back(detail::address_of(
+          MapAccess::insert_absent(map, slot_hash(hash_stored(entry.first), entry.first),
+                                   detail::take_key(entry), std::move(entry.second))));
     });
     MapAccess::replace(map_, map);
     order_.swap(order);
     set_key_limit(key_limit_);
+    ++rebuilds_;
   }
 
   Map map_;
   Array<Entry*> order_;
   std::size_t room_ = 0;  // The lesser of the key limit and what fits without growth.
   std::size_t key_limit_ = unbounded;
+  std::size_t rebuilds_ = 0;
+  std::uint64_t secret_ = 0;  // 0 for none.
   Texts texts_;
 };
 

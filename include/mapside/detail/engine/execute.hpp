@@ -38,7 +38,9 @@ auto execute(In& input, const Where& place, Plan plan, P partitioner, Fns fns, b
         backend.gives_share |= detail::is_rank_share(input);
         auto parts = detail::run_job(
             backend, plan, partitioner,
-            detail::job_input(detail::source_of<In, K, typename Fns::Value>(input), fns, combine));
+            detail::job_input(
+                detail::source_of<In, K, typename Fns::Value>(input, backend.read_terms()), fns,
+                combine));
         return typename B::template Result<K, typename Plan::Output, P>(std::move(parts),
                                                                         std::move(partitioner));
       });

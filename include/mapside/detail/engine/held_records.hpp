@@ -2,6 +2,7 @@
 // items are those of the first.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <utility>
 
@@ -9,7 +10,7 @@
 #include "../base/sizes.hpp"
 #include "../input/access.hpp"
 #include "../meta/function_ref.hpp"
-#include "../workers/control.hpp"
+#include "../workers/crew.hpp"
 #include "reading.hpp"
 
 namespace mapside::detail {
@@ -27,23 +28,29 @@ class HeldRecords {
     std::size_t items;
   };
 
-  // on_record(record) may throw to refuse it.
+  // on_record(record) may throw to refuse it, and then no room is made ahead of the records.
   template <class Source, class OnRecord = Identity>
   HeldRecords(Source& source, const Control& control, const OnRecord& on_record = {})
-      : records(0, control.memory) {
-    const auto keep = [&](auto&& key, auto&& value) {
-      // The key is owned first, since it may be a view into the value.
-      K stored = detail::own<K>(std::forward<decltype(key)>(key));
-      on_record(records.push_back(
-          Record(std::move(stored), detail::own<V>(std::forward<decltype(value)>(value)))));
-      control.check_cancelled();
-    };
-    const auto end_item = [&](std::size_t /*items*/) {
-      if (!CountsRecords) item_ends_.push_back(records.size());
-    };
-    end_item(0);
-    EachRecord sink{keep, end_item};
-    detail::read_all(source, sink);
+      : records(Source::counts_records && std::same_as<OnRecord, Identity>
+                    ? SourceSize::of(source).known_items()
+                    : 0,
+                control.memory) {
+    if (!CountsRecords) item_ends_.push_back(0);
+    run_alone(control, Progress::Phase::map, SourceSize::of(source).known_items(), [&](Pace& pace) {
+      const auto keep = [&](auto&& key, auto&& value) {
+        // The key is owned first, since it may be a view into the value.
+        K stored = detail::own<K>(std::forward<decltype(key)>(key));
+        on_record(records.push_back(
+            Record(std::move(stored), detail::own<V>(std::forward<decltype(value)>(value)))));
+        pace.step(Source::counts_records ? 1 : 0);
+      };
+      const auto end_items = [&](std::size_t items) {
+        if (!CountsRecords && items != 0) item_ends_.push_back(records.size());
+        pace.advance(items);
+      };
+      EachRecord sink{keep, end_items};
+      detail::read_all(source, sink);
+    });
   }
 
   [[nodiscard]] std::size_t size() const noexcept {

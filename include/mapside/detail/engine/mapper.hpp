@@ -62,7 +62,10 @@ class Mapper : public LaneWriter {
     while (begin_task()) {
       for (bool cut = false; !cut;) {
         const std::size_t wanted = larger(plan_.items - report_.items, 1);
-        read(wanted, [&](std::size_t items) { cut = took(wanted, items); });
+        // Such items count as progress only when their slice ends.
+        const bool in_steps = schedule_.threads == 1 && !schedule_.input.size.counts_records;
+        read(in_steps ? smaller(wanted, 64) : wanted,
+             [&](std::size_t items) { cut = took(wanted, items); });
       }
       end_task();
     }

@@ -14,24 +14,34 @@
 //   throw_earlier_error()  optional. Called while handling an exception from input that follows all
 //                    the slices taken so far. It throws if an error in one of those comes first
 //
-// A range with a way of its own returns such a reader from a member mapside_elements().
+// A range with a way of its own returns such a reader from a member mapside_elements(terms).
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <iterator>
 #include <ranges>
 #include <type_traits>
 
 #include "../base/sizes.hpp"
+#include "../base/tuning.hpp"
 #include "../meta/traits.hpp"
 
 namespace mapside::detail {
 
-// It is empty only at the end.
+// What an operation asks of the readers of its input.
+struct ReadTerms {
+  const std::atomic<bool>* cancel = nullptr;  // For long work outside any slice.
+  std::size_t longest_record = unbounded;     // The bytes of a line or row that a worker may hold.
+  std::size_t block = tuning.window;          // The elements that a filter tests for each item.
+};
+
+// An empty one is the end, unless the reader has `paused` among text that gives no elements.
 template <class Iterator>
 struct Run {
   Iterator first{};
   std::size_t count = 0;
+  bool paused = false;
 };
 
 // Calls visit(iterator, count), which returns the iterator past those elements, for each run.
@@ -39,7 +49,8 @@ template <class Reader, class Visit>
 void read_slice(const Reader& reader, typename Reader::Slice& slice, const Visit& visit) {
   if constexpr (requires { typename Reader::Runs; }) {
     typename Reader::Runs runs(reader, slice);
-    for (auto run = runs.next(); run.count != 0; run = runs.next()) visit(run.first, run.count);
+    for (auto run = runs.next(); run.count != 0 || run.paused; run = runs.next())
+      visit(run.first, run.count);
   } else {
     reader.read(slice, visit);
   }
@@ -116,9 +127,9 @@ void throw_earlier_error_of(const Reader& reader) {
 }
 
 template <class Range>
-auto elements_of(Range& range) {
-  if constexpr (requires { range.mapside_elements(); }) {
-    return range.mapside_elements();
+auto elements_of(Range& range, [[maybe_unused]] const ReadTerms& terms) {
+  if constexpr (requires { range.mapside_elements(terms); }) {
+    return range.mapside_elements(terms);
   } else if constexpr (std::ranges::forward_range<Range>) {
     return MultiPassElements<Range>(range);
   } else {
@@ -127,6 +138,6 @@ auto elements_of(Range& range) {
 }
 
 template <class Range>
-using ElementsOf = decltype(detail::elements_of(std::declval<Range&>()));
+using ElementsOf = decltype(detail::elements_of(std::declval<Range&>(), {}));
 
 }  // namespace mapside::detail

@@ -140,7 +140,7 @@ class FilteredElements {
       }
     } else if constexpr (std::is_reference_v<Reference>) {
       Element* chosen[batch];
-      while (count != 0) {
+      do {  // Also for a reader that has paused.
         std::size_t found = 0;
         // No branch depends on the test, whose outcome may be as good as random.
         for (std::size_t left = smaller(count, batch); left != 0; --left, --count, ++at) {
@@ -150,7 +150,7 @@ class FilteredElements {
           found += static_cast<std::size_t>(passes(element));
         }
         visit(ChosenIterator<Element>{chosen}, found);
-      }
+      } while (count != 0);
     } else {
       Array<std::remove_const_t<Element>> chosen(smaller(count, batch));
       for (; count != 0; chosen.clear()) {
@@ -295,16 +295,6 @@ using FilteredIterator = std::conditional_t<
     RunIterator<FilteredRuns<Range, Keep>, typename FilteredRuns<Range, Keep>::Reference,
                 std::ranges::range_value_t<Range>>>;
 
-// As elements_of. A filtered range's items are then `block` of the elements that it tests.
-template <class Range>
-auto elements_in_blocks(Range& range, [[maybe_unused]] std::size_t block) {
-  if constexpr (requires { range.mapside_elements(block); }) {
-    return range.mapside_elements(block);
-  } else {
-    return detail::elements_of(range);
-  }
-}
-
 // Range is an lvalue reference, or a type that this object owns.
 template <class Range, class Keep>
 struct Filtered {
@@ -323,13 +313,13 @@ struct Filtered {
     return FilteredIterator<std::remove_reference_t<const Range>, Keep>();
   }
 
-  [[nodiscard]] auto mapside_elements(std::size_t block = tuning.window) {
-    return FilteredElements(detail::elements_in_blocks(range, block), keep, block);
+  [[nodiscard]] auto mapside_elements(const ReadTerms& terms) {
+    return FilteredElements(detail::elements_of(range, terms), keep, terms.block);
   }
-  [[nodiscard]] auto mapside_elements(std::size_t block = tuning.window) const
+  [[nodiscard]] auto mapside_elements(const ReadTerms& terms) const
     requires std::ranges::input_range<const Range>
   {
-    return FilteredElements(detail::elements_in_blocks(range, block), keep, block);
+    return FilteredElements(detail::elements_of(range, terms), keep, terms.block);
   }
   [[nodiscard]] bool mapside_is_share() const noexcept { return detail::is_rank_share(range); }
 

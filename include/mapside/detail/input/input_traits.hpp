@@ -22,10 +22,13 @@ class ResultSource;
 
 // Only source_of (record_checks.hpp) makes one, so no operation reads an input unchecked.
 class Checked {
-  Checked() = default;
+  explicit Checked(const ReadTerms& asked) noexcept : terms(asked) {}
 
   template <class In, class K, class V>
-  friend auto source_of(In& input);
+  friend auto source_of(In& input, const ReadTerms& terms);
+
+ public:
+  ReadTerms terms;
 };
 
 // Of a range's pairs. A get<I>() of the user's own may return a view into the pair, and a struct
@@ -60,14 +63,14 @@ struct InputTraits {
   using Values = decltype(detail::provenance_of_member<1, Read, Pair, consumed>());
 
   template <class K>
-  static auto source(In& input, Checked /*proof*/) {
+  static auto source(In& input, [[maybe_unused]] Checked proof) {
     if constexpr (requires {
                     requires IsResult<In> && std::same_as<typename Plain::mapped_type, Value> &&
                                  std::same_as<typename Plain::key_type, K>;
                   }) {
       return ResultSource<Plain, std::same_as<In, Plain>>(input);
     } else {
-      return RangeSource(detail::elements_of(input),
+      return RangeSource(detail::elements_of(input, proof.terms),
                          RecordFeed<PairAccess<K, MovesElements<Read>>>{});
     }
   }
@@ -143,7 +146,7 @@ struct InputTraits<In, Keyed<Range, KeyOf, ValueOf>> {
   using Values = decltype(detail::provenance_of_projection<ReadAs<In, ValueOf>, Read, moves>());
 
   template <class K>
-  static auto source(In& input, Checked /*proof*/) {
+  static auto source(In& input, [[maybe_unused]] Checked proof) {
     using Plain = std::remove_cvref_t<Range>;
     if constexpr (requires {
                     requires IsResult<Range> && std::is_void_v<typename Plain::mapped_type> &&
@@ -152,7 +155,7 @@ struct InputTraits<In, Keyed<Range, KeyOf, ValueOf>> {
       return ResultSource < Plain, rvalue && std::same_as < Range, Plain >> (input.range);
     } else {
       using Access = ProjectedAccess<K, moves, KeyOf, ValueOf>;
-      return RangeSource(detail::elements_of(input.range),
+      return RangeSource(detail::elements_of(input.range, proof.terms),
                          RecordFeed<Access>{{detail::address_of(input.key_of),
                                              detail::address_of(input.value_of)}});
     }
@@ -181,8 +184,9 @@ struct InputTraits<In, Emitted<DeclaredKey, DeclaredValue, Range, F>> {
                            Emitter<Key, Value, Owned<Key>, NoSink>&>;
 
   template <class K>
-  static auto source(In& input, Checked /*proof*/) {
-    return RangeSource(detail::elements_in_blocks(input.range, 1),
+  static auto source(In& input, Checked proof) {
+    proof.terms.block = 1;  // One chunk may be much work.
+    return RangeSource(detail::elements_of(input.range, proof.terms),
                        ChunkFeed<Key, Value, K, F>{detail::address_of(input.emit_chunk)});
   }
 

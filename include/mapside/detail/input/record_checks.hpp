@@ -48,13 +48,13 @@ consteval bool check_records() {
 
 // The only way to an input's records. V is the type in which the caller will keep the values.
 template <class In, class K, class V>
-auto source_of(In& input) {
+auto source_of(In& input, const ReadTerms& terms) {
   static_assert(detail::check_records<In, K, V>());
-  return InputTraits<In>::template source<K>(input, Checked());
+  return InputTraits<In>::template source<K>(input, Checked(terms));
 }
 
 template <class In, class K, class V>
-using SourceOf = decltype(detail::source_of<In, K, V>(std::declval<In&>()));
+using SourceOf = decltype(detail::source_of<In, K, V>(std::declval<In&>(), {}));
 
 // The same, for an operation that also hashes the keys, and perhaps compares them.
 template <class In, class K, class V, bool Compared = true>

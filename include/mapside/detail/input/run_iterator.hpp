@@ -14,7 +14,6 @@
 
 #include "../base/lifetime.hpp"
 #include "../base/sizes.hpp"
-#include "../base/tuning.hpp"
 #include "../meta/traits.hpp"
 #include "elements.hpp"
 
@@ -112,20 +111,23 @@ class ReaderRuns : Pinned {
   auto next() {
     for (;;) {
       if (runs_) {
-        if (const auto run = runs_->next(); run.count != 0) return run;
+        const auto run = runs_->next();
+        if (run.count != 0) return run;
+        if (run.paused) continue;
         runs_.reset();
       }
-      // From a stream, elements are passed on as they come.
       slice_ = {};
-      slice_ = reader_.take(reader_.size() != unbounded ? unbounded
-                            : Reader::counts_elements   ? tuning.window
-                                                        : 1);
+      slice_ = reader_.take(Reader::counts_elements && reader_.size() == unbounded ? most_awaited
+                                                                                   : unbounded);
       if (slice_.items == 0) return decltype(runs_->next()){};
       runs_.emplace(reader_, slice_);
     }
   }
 
  private:
+  // From a stream, elements are passed on about as they come.
+  static constexpr std::size_t most_awaited = 1024;
+
   Reader reader_;
   typename Reader::Slice slice_;
   std::optional<SliceRuns> runs_;

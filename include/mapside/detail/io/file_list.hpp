@@ -4,6 +4,7 @@
 // programs that read files.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -12,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "../workers/place.hpp"
 #include "listed_file.hpp"
 
 namespace mapside::detail {
@@ -43,16 +45,20 @@ struct FileStretch {
 template <class Listed = ListedFile>
 class FileList {
  public:
-  explicit FileList(std::vector<std::string> paths) : paths_(std::move(paths)) {}
+  explicit FileList(std::vector<std::string> paths)
+      : paths_(std::make_shared<std::vector<std::string>>(std::move(paths))) {}
 
   [[nodiscard]] bool is_portion() const noexcept { return portion_.count > 1; }
 
   // Checks every path.
-  [[nodiscard]] std::vector<Listed> files() const {
+  [[nodiscard]] std::vector<Listed> files(const std::atomic<bool>* cancel = nullptr) const {
     if (is_portion()) return divided_;
     std::vector<Listed> listed;
-    listed.reserve(paths_.size());
-    for (const std::string& path : paths_) listed.emplace_back(path, spent_);
+    listed.reserve(paths_->size());
+    for (const std::string& path : *paths_) {
+      check_cancelled(cancel);
+      listed.emplace_back(path, spent_);
+    }
     return listed;
   }
 
@@ -71,12 +77,13 @@ class FileList {
   }
 
   // Leaves out the files with nothing to read.
-  [[nodiscard]] std::vector<FileStretch<Listed>> stretches() const {
-    std::vector<Listed> listed = files();
+  [[nodiscard]] std::vector<FileStretch<Listed>> stretches(const std::atomic<bool>* cancel) const {
+    std::vector<Listed> listed = files(cancel);
     std::uint64_t total = 0;
     for (const Listed& file : listed) total += file.size;
 
     std::vector<FileStretch<Listed>> stretches;
+    stretches.reserve(listed.size() / portion_.count);
     std::uint64_t start = 0;
     for (Listed& file : listed) {
       const auto within_file = [&](std::uint64_t offset) -> std::uint64_t {
@@ -92,7 +99,7 @@ class FileList {
   }
 
  private:
-  std::vector<std::string> paths_;
+  std::shared_ptr<const std::vector<std::string>> paths_;
   Portion portion_;
   std::vector<Listed> divided_;
   std::shared_ptr<SpentPipes> spent_ = std::make_shared<SpentPipes>();  // Shared with copies.

@@ -31,15 +31,19 @@ class FileSlicer {
  public:
   using Stretches = std::vector<FileStretch<Listed>>;
 
-  explicit FileSlicer(Stretches stretches, std::size_t block_bytes = file_block_bytes)
-      : stretches_(std::move(stretches)), block_bytes_(block_bytes) {
+  // Unless `steady`, a stream's text is passed on as it comes.
+  FileSlicer(Stretches stretches, bool steady, std::size_t block_bytes = file_block_bytes)
+      : stretches_(std::move(stretches)),
+        block_bytes_(block_bytes),
+        stream_blocks_(steady ? 16 : 1) {
     std::uint64_t bytes = 0;
     bool streams = false;
     for (const auto& stretch : stretches_) {
       bytes += stretch.end - stretch.begin;
       streams = streams || stretch.file.stream;
     }
-    size_ = streams ? unbounded : blocks_in(bytes);
+    file_blocks_ = blocks_in(bytes);
+    size_ = streams ? unbounded : file_blocks_;
   }
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
@@ -48,11 +52,11 @@ class FileSlicer {
   // next_text(file) gives about a block of a stream, or nothing once it has ended.
   template <class NextText>
   FileSlice take(std::size_t items, const NextText& next_text) {
-    items = smaller(items, size_ == unbounded ? stream_blocks : size_);
     FileSlice slice;
     while (items != 0 && next_ < stretches_.size() && slice.items == 0) {
-      slice = stretches_[next_].file.stream ? take_text(items, next_text)
-                                            : take_offsets(std::uint64_t{block_bytes_} * items);
+      slice = stretches_[next_].file.stream
+                  ? take_text(smaller(items, stream_blocks_), next_text)
+                  : take_offsets(std::uint64_t{block_bytes_} * smaller(items, file_blocks_));
     }
     return slice;
   }
@@ -73,7 +77,7 @@ class FileSlicer {
   }
 
  private:
-  static constexpr std::size_t stream_blocks = 16;  // In one slice, at most.
+  static constexpr std::size_t most_files = 256;  // In a slice, with the rest of their last block.
 
   [[nodiscard]] std::size_t blocks_in(std::uint64_t bytes) const noexcept {
     return static_cast<std::size_t>((bytes + block_bytes_ - 1) / block_bytes_);
@@ -89,7 +93,9 @@ class FileSlicer {
       } else {
         slice.bytes += left;
         taken_ = 0;
-        ++next_;
+        // A reader holds something for each file of a slice.
+        if (++next_ - slice.stretch == most_files)
+          wanted = std::uint64_t{block_bytes_} * blocks_in(slice.bytes);
       }
     }
     slice.items = blocks_in(slice.bytes);
@@ -113,6 +119,8 @@ class FileSlicer {
 
   Stretches stretches_;
   std::size_t block_bytes_;
+  std::size_t stream_blocks_;  // In a slice, at most.
+  std::size_t file_blocks_ = 0;
   std::size_t size_ = 0;
   std::size_t next_ = 0;     // The stretch that take() has reached,
   std::uint64_t taken_ = 0;  // and how much of it is gone.

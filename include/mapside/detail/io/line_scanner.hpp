@@ -33,8 +33,9 @@ class LineScanner {
  public:
   // A stream is read whole, whatever `begin` and `end` are. If `steady`, where its text is cut does
   // not depend on how its bytes arrive.
-  LineScanner(const Listed& listed, std::uint64_t begin, std::uint64_t end, bool steady)
-      : listed_(listed), file_(listed.open()), steady_(steady) {
+  LineScanner(const Listed& listed, std::uint64_t begin, std::uint64_t end, std::size_t longest,
+              bool steady)
+      : listed_(listed), file_(listed.open()), longest_(longest), steady_(steady) {
     read_first_line();
     if (listed.stream) return;
     skipping_ = begin != 0;
@@ -57,7 +58,7 @@ class LineScanner {
       const std::size_t newline = skipping_ || past_end ? fresh.find('\n') : fresh.rfind('\n');
       if (newline == std::string_view::npos) {
         if (skipping_) discard(filled_);
-        if (filled_ > max_line_bytes + byte_order_mark.size() + 1) fail_long_line();
+        if (filled_ > longest_ + byte_order_mark.size() + 1) fail_long_line();
       } else if (!skipping_) {
         return hand_out(known + newline + 1, past_end);
       } else {
@@ -124,8 +125,7 @@ class LineScanner {
     if (position_ == filled_ && text.starts_with(byte_order_mark))
       text.remove_prefix(byte_order_mark.size());
     // Only the first line can have taken more than one read.
-    if (std::string_view rest = text;
-        text.size() > max_line_bytes && take_line(rest).size() > max_line_bytes)
+    if (std::string_view rest = text; text.size() > longest_ && take_line(rest).size() > longest_)
       fail_long_line();
     handed_out_ = bytes;
     finished_ = last;
@@ -134,12 +134,14 @@ class LineScanner {
 
   [[noreturn]] MAPSIDE_COLD void fail_long_line() const {
     throw std::length_error("mapside: " + file_.name() + " has a line of more than " +
-                            std::to_string(max_line_bytes / mebibyte) +
-                            " MiB, which starts at byte " + std::to_string(position_ - filled_));
+                            in_binary_units(longest_) + ", which starts at byte " +
+                            std::to_string(position_ - filled_) +
+                            (longest_ < max_line_bytes ? cure_for_long_record : ""));
   }
 
   const Listed& listed_;
   File file_;
+  std::size_t longest_;
   bool steady_;
   bool ends_with_returns_ = false;
   bool skipping_ = false;

@@ -23,6 +23,14 @@
 
 namespace mapside::detail {
 
+// For the messages of readers that meet a record beyond their limit, or beyond their terms.
+inline std::string in_binary_units(std::size_t bytes) {
+  return bytes % mebibyte == 0 ? std::to_string(bytes / mebibyte) + " MiB"
+                               : std::to_string(bytes / kibibyte) + " KiB";
+}
+inline constexpr const char* cure_for_long_record =
+    ": raise the memory limit, or use fewer threads";
+
 // The pipes that have been read. A second reader would find nothing, or wait for ever.
 class SpentPipes {
  public:

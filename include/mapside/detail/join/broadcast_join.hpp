@@ -48,13 +48,17 @@ struct KeepPartitions {};
 template <class K, class V, class B, class Source>
 Array<std::pair<K, V>> hold_table(B& backend, Source& source) {
   std::size_t bytes = 0;
-  const auto weigh = [&]([[maybe_unused]] const std::pair<K, V>& record) {
-    // The records and the table that is made of them exist side by side.
+  const auto weigh = [&] {
     if constexpr (B::limited) {
-      bytes += 2 * sizeof record + 2 * sizeof(K) + 24 + Scale::weigh(record);
-      backend.hold(bytes, "the broadcast table");
+      // A record is held twice while its array grows or is grouped, beside its numbers.
+      return [&](const std::pair<K, V>& record) {
+        bytes += 2 * sizeof record + 16 + Scale::weigh(record);
+        backend.hold(bytes, "the broadcast table");
+      };
+    } else {
+      return Identity{};
     }
-  };
+  }();
   HeldRecords<K, V> held(source, backend.control, weigh);
 
   if constexpr (B::distributed) {
@@ -77,8 +81,8 @@ auto broadcast_join(Left& left, Right& right, const Rule& rule, const Where& pla
   using B = BackendOf<Where>;
   return B::session(place, [&](B& backend) {
     backend.gives_share |= detail::is_rank_share(left) || detail::is_rank_share(right);
-    auto lefts = detail::side_source<Left, K, typename Rule::Left>(left);
-    auto rights = detail::side_source<Right, K, typename Rule::Right>(right);
+    auto lefts = detail::side_source<Left, K, typename Rule::Left>(left, backend.read_terms());
+    auto rights = detail::side_source<Right, K, typename Rule::Right>(right, backend.read_terms());
     auto parts = detail::probe_join<false>(
         backend, rule, detail::hold_table<K, typename Rule::Right>(backend, rights), lefts, true);
     parts.stats.shuffled_records = 0;

@@ -160,8 +160,10 @@ auto combine_two(Left& left, Right& right, const Finish& finish, P partitioner,
       const CombinePlan<K, Groups, Finish> plan{finish};
       const GroupAppender<0, Groups> left_fns{{place.memory}};
       const GroupAppender<1, Groups> right_fns{{place.memory}};
-      auto lefts = detail::job_input(detail::side_source<Left, K, L>(left), left_fns, false);
-      auto rights = detail::job_input(detail::side_source<Right, K, R>(right), right_fns, false);
+      auto lefts = detail::job_input(detail::side_source<Left, K, L>(left, backend.read_terms()),
+                                     left_fns, false);
+      auto rights = detail::job_input(detail::side_source<Right, K, R>(right, backend.read_terms()),
+                                      right_fns, false);
       if constexpr (!B::limited && is_instance<Finish, JoinRows> &&
                     std::same_as<P, HashPartitioner> && detail::is_exact_key<K>()) {
         return Result(detail::probe_or_shuffle(backend, plan, partitioner, std::move(lefts),

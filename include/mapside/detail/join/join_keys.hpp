@@ -152,11 +152,12 @@ template <class In, class K>
 using SideKey = std::conditional_t<Whole<KeyOf<In>, K>, K, KeyOf<In>>;
 
 template <class In, class K, class V>
-auto side_source(In& input) {
+auto side_source(In& input, const ReadTerms& terms) {
   if constexpr (std::same_as<SideKey<In, K>, K>) {
-    return detail::source_of<In, K, V>(input);
+    return detail::source_of<In, K, V>(input, terms);
   } else {
-    return PresentKeys<K, SourceOf<In, KeyOf<In>, V>>(detail::source_of<In, KeyOf<In>, V>(input));
+    return PresentKeys<K, SourceOf<In, KeyOf<In>, V>>(
+        detail::source_of<In, KeyOf<In>, V>(input, terms));
   }
 }
 

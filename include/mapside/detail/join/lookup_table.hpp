@@ -1,13 +1,17 @@
-// LookupTable: the small input of a join, held whole, with each key's values side by side.
+// LookupTable: the small input of a join, held whole, with each key's records side by side.
+//
+// Integers that fill their range index an array. Those spread more thinly are hashed, behind a bit
+// for each number, which ends most misses.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <ranges>
 #include <stdexcept>
 #include <utility>
 
-#include "../../append_only_map.hpp"
 #include "../alloc/array.hpp"
 #include "../base/attributes.hpp"
 #include "../base/errors.hpp"
@@ -16,112 +20,132 @@
 #include "../engine/backend.hpp"
 #include "../engine/dense_range.hpp"
 #include "../meta/traits.hpp"
+#include "../table/row_index.hpp"
+#include "../workers/crew.hpp"
 
 namespace mapside::detail {
 
-// The positions of one key's values, which are in input order.
-struct ValueRun {
-  std::uint32_t first = 0;
-  std::uint32_t count = 0;
-};
-
-// The part that does not depend on the values. Integers that fill their range index an array.
-// Those spread more thinly are hashed, behind a bit for each number, which ends most misses.
-template <class K>
-class KeyIndex : Pinned {
- public:
-  // A record's key, and the position of its value.
-  using Entry = std::pair<K, std::uint32_t>;
-
-  // Fills in the positions. Without `keeps_keys`, the entries' keys are moved from.
-  MAPSIDE_NOINLINE KeyIndex(Array<Entry> records, bool keeps_keys, const Backend& backend)
-      : entries(std::move(records)),
-        hashed_(choose_arrays(backend) ? 0 : entries.size(), KeyHash<K>(backend.plain_layout.seed),
-                {}, Allocator(backend.control.memory)) {
-    if (entries.size() >= ~std::uint32_t{0})
-      fail<std::length_error>("mapside: a broadcast table holds at most {} rows",
-                              {~std::uint32_t{0} - 1});
-    // The map was sized for all records, so its entries stay where they are.
-    Array<ValueRun*> runs(entries.size(), backend.control.memory);
-    for (Entry& entry : entries)
-      entry.second = runs.emplace_back(&add(entry.first, keeps_keys))->count++;
-    std::uint32_t end = 0;
-    for (std::size_t i = 0; i < entries.size(); ++i) {
-      if (entries[i].second == 0) runs[i]->first = std::exchange(end, end + runs[i]->count);
-      entries[i].second += runs[i]->first;
-    }
-  }
-
-  template <class Q>
-  [[nodiscard]] MAPSIDE_ALWAYS_INLINE ValueRun find(const Q& key) const {
-    if constexpr (DenseKey<K>) {
-      std::size_t cell = 0;
-      const bool inside = range_.locate(detail::as_stored<K>(key), cell);
-      if (cells_.size() != 0) return inside ? cells_[cell] : ValueRun{};
-      if (bits_.size() != 0 && !(inside && (bits_[cell / 64] >> cell % 64 & 1) != 0)) return {};
-    }
-    const auto found = hashed_.find(key);
-    return found == hashed_.end() ? ValueRun{} : found->second;
-  }
-
-  Array<Entry> entries;
-
- private:
-  using Allocator = PageAllocator<std::pair<const K, ValueRun>>;
-
-  // Returns whether the keys need no hashing.
-  bool choose_arrays([[maybe_unused]] const Backend& backend) {
-    if constexpr (DenseKey<K>) {
-      if (entries.size() == 0) return false;
-      range_.learn(std::views::iota(entries.begin(), entries.end()));
-      if (range_.cells() <= 2 * entries.size() + 1024) {
-        cells_ = Array<ValueRun>::zeroed(range_.cells(), backend.control.memory);
-      } else if (range_.cells() != unbounded && backend.spill == nullptr &&
-                 range_.cells() / 256 <= entries.size() + 1024) {
-        bits_ = Array<std::uint64_t>::zeroed(range_.cells() / 64 + 1, backend.control.memory);
-      }
-    }
-    return cells_.size() != 0;
-  }
-
-  ValueRun& add(K& key, bool keeps_key) {
-    if constexpr (DenseKey<K>) {
-      std::size_t cell = 0;
-      range_.locate(key, cell);
-      if (cells_.size() != 0) return cells_[cell];
-      if (bits_.size() != 0) bits_[cell / 64] |= std::uint64_t{1} << cell % 64;
-    }
-    return keeps_key ? hashed_[std::as_const(key)] : hashed_[std::move(key)];
-  }
-
-  std::conditional_t<DenseKey<K>, DenseRange<K>, Ignored> range_;
-  Array<ValueRun> cells_;
-  Array<std::uint64_t> bits_;
-  AppendOnlyMap<K, ValueRun, KeyHash<K>, KeyEqual<K>, Allocator> hashed_;
-};
-
 template <class K, class V>
-class LookupTable : public KeyIndex<K> {
+class LookupTable : Pinned {
  public:
-  MAPSIDE_NOINLINE LookupTable(Array<std::pair<K, V>> records, bool keeps_keys,
-                               const Backend& backend)
-      : KeyIndex<K>(take_keys(records, backend), keeps_keys, backend),
-        values(records.size(), backend.control.memory) {
-    auto order = Array<std::uint32_t>::zeroed(records.size(), backend.control.memory);
-    for (std::uint32_t i = 0; i < records.size(); ++i) order[this->entries[i].second] = i;
-    for (const std::uint32_t index : order) values.emplace_back(std::move(records[index].second));
+  MAPSIDE_NOINLINE LookupTable(Array<std::pair<K, V>> held, const Backend& backend)
+      : records(std::move(held)), memory_(backend.control.memory) {
+    if (records.size() >= no_row)
+      fail<std::length_error>("mapside: a broadcast table holds at most {} rows", {no_row - 1});
+    choose_arrays(backend.spill == nullptr);
+    run_alone(backend.control, Progress::Phase::reduce, records.size(), [&](Pace& pace) {
+      const std::size_t keys = find_firsts(pace);
+      if (keys == records.size()) return;
+      group_by_first(pace);
+      make_room(keys);
+      for (std::uint32_t row = 0; row < records.size(); ++row, pace.step(0)) ++counts_[add(row)];
+    });
   }
 
   MAPSIDE_NOINLINE ~LookupTable() = default;
 
-  Array<V> values;
+  // The key's first record, or no_row.
+  template <class Q>
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE std::uint32_t find(const Q& key) const {
+    if constexpr (DenseKey<K>) {
+      std::size_t cell = 0;
+      const bool inside = range_.locate(detail::as_stored<K>(key), cell);
+      if (cells_.size() != 0) return inside ? cells_[cell] - 1 : no_row;
+      if (bits_.size() != 0 && !(inside && (bits_[cell / 64] >> cell % 64 & 1) != 0)) return no_row;
+    }
+    return hashed_.find(detail::lookup_form<K>(key), key_of());
+  }
+
+  // How many records have the key of this first one.
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE std::size_t count(std::uint32_t first) const noexcept {
+    return counts_.size() == 0 ? 1 : counts_[first];
+  }
+
+  // The record that was at this place in the input.
+  [[nodiscard]] std::pair<K, V>& as_read(std::size_t row) const noexcept {
+    return records[positions_.size() == 0 ? row : positions_[row]];
+  }
+
+  Array<std::pair<K, V>> records;
 
  private:
-  static auto take_keys(Array<std::pair<K, V>>& records, const Backend& backend) {
-    Array<typename KeyIndex<K>::Entry> keys(records.size(), backend.control.memory);
-    for (auto& record : records) keys.emplace_back(std::move(record.first), std::uint32_t{0});
+  [[nodiscard]] auto key_of() const noexcept {
+    return [this](std::uint32_t row) -> const K& { return records[row].first; };
+  }
+
+  void choose_arrays([[maybe_unused]] bool may_use_bits) {
+    if constexpr (DenseKey<K>) {
+      const std::size_t rows = records.size();
+      if (rows == 0) return;
+      range_.learn(std::views::iota(records.begin(), records.end()));
+      const std::size_t most_bytes = larger(32 * smaller(rows + 1024, 256 * kibibyte), 2 * rows);
+      if (range_.cells() <= 2 * rows + 1024) {
+        cells_ = Array<std::uint32_t>::zeroed(range_.cells(), memory_);
+      } else if (may_use_bits && range_.cells() / 8 <= most_bytes) {
+        bits_ = Array<std::uint64_t>::zeroed(range_.cells() / 64 + 1, memory_);
+      }
+    }
+  }
+
+  void make_room(std::size_t keys) {
+    std::fill(cells_.begin(), cells_.end(), 0);
+    if (cells_.size() == 0) hashed_ = RowIndex<K>(keys, memory_);
+  }
+
+  // Returns the first record with this one's key.
+  std::uint32_t add(std::uint32_t row) {
+    if constexpr (DenseKey<K>) {
+      std::size_t cell = 0;
+      range_.locate(records[row].first, cell);
+      if (cells_.size() != 0)
+        return (cells_[cell] != 0 ? cells_[cell] : cells_[cell] = row + 1) - 1;
+      if (bits_.size() != 0) bits_[cell / 64] |= std::uint64_t{1} << cell % 64;
+    }
+    return hashed_.add(row, key_of());
+  }
+
+  // Returns the number of keys. If any repeats, each record's position is that of its key's first.
+  std::size_t find_firsts(Pace& pace) {
+    make_room(records.size());
+    std::size_t keys = records.size();
+    for (std::uint32_t row = 0; row < records.size(); ++row, pace.step()) {
+      const std::uint32_t first = add(row);
+      if (first == row) continue;
+      if (keys-- == records.size()) {
+        positions_ = Array<std::uint32_t>::zeroed(records.size(), memory_);
+        std::iota(positions_.begin(), positions_.end(), 0U);
+      }
+      positions_[row] = first;
+    }
     return keys;
   }
+
+  // A counting sort. The index makes way for the second copy, and the counts are left at 0.
+  void group_by_first(Pace& pace) {
+    hashed_ = {};
+    counts_ = Array<std::uint32_t>::zeroed(records.size(), memory_);
+    for (const std::uint32_t first : positions_) ++counts_[first];
+    std::exclusive_scan(counts_.begin(), counts_.end(), counts_.begin(), 0U);
+    pace.advance();
+    for (std::uint32_t& position : positions_) position = counts_[position]++;
+    for (std::uint32_t row = 0; row < records.size(); ++row, pace.step(0))
+      counts_[positions_[row]] = row;
+    Array<std::pair<K, V>> grouped(records.size(), memory_);
+    for (std::uint32_t& row : counts_) {
+      grouped.emplace_back(std::move(records[std::exchange(row, 0)]));
+      pace.step(0);
+    }
+    records.swap(grouped);
+  }
+
+  std::pmr::memory_resource* memory_;
+  std::conditional_t<DenseKey<K>, DenseRange<K>, Ignored> range_;
+  Array<std::uint32_t> cells_;  // One more than the first record, or 0.
+  Array<std::uint64_t> bits_;
+  RowIndex<K> hashed_;
+  // Both are empty if no key repeats.
+  Array<std::uint32_t> positions_;
+  Array<std::uint32_t> counts_;
 };
 
 }  // namespace mapside::detail

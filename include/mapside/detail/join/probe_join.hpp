@@ -27,7 +27,7 @@ namespace mapside::detail {
 template <class V>
 class WaitingValues : Pinned {
  public:
-  // With the position of its key's first left value.
+  // With its key's first left record.
   using Batch = Array<std::pair<std::uint32_t, V>>;
 
   MAPSIDE_NOINLINE ~WaitingValues() = default;
@@ -57,7 +57,7 @@ class WaitingValues : Pinned {
   }
 
   // For a key that has some.
-  [[nodiscard]] const Array<V>& of(ValueRun run) const noexcept { return groups_[run.first]; }
+  [[nodiscard]] const Array<V>& of(std::uint32_t first) const noexcept { return groups_[first]; }
 
  private:
   struct Slice {
@@ -86,8 +86,8 @@ struct Probe : Pinned {
   Probe(const Rule& given, Array<std::pair<K, Held>> records, const Backend& backend)
       : rule(given),
         memory(backend.control.memory),
-        table(std::move(records), has_tail, backend),
-        matched(Array<std::atomic<bool>>::zeroed(has_tail ? table.values.size() : 0, memory)) {}
+        table(std::move(records), backend),
+        matched(Array<std::atomic<bool>>::zeroed(has_tail ? table.records.size() : 0, memory)) {}
 
   template <class Rows, class Key, class H, class P>
   MAPSIDE_ALWAYS_INLINE void write(Rows& out, Key&& key, H&& held, P&& passing) const {
@@ -102,19 +102,19 @@ struct Probe : Pinned {
 
   template <class Rows>
   MAPSIDE_NOINLINE void write_tail(Rows out) {
-    if constexpr (waits) waiting.group(table.values.size(), memory);
+    if constexpr (waits) waiting.group(table.records.size(), memory);
     out.writer.begin(0, ~std::uint32_t{0});
-    out.spread(table.entries.size(), [&](std::size_t first, std::size_t last, Rows& rows) {
-      for (; first != last; ++first) {
-        const auto& [key, position] = table.entries[first];
-        const ValueRun run = table.find(key);
-        Held& held = table.values[position];
-        if (!matched[run.first].load(std::memory_order_relaxed)) {
+    out.spread(table.records.size(), [&](std::size_t row, std::size_t end, Rows& rows) {
+      for (; row != end; ++row) {
+        const K& key = table.as_read(row).first;
+        Held& held = table.as_read(row).second;
+        const std::uint32_t first = table.find(key);
+        if (!matched[first].load(std::memory_order_relaxed)) {
           if constexpr (keeps_lone_held) write(rows, key, std::move(held), Absent{});
         } else if constexpr (waits) {
-          if (run.count == 1) continue;
+          if (table.count(first) == 1) continue;
           std::size_t written = 0;
-          for (const Passing& passing : waiting.of(run)) {
+          for (const Passing& passing : waiting.of(first)) {
             write(rows, key, std::as_const(held), passing);
             if (++written % 4096 == 0) rows.writer.worker.advance();
           }
@@ -128,7 +128,7 @@ struct Probe : Pinned {
   const Rule& rule;
   std::pmr::memory_resource* memory;
   LookupTable<K, Held> table;
-  Array<std::atomic<bool>> matched;  // At the position of each key's first value.
+  Array<std::atomic<bool>> matched;  // By each key's first record.
   std::conditional_t<waits, WaitingValues<Passing>, Ignored> waiting;
 };
 
@@ -206,41 +206,41 @@ class Prober {
         probe_.write(out_, std::move(stored), held, access.value(element));
       }
     };
-    const ValueRun run = detail::holds_null<K>(key) && probe_.rule.nulls_differ
-                             ? ValueRun{}
-                             : probe_.table.find(key);
-    if (run.count == 0) {
+    const std::uint32_t first =
+        detail::holds_null<K>(key) && probe_.rule.nulls_differ ? no_row : probe_.table.find(key);
+    if (first == no_row) {
       if constexpr (Shared::keeps_lone_passing) write(Absent{});
       return;
     }
     if constexpr (Shared::has_tail) {
       // Storing again would take the cache line from the other workers.
-      std::atomic<bool>& matched = probe_.matched[run.first];
+      std::atomic<bool>& matched = probe_.matched[first];
       if (!matched.load(std::memory_order_relaxed)) matched.store(true, std::memory_order_relaxed);
     }
     if constexpr (Rule::pairs) {
-      if (run.count == 1) [[likely]]
-        return write(probe_.table.values[run.first]);
+      if (probe_.table.count(first) == 1) [[likely]]
+        return write(probe_.table.records[first].second);
       K stored = detail::own<K>(key);
-      write_many(stored, detail::own<Passing>(access.value(element)), run);
+      write_many(stored, detail::own<Passing>(access.value(element)), first);
     } else if constexpr (Rule::keeps_matched_left && !HoldsLeft) {
       write(Absent{});
     }
   }
 
-  MAPSIDE_NOINLINE void write_many([[maybe_unused]] const K& key, Passing passing, ValueRun run) {
+  MAPSIDE_NOINLINE void write_many([[maybe_unused]] const K& key, Passing passing,
+                                   std::uint32_t first) {
     if constexpr (Shared::waits) {
       if (waiting_.capacity() == 0) waiting_ = Waiting(16, probe_.memory);
-      waiting_.push_back({run.first, std::move(passing)});
+      waiting_.push_back({first, std::move(passing)});
     } else {
-      const auto write_run = [&](std::size_t first, std::size_t last, Rows& rows) {
-        for (; first != last; ++first) {
-          probe_.write(rows, key, std::as_const(probe_.table.values[run.first + first]),
+      const auto write_run = [&](std::size_t index, std::size_t end, Rows& rows) {
+        for (; index != end; ++index)
+          probe_.write(rows, key, std::as_const(probe_.table.records[first + index].second),
                        std::as_const(passing));
-        }
       };
-      if (run.count < window) return write_run(0, run.count, out_);
-      out_.spread(run.count, write_run);
+      const std::size_t count = probe_.table.count(first);
+      if (count < window) return write_run(0, count, out_);
+      out_.spread(count, write_run);
     }
   }
 

@@ -44,6 +44,8 @@ MAPSIDE_ALWAYS_INLINE inline std::uint64_t hash_key(const Q& key, std::uint64_t 
   if (detail::is_null_key<K>(key)) return hash_word(golden_ratio, salt);
   if constexpr (HashedByMembers<K>) {
     return KeyTraits<K>::hash(detail::as_stored<K>(key), Salt{salt});
+  } else if constexpr (requires { key.mapside_hash(salt); }) {
+    return key.mapside_hash(salt);
   } else if constexpr (requires { KeyTraits<K>::hash(key); }) {
     return hash_word(static_cast<std::uint64_t>(KeyTraits<K>::hash(key)), salt);
   } else if constexpr (CustomHash<K>) {

@@ -10,13 +10,13 @@
 //
 // The barrier puts the favourite's first two steps in order, so either it sees that it has lost
 // the favour, or the other sees its mark. Where the system has no such barrier, nobody is favoured.
+// If a sandbox begins to refuse it, nobody is favoured again, and each favour that stands is ended
+// by a pause in which any processor has long since made its stores visible.
 #pragma once
 
 #include <atomic>
-#include <cerrno>
 #include <chrono>
 #include <mutex>
-#include <system_error>
 #include <thread>
 
 #if defined(__linux__) && __has_include(<linux/membarrier.h>)
@@ -32,19 +32,22 @@
 namespace mapside::detail {
 
 #if defined(__linux__) && __has_include(<linux/membarrier.h>)
-inline bool can_fence_all_threads() noexcept {
-  static const bool registered =
-      ::syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
-  return registered;
+inline bool register_for_fences() noexcept {
+  return ::syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
 }
 
 inline bool fence_all_threads() noexcept {
   return ::syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0;
 }
 #else
-inline bool can_fence_all_threads() noexcept { return false; }
+inline bool register_for_fences() noexcept { return false; }
 inline bool fence_all_threads() noexcept { return false; }
 #endif
+
+inline std::atomic<bool>& can_fence_all_threads() noexcept {
+  static std::atomic<bool> can = register_for_fences();
+  return can;
+}
 
 // A seat must use only one lock of each object, since its mark names the object.
 class BiasedLock : Pinned {
@@ -86,9 +89,8 @@ class BiasedLock : Pinned {
   MAPSIDE_NOINLINE void end_favour(const Seat& favourite, const void* object) {
     favourite_.store(nullptr);
     if (!fence_all_threads()) {
-      const int error = errno;
-      favourite_.store(&favourite);
-      throw std::system_error(error, std::system_category(), "mapside: membarrier failed");
+      can_favour_ = false;
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
     }
     // It is in at most one add. If that lasts, it may be waiting for this thread's processor.
     for (unsigned looks = 0; favourite.inside.load(std::memory_order_acquire) == object; ++looks) {
@@ -99,7 +101,7 @@ class BiasedLock : Pinned {
   std::atomic<const Seat*> favourite_{nullptr};  // Written under the mutex, as are the others.
   const Seat* last_ = nullptr;
   unsigned turns_ = 0;
-  bool can_favour_ = can_fence_all_threads();
+  std::atomic<bool>& can_favour_ = can_fence_all_threads();
   std::mutex mutex_;
 };
 

@@ -55,7 +55,7 @@ inline std::uint64_t exchange_lanes(DiskBackend& backend, Communicator& comm,
     const std::size_t owner = (comm.rank() + step) % comm.size();
     for (std::size_t part = first_lanes[owner] * inputs; part < first_lanes[owner + 1] * inputs;
          ++part) {
-      backend.control.check_cancelled();
+      check_cancelled(backend.control.cancel);
       mail.address(owner, part);
       sent.drain(part / inputs, part % inputs, [&](Block& block) {
         const std::size_t bytes = sizeof(BlockHeader) + block.packed_bytes();

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "../../aggregates.hpp"
+#include "../aggregates/running.hpp"
 #include "../engine/held_records.hpp"
 #include "../input/input_traits.hpp"
 #include "numbered_records.hpp"
@@ -49,7 +50,28 @@ auto answers_for(const std::vector<std::uint32_t>& ids, const Result& answers,
   });
 }
 
-// Keeps a state for each id, and finishes a copy of it after each record.
+template <class A>
+auto running(A aggregate) {
+  if constexpr (is_instance<A, ReadyMade>) {
+    return detail::ready_made(aggregate.create.take, Running<false>::of(aggregate.create.fold));
+  } else {
+    return aggregate;
+  }
+}
+
+// The answer of a state that is still needed.
+template <class Finish, class State>
+auto answer_so_far([[maybe_unused]] const Finish& finish, const State& state) {
+  if constexpr (std::same_as<Finish, Identity>) {
+    return state;
+  } else if constexpr (is_instance<Finish, FinishStep>) {
+    return finish.fold.finish(state);
+  } else {
+    return finish.of(state);
+  }
+}
+
+// Keeps a state for each id, and finishes it after each record.
 template <class Records, class A>
 auto running_answers(const Records& records, std::size_t groups, A aggregate,
                      const InMemory& place) {
@@ -57,30 +79,32 @@ auto running_answers(const Records& records, std::size_t groups, A aggregate,
   using State = typename decltype(detail::combiner_type<Deduce, V, decltype(A::create)>())::type;
   using Fns = Functions<V, State, decltype(A::create), decltype(A::merge_value),
                         decltype(A::merge_combiners)>;
-  static_assert(Copyable<State>,
-                "scan_by_key finishes a copy of the combiner for each record, so the combiner must "
-                "be copyable");
+  static_assert(
+      Copyable<State>,
+      "scan_by_key may finish a copy of the combiner for each record, so the combiner must "
+      "be copyable");
   // A ready-made state keeps only its items, which the caller has checked.
   if constexpr (Copyable<State> &&
                 requires { requires is_instance<A, ReadyMade> || (Fns::check()); }) {
     const Fns fns{std::move(aggregate.create), std::move(aggregate.merge_value),
                   std::move(aggregate.merge_combiners)};
     const FinishOf<A> finish{std::move(aggregate.finish)};
-    const Control control(place);
     // Ids come in order of first appearance.
     Array<State> states(groups, place.memory);
-    std::vector<std::remove_cvref_t<std::invoke_result_t<const FinishOf<A>&, State>>> answers;
+    std::vector<decltype(detail::answer_so_far(finish, states[0]))> answers;
     answers.reserve(records.rows->size());
-    for (const auto& row : *records.rows) {
-      if (answers.size() % 4096 == 0) control.check_cancelled();
-      const std::uint32_t id = records.key(row);
-      if (id == states.size()) {
-        states.emplace_back(fns.create(records.value(row)));
-      } else {
-        fns.merge_value(states[id], records.value(row));
+    run_alone(Control(place), Progress::Phase::reduce, records.rows->size(), [&](Pace& pace) {
+      for (const auto& row : *records.rows) {
+        const std::uint32_t id = records.key(row);
+        if (id == states.size()) {
+          states.emplace_back(fns.create(records.value(row)));
+        } else {
+          fns.merge_value(states[id], records.value(row));
+        }
+        answers.push_back(detail::answer_so_far(finish, states[id]));
+        pace.step();
       }
-      answers.push_back(std::invoke(finish, State(std::as_const(states[id]))));
-    }
+    });
     return answers;
   }
 }
@@ -96,7 +120,8 @@ auto transform_column(Column& column, const KeyOf& key_of, const ValueOf& value_
   const NumberedRecords<true, V, typename Traits::Values, decltype(rows), ValueOf> records{
       &rows, detail::address_of(value_of)};
   if constexpr (Scans) {
-    return detail::running_answers(records, numbering.groups, std::move(aggregate), place);
+    return detail::running_answers(records, numbering.groups, detail::running(std::move(aggregate)),
+                                   place);
   } else {
     return detail::answers_for(
         numbering.ids, mapside::aggregate_by_key(records, std::move(aggregate), place), place);
@@ -139,7 +164,7 @@ auto transform_checked(In& records, A aggregate, const InMemory& place) {
     using Record = std::pair<K, Item>;
     const auto take = detail::take_of(aggregate);
     Items items{records, take};
-    auto source = detail::source_of<Items, K, Item>(items);
+    auto source = detail::source_of<Items, K, Item>(items, {.cancel = place.cancel});
     HeldRecords<K, Item> held(source, Control(place));
     auto pointers = std::views::iota(held.records.begin(), held.records.end());
     return detail::transform_column<Scans, K, Item, InputTraits<std::vector<Record>>>(

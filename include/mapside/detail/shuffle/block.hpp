@@ -180,6 +180,13 @@ class BlockList {
     items += std::exchange(later.items, 0);
   }
 
+  void move_first_to(BlockList& other) noexcept {
+    Block* const block = std::exchange(first_, std::exchange(first_->next, nullptr));
+    weight -= block->weight();
+    items -= block->count;
+    other.append(block);
+  }
+
   MAPSIDE_UNTYPED void drop_first(SlabPool* pool) noexcept {
     const Block block = *first_;
     if (block.destroy != nullptr) block.destroy(first_->items(), block.count);

@@ -62,9 +62,12 @@ class Router {
     return Router(layout, detail::address_of(partitioner), ask, std::same_as<P, HashPartitioner>);
   }
 
-  // Into `lanes` lanes, by bits of the hash that no smaller depth has used.
+  // Into `lanes` lanes, by bits of the hash that nothing else has used. Keys that overflow again
+  // may share all of its bits, so each later depth has a salt of its own.
   static Router for_overflow(std::size_t lanes, std::size_t depth) noexcept {
-    return Router({.partitions = lanes}, 3 + depth);
+    Router router({.partitions = lanes}, 3);
+    router.own_salt_ = depth == 0 ? 0 : salt_of(~std::uint64_t{depth});
+    return router;
   }
 
   static Router into(std::size_t lane) noexcept {
@@ -74,6 +77,8 @@ class Router {
   }
 
   [[nodiscard]] const Layout& layout() const noexcept { return layout_; }
+  // If not 0, the hashes that `lane` takes must be made with it.
+  [[nodiscard]] std::uint64_t own_salt() const noexcept { return own_salt_; }
   [[nodiscard]] bool knows_partition() const noexcept { return first_lane_ != unbounded; }
 
   [[nodiscard]] bool has_one_lane() const noexcept {
@@ -130,6 +135,7 @@ class Router {
   std::size_t first_lane_ = unbounded;
   bool by_hash_ = true;
   std::uint64_t purpose_ = 0;
+  std::uint64_t own_salt_ = 0;
   Ask ask_ = nullptr;
   const void* partitioner_ = nullptr;
 };

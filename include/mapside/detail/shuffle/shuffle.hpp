@@ -118,6 +118,12 @@ class Shuffle : Pinned {
     drain(blocks, visit);
   }
 
+  BlockList take_resident(std::size_t lane, std::size_t input) noexcept {
+    Part part = detach(lane, input, 0);
+    count_out(part.resident.weight, part.resident.items);
+    return std::move(part.resident);
+  }
+
   // Shows the blocks that are in memory, and leaves them.
   MAPSIDE_UNTYPED void peek(std::size_t lane, std::size_t input, BlockVisitor visit) const {
     for (std::size_t rank = 0; rank < shape_.ranks && holds(lane); ++rank) {

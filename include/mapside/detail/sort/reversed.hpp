@@ -35,6 +35,11 @@ struct Reversed {
     return detail::keys_equal<Owned<T>>(a.value, b.value);
   }
 
+  // For tables. A sketch stores what KeyTraits gives.
+  [[nodiscard]] std::uint64_t mapside_hash(std::uint64_t salt) const {
+    return hash_word(KeyHash<T>(Salt{salt})(value), salt);
+  }
+
   T value;
 };
 

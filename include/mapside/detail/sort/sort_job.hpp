@@ -18,6 +18,7 @@
 #include "../input/rank_share.hpp"
 #include "../meta/function_ref.hpp"
 #include "../meta/traits.hpp"
+#include "sort_buffer.hpp"
 #include "sort_lanes.hpp"
 
 namespace mapside::detail {
@@ -34,9 +35,10 @@ RangePartitioner<K, Order> refine(const RangePartitioner<K, Order>& coarse,
   return RangePartitioner<K, Order>(std::move(bounds), coarse.order());
 }
 
-// Sorts into `given`, or if that is null into `partitions` sampled ranges.
+// Sorts into `given`, or if that is null into `partitions` sampled ranges. `sampled` has the
+// records of `source`.
 template <class K, class V, class B, class Source, class Order>
-auto sort_source(B& backend, Source source, const Order& order,
+auto sort_source(B& backend, const Source& sampled, Source source, const Order& order,
                  const RangePartitioner<K, Order>* given, std::size_t partitions) {
   using P = RangePartitioner<K, Order>;
   using Plan = SortPlan<K, V, Order>;
@@ -56,7 +58,7 @@ auto sort_source(B& backend, Source source, const Order& order,
   const std::size_t sample_size =
       detail::larger(detail::sample_size_for(given == nullptr ? partitions : 1), 16 * lanes);
   const auto take_sample = [&](std::size_t size, FunctionRef<bool(const K&)> too_heavy) {
-    return detail::sample_keys<K>(source, size, too_heavy);
+    return detail::sample_keys<K>(sampled, size, too_heavy);
   };
   WeightedKeys<K> sample;
   if constexpr (B::limited) {
@@ -102,18 +104,24 @@ auto sort(In& records, const Order& order, const RangePartitioner<K, Order>* giv
   return B::session(place, [&](B& backend) {
     backend.gives_share |= detail::is_rank_share(records);
     using Source = SourceOf<In, K, V>;
+    // Sampling needs a pass of its own, so what can be read only once is stored first.
     if constexpr (Rereadable<Source> && Source::counts_records) {
-      return detail::sort_source<K, V>(backend, detail::source_of<In, K, V>(records), order, given,
-                                       partitions);
+      const Source source = detail::source_of<In, K, V>(records, backend.read_terms());
+      return detail::sort_source<K, V>(backend, source, source, order, given, partitions);
+    } else if constexpr (!B::limited) {
+      const SortBuffer<B, K, V> buffer(backend,
+                                       detail::source_of<In, K, V>(records, backend.read_terms()));
+      using Buffered = typename SortBuffer<B, K, V>::Source;
+      return detail::sort_source<K, V>(backend, Buffered{&buffer, false}, Buffered{&buffer, true},
+                                       order, given, partitions);
     } else {
-      // Sampling needs a pass of its own, so what can be read only once is stored first.
       auto buffer_place = backend.local_place();
       buffer_place.cancel = place.cancel;
+      buffer_place.progress = place.progress;
       const auto buffer = detail::execute<In>(records, buffer_place, CollectPlan<K, V, false>{},
                                               OnePartition{}, NoFunctions<V>{}, false);
-      auto sorted = detail::sort_source<K, V>(
-          backend, ResultSource<std::remove_const_t<decltype(buffer)>, true>(buffer), order, given,
-          partitions);
+      const ResultSource<std::remove_const_t<decltype(buffer)>, true> source(buffer);
+      auto sorted = detail::sort_source<K, V>(backend, source, source, order, given, partitions);
       ResultAccess::parts(sorted).stats.spilled_bytes += buffer.stats().spilled_bytes;
       return sorted;
     }

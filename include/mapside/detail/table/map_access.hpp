@@ -22,6 +22,11 @@ struct MapAccess {
     return map.table_.index();
   }
 
+  template <class Map>
+  static std::uint64_t salt(const Map& map) noexcept {
+    return map.salt_.value;
+  }
+
   // The key must be absent, `hash` must be the map's for it, and there must be room.
   template <class Map, class K, class V>
   MAPSIDE_ALWAYS_INLINE static auto& insert_absent(Map& map, std::uint64_t hash, K&& key,

@@ -56,7 +56,7 @@ class MapIterator {
 
   MapIterator& operator++() noexcept {
     const auto position = static_cast<std::size_t>(slot_ - index_.slots);
-    if (position == index_.null_position()) {
+    if (position == index_.capacity()) {
       enter(0);
     } else if ((position + 1) % group_size != 0 && index_.tags[position + 1] != 0) {
       ++slot_;

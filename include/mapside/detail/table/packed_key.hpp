@@ -37,11 +37,12 @@ using PackedKey = typename PackedKeyType<K>::type;
 template <class Q, class K>
 concept IsPackedText = TextKey<K> && std::same_as<std::remove_cvref_t<Q>, PackedKey<K>>;
 
-// hash_key, for a K, a view of one, or its form.
-template <class K, class Q>
+// hash_key, for a K, a view of one, or its form. Without AnySalt, a form must have been packed with
+// this salt.
+template <class K, bool AnySalt = false, class Q>
 MAPSIDE_ALWAYS_INLINE inline std::uint64_t hash_of(const Q& key, std::uint64_t salt) {
   if constexpr (IsPackedText<Q, K>) {
-    return key.hash(salt);
+    return key.template hash<AnySalt>(salt);
   } else {
     return detail::hash_key<K>(key, salt);
   }
@@ -118,8 +119,11 @@ struct TextTuple<K, std::index_sequence<I...>> {
                                                  hash)...}};
   }
 
+  template <bool AnySalt>
   [[nodiscard]] MAPSIDE_ALWAYS_INLINE std::uint64_t hash(std::uint64_t salt) const {
-    ((salt = detail::hash_of<Part<I>>(std::get<I>(parts), I == 0 ? salt : next_salt(salt))), ...);
+    ((salt =
+          detail::hash_of<Part<I>, AnySalt>(std::get<I>(parts), I == 0 ? salt : next_salt(salt))),
+     ...);
     return salt;
   }
 

@@ -1,10 +1,4 @@
-// ProbeTable: the slots and the probing of AppendOnlyMap.
-//
-// Slots come in groups of 16, a power of two of them. Each slot has a one-byte tag from its
-// key's hash (0: empty). Each group has an overflow byte: bit (hash % 8) is set once such a key
-// found the group full. Probe offsets 0, 1, 3, 6, ... groups reach every group, and nothing is
-// erased, so a clear overflow bit proves the key absent. A full group stays full and at least one
-// slot is empty, so some group has no overflow bit and every search ends.
+// ProbeTable: the slots of AppendOnlyMap. tags.hpp describes how they are probed.
 //
 // The null key has the slot after the last group and is never hashed or compared.
 // The caller supplies hashes, and decides when to grow.
@@ -26,7 +20,7 @@
 #include "../base/sizes.hpp"
 #include "../meta/traits.hpp"
 #include "../os/prefetch.hpp"
-#include "tag_group.hpp"
+#include "tags.hpp"
 
 namespace mapside::detail {
 
@@ -36,9 +30,6 @@ template <class K, class V>
 K&& take_key(std::pair<const K, V>& entry) noexcept {
   return std::move(const_cast<K&>(entry.first));
 }
-
-// What a table without storage searches: 16 empty tags and a clear overflow byte.
-alignas(group_size) inline constexpr std::uint8_t no_tags[group_size + 1] = {};
 
 template <class K, class V, class Allocator>
 class ProbeTable {
@@ -66,19 +57,9 @@ class ProbeTable {
   };
 
   // Everything a search reads. A hot loop copies it to keep it in registers.
-  struct Index {
-    std::uint8_t* tags = const_cast<std::uint8_t*>(no_tags);
+  struct Index : Tags {
     Slot* slots = nullptr;
-    std::size_t group_mask = 0;  // capacity - 16: groups are named by their first slot
     bool has_null = false;
-
-    [[nodiscard]] std::size_t home(std::uint64_t hash) const noexcept {
-      return static_cast<std::size_t>(hash >> 24) & group_mask;
-    }
-    [[nodiscard]] std::size_t null_position() const noexcept { return group_mask + group_size; }
-    [[nodiscard]] std::uint8_t& overflow(std::size_t group) const noexcept {
-      return tags[null_position() + group / group_size];
-    }
 
     // Asks the cache for the candidate's slot. No branch depends on the tags.
     [[nodiscard]] MAPSIDE_ALWAYS_INLINE Candidate fetch(std::uint64_t hash) const noexcept {
@@ -96,7 +77,7 @@ class ProbeTable {
     template <class Q, class Equal>
     MAPSIDE_ALWAYS_INLINE Slot* find_first(std::uint64_t hash, const Q& key,
                                            const Equal& equal) const {
-      if (detail::is_null_key<K>(key)) return has_null ? slots + null_position() : nullptr;
+      if (detail::is_null_key<K>(key)) return has_null ? slots + capacity() : nullptr;
       const std::size_t group = home(hash);
       const unsigned matches = match_tags(tags + group, repeated_tag(hash));
       if (matches == 0) [[unlikely]]
@@ -110,7 +91,7 @@ class ProbeTable {
     // Inline only as far as the first candidate, which keeps callers' loops in registers.
     template <bool FetchSlotsEarly = false, class Q, class Equal>
     MAPSIDE_ALWAYS_INLINE Slot* find(std::uint64_t hash, const Q& key, const Equal& equal) const {
-      if (detail::is_null_key<K>(key)) return has_null ? slots + null_position() : nullptr;
+      if (detail::is_null_key<K>(key)) return has_null ? slots + capacity() : nullptr;
       const std::size_t group = home(hash);
       if (const unsigned matches = match_tags(tags + group, repeated_tag(hash))) [[likely]] {
         Slot* const first = slots + group;
@@ -125,54 +106,26 @@ class ProbeTable {
       return probe<Q>(tags, slots, group_mask, hash, key, equal);
     }
 
-    [[nodiscard]] bool overflowed(std::size_t group, std::uint64_t hash) const noexcept {
-      return (overflow(group) >> (hash & 7) & 1) != 0;
-    }
-
     // Takes the members one by one, so that the caller's copy of them need not be in memory.
     template <class Q, class Equal>
     MAPSIDE_NOINLINE static Slot* probe(std::uint8_t* tags, Slot* slots, std::size_t group_mask,
                                         std::uint64_t hash, Cheaply<Q> key, const Equal& equal) {
-      const Index index{tags, slots, group_mask};
-      std::size_t group = index.home(hash);
-      for (std::size_t step = group_size;; step += group_size) {
-        for (unsigned matches = match_tags(tags + group, repeated_tag(hash)); matches != 0;
-             matches &= matches - 1) {
-          Slot& slot = slots[group + lowest_bit(matches)];
-          if (equal(entry_in(slot).first, std::as_const(key))) return detail::address_of(slot);
-        }
-        if (!index.overflowed(group, hash)) return nullptr;
-        group = (group + step) & group_mask;
-      }
-    }
-
-    // A stray overflow bit only lengthens a search, so this needs no undo if the insert fails.
-    MAPSIDE_ALWAYS_INLINE std::size_t vacancy(std::uint64_t hash) const noexcept {
-      std::size_t group = home(hash);
-      for (std::size_t step = group_size;; step += group_size) {
-        const unsigned empty = match_tags(tags + group, 0);
-        if (empty != 0) [[likely]]
-          return group + lowest_bit(empty);
-        overflow(group) |= static_cast<std::uint8_t>(1U << (hash & 7));
-        group = (group + step) & group_mask;
-      }
+      const std::size_t found = Tags{tags, group_mask}.search(hash, [&](std::size_t position) {
+        return equal(entry_in(slots[position]).first, std::as_const(key));
+      });
+      return found == unbounded ? nullptr : slots + found;
     }
   };
 
   static constexpr std::size_t max_capacity = std::bit_floor(smaller(
       unbounded / 4 / (sizeof(Slot) + 2), static_cast<std::size_t>(~std::uint64_t{0} >> 24)));
 
-  static constexpr std::size_t room_in(std::size_t capacity) noexcept {
-    return capacity - capacity / 8;
-  }
-
   static std::size_t capacity_for(std::size_t entries) {
-    if (entries > room_in(max_capacity)) {
+    if (entries > Tags::room_in(max_capacity)) {
       fail<std::length_error>("mapside: a map of this type holds at most {} entries, not {}",
-                              {room_in(max_capacity), entries});
+                              {Tags::room_in(max_capacity), entries});
     }
-    const std::size_t capacity = std::bit_ceil(larger(entries, group_size));
-    return entries <= room_in(capacity) ? capacity : 2 * capacity;
+    return Tags::capacity_for(entries);
   }
 
   explicit ProbeTable(const Allocator& allocator) noexcept : allocator_(allocator) {}
@@ -218,18 +171,18 @@ class ProbeTable {
   [[nodiscard]] const Index& index() const noexcept { return index_; }
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
   [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
-  [[nodiscard]] bool full() const noexcept { return size_ >= room_in(capacity_); }
+  [[nodiscard]] bool full() const noexcept { return size_ >= Tags::room_in(capacity_); }
   [[nodiscard]] Allocator& allocator() noexcept { return allocator_; }
   [[nodiscard]] const Allocator& allocator() const noexcept { return allocator_; }
 
   static constexpr std::size_t bytes_for(std::size_t capacity) noexcept {
-    return alignment + slot_bytes(capacity) + group_size + capacity + capacity / group_size;
+    return alignment + slot_bytes(capacity) + group_size + Tags::bytes_for(capacity);
   }
 
   // The key must be absent and the table not full. `args` construct the entry.
   template <class... Args>
   MAPSIDE_ALWAYS_INLINE Slot* emplace(std::uint64_t hash, bool is_null, Args&&... args) {
-    const std::size_t position = is_null ? index_.null_position() : index_.vacancy(hash);
+    const std::size_t position = is_null ? index_.capacity() : index_.vacancy(hash);
     Slot* const slot = index_.slots + position;
     construct(slot, std::forward<Args>(args)...);
     ++size_;
@@ -329,7 +282,7 @@ class ProbeTable {
   }
 
   void forget_entries() noexcept {
-    std::memset(index_.tags, 0, capacity_ + capacity_ / group_size);
+    std::memset(index_.tags, 0, Tags::bytes_for(capacity_));
     index_.has_null = false;
     size_ = 0;
   }

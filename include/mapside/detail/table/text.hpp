@@ -48,8 +48,11 @@ class Text {
   // Where addresses do not last, a long text says how far before some `end` its bytes lie.
   void measure_from(const void* end) noexcept { words_.front = address_of(end) - words_.front; }
 
+  // With AnySalt, the hash that a long text carries is not used.
+  template <bool AnySalt = false>
   [[nodiscard]] MAPSIDE_ALWAYS_INLINE std::uint64_t hash(std::uint64_t salt) const noexcept {
-    return is_long() ? words_.back : hash_words(words_, size_, salt, salt);
+    if (!is_long()) return hash_words(words_, size_, salt, salt);
+    return AnySalt ? hash_bytes(data(), size_, salt) : words_.back;
   }
 
   MAPSIDE_ALWAYS_INLINE friend bool operator==(const Text& a, const Text& b) noexcept {

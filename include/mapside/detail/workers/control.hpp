@@ -30,10 +30,6 @@ struct Control {
                        : smaller(useful, threads == 0 ? usable_cpus(executor == nullptr) : threads);
   }
 
-  void check_cancelled() const {
-    if (cancel != nullptr && cancel->load(std::memory_order_relaxed)) throw Cancelled();
-  }
-
   std::size_t threads;
   const std::atomic<bool>* cancel;
   const std::function<void(const Progress&)>* progress;

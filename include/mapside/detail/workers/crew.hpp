@@ -18,6 +18,7 @@
 
 #include "../base/attributes.hpp"
 #include "../base/lifetime.hpp"
+#include "../base/tuning.hpp"
 #include "../meta/function_ref.hpp"
 #include "control.hpp"
 
@@ -145,7 +146,7 @@ class Crew : Pinned {
 
   void check() const {
     if (failed_.load(std::memory_order_relaxed)) throw Stopped{};
-    control_.check_cancelled();
+    check_cancelled(control_.cancel);
   }
 
   MAPSIDE_UNTYPED void advance(std::size_t done) {
@@ -257,5 +258,39 @@ class Crew : Pinned {
 };
 
 using Worker = Crew::Worker;
+
+// For a loop of small steps: it advances the worker once in a window of them.
+class Pace {
+ public:
+  explicit Pace(Worker worker) noexcept : worker_(worker) {}
+
+  MAPSIDE_ALWAYS_INLINE void step(std::size_t done = 1) {
+    done_ += done;
+    if (--steps_left_ == 0) [[unlikely]]
+      advance(0);
+  }
+
+  // Must also follow the last step, if that did anything.
+  void advance(std::size_t done = 0) {
+    steps_left_ = tuning.window;
+    worker_.advance(std::exchange(done_, 0) + done);
+  }
+
+ private:
+  Worker worker_;
+  std::size_t done_ = 0;
+  std::size_t steps_left_ = tuning.window;
+};
+
+// A phase on the calling thread alone.
+MAPSIDE_UNTYPED void run_alone(const Control& control, Progress::Phase phase, std::size_t total,
+                               FunctionRef<void(Pace&)> body) {
+  Crew(control, phase, total).run(1, 0, true, [&](Worker worker) {
+    Pace pace(worker);
+    pace.advance();
+    body(pace);
+    pace.advance();
+  });
+}
 
 }  // namespace mapside::detail

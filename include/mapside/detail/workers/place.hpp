@@ -4,7 +4,7 @@
 //
 //   cancel    checked every few thousand records; once it is set, the operation throws Cancelled
 //   progress  called on the calling thread, about every 20 ms and at the end of each phase
-//   seed      varies the tables' hashes; a secret, if the keys are untrusted
+//   seed      varies the tables' hashes, and with them the order of the rows
 //   executor  calls task(0) ... task(n - 1) in any order, on any threads, even just one, and
 //             returns when all have returned. The tasks do not throw. With one, mapside starts no
 //             thread. A result keeps a copy, for map_values and filter
@@ -12,6 +12,7 @@
 //             outlive the result and any group that is moved out of it
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <stdexcept>
@@ -41,6 +42,10 @@ struct Stats {
 };
 
 namespace detail {
+
+inline void check_cancelled(const std::atomic<bool>* flag) {
+  if (flag != nullptr && flag->load(std::memory_order_relaxed)) throw Cancelled();
+}
 
 template <class T>
 inline constexpr bool is_place = false;
