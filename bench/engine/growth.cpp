@@ -23,7 +23,7 @@ void add_growth(std::vector<Race>& races, const std::string& name, std::size_t s
   };
   Workload(races, name, 10 * size, [] { return 0; })
       .add("10 calls", calls(10, size))
-      .add("1 call, 10 times", calls(1, 10 * size));
+      .add("1 call of 10 times", calls(1, 10 * size));
 }
 
 template <class A>
@@ -33,10 +33,10 @@ void add_states(std::vector<Race>& races, const std::string& name, A aggregate) 
              return std::pair(i % keys, random_word(i));
            });
   };
-  add_growth(races, "scan, " + name, 40000, [=](std::size_t records) {
+  add_growth(races, "scan: " + name, 40000, [=](std::size_t records) {
     return scan_by_key(numbers(0, records, 1), aggregate).size();
   });
-  add_growth(races, "live, " + name, 300, [=](std::size_t batches) {
+  add_growth(races, "live: " + name, 300, [=](std::size_t batches) {
     auto totals = live<std::size_t, std::uint64_t>(aggregate);
     for (std::size_t batch = 0; batch < batches; ++batch) totals.add(numbers(100 * batch, 100, 10));
     return totals.take().size();
@@ -55,7 +55,7 @@ void add_collisions(std::vector<Race>& races, const std::string& name,
     }
     return both;
   };
-  Workload(races, "collide, " + name, 300000, make)
+  Workload(races, "collide: " + name, 300000, make)
       .add("ordinary keys", [=](const auto& both) { return Digest{call(both[0]), 0}; })
       .add("one hash", [=](const auto& both) { return Digest{call(both[1]), 0}; });
 }

@@ -65,7 +65,7 @@ template <bool Sized>
 void add_operations(std::vector<Operation>& all) {
   using namespace mapside;
   const auto add = [&](const std::string& name, double rows, double bytes, auto call) {
-    all.push_back({name + (Sized ? ", sized" : ", unsized"), rows, bytes,
+    all.push_back({name + (Sized ? " (sized)" : " (unsized)"), rows, bytes,
                    [call](const Trial& t) { return call(input_of<Sized>(t), t).size(); }});
   };
   using Input = const decltype(input_of<Sized>({}))&;
