@@ -125,7 +125,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND "disk/memory_limit_test.cpp" IN_LIST c
   target_link_libraries(mapside_memory_tests PRIVATE test_support)
   target_compile_options(mapside_memory_tests PRIVATE -O1)
   foreach(scenario twenty two_hundred heap many_threads hot_key in_memory folds skewed whole growing uneven_keys
-                   strings sets operations files printing)
+                   strings sets operations files table printing)
     add_test(NAME memory.${scenario} COMMAND mapside_memory_tests "[${scenario}]")
     set_tests_properties(memory.${scenario} PROPERTIES ENVIRONMENT GLIBC_TUNABLES=)  # As users have it.
   endforeach()

@@ -62,6 +62,7 @@ void add_collisions(std::vector<Race>& races, const std::string& name,
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-exception-escape): that fails the run, as it should.
 int main(int argc, char** argv) {
   std::vector<Race> races;
   for (const auto& operation : every_operation::all()) {

@@ -411,18 +411,18 @@ class AppendOnlyMap {
     return slot;
   }
 
-  // Keys that collide under a secret salt too have one hash from the user, and no salt parts them.
-  // Such a table keeps its salt for good, and with it a repeatable order.
+  // If most of the crowd collides under a secret salt too, the user's hash is weak, and no salt
+  // would help. Such a table keeps its salt for good, and with it a repeatable order.
   [[nodiscard]] MAPSIDE_NOINLINE detail::TableSalt salt_against(std::uint64_t crowded) const {
     Slot* const crowd = table_.index().slots + table_.index().home(crowded);
     const std::uint64_t secret = detail::secret_salt(crowd);
     std::uint64_t hashes[detail::group_size];
+    std::size_t repeats = 0;
     for (std::size_t i = 0; i < detail::group_size; ++i) {
       hashes[i] = hash_of(Table::entry_in(crowd[i]).first, secret);
-      for (std::size_t earlier = 0; earlier < i; ++earlier) {
-        if (hashes[earlier] == hashes[i]) return {salt_.value, 0};
-      }
+      if (std::find(hashes, hashes + i, hashes[i]) != hashes + i) ++repeats;
     }
+    if (2 * repeats >= detail::group_size) return {salt_.value, 0};
     return salt_.moved(crowded + size(), secret);
   }
 

@@ -40,12 +40,11 @@ template <std::ranges::input_range Range>
   } else {
     detail::IdTable<K> table = detail::id_table<K>(place);
     std::vector<std::uint32_t> ids;
-    detail::run_alone(detail::Control(place), Progress::Phase::map, 0, [&](detail::Pace& pace) {
-      for (const auto& element : column) {
-        detail::check_numberable(ids.size() + 1);
-        ids.push_back(detail::id_in<K>(table, element));
-        pace.step();
-      }
+    In records{std::forward<Range>(column), {}, {}};
+    auto source = detail::source_of<In, K, detail::Ignored>(records, {.cancel = place.cancel});
+    detail::read_alone(source, detail::Control(place), [&](const auto& key, const auto& /*none*/) {
+      detail::check_numberable(ids.size() + 1);
+      ids.push_back(detail::id_in<K>(table, key));
     });
     return Numbered(detail::take_keys<K>(table), std::move(ids));
   }

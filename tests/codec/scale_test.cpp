@@ -108,7 +108,7 @@ TEST_CASE("weighing ends for a value that is its own element, and for a long cha
 TEST_CASE("weighing ends for a cycle, and does not fail with a range that throws", "[scale]") {
   const Node node(std::make_shared<std::vector<Node>>());
   node.next->assign(3, node);
-  CHECK(Scale::weigh(node) == 766 * 3 * (sizeof(Node) + 32));
+  CHECK(Scale::weigh(node) == (sizeof(Node) + 32) * 3 * 766);
   node.next->clear();
   CHECK(Scale::weigh(Node()) == 4 * sizeof(Node));
 }

@@ -218,6 +218,8 @@ TEST_CASE("a file is replaced whole, or left as it was", "[csv]") {
         Mentioning{"below'"});
   std::ostream closed(nullptr);
   CHECK_THROWS_AS(to_csv(days, {"day"}, closed), std::ios_base::failure);
+  CHECK_THROWS_AS(to_csv(std::vector<sys_days>(), {}, closed, {.header = false}),
+                  std::ios_base::failure);
 #ifdef __linux__
   CHECK(error_of([] { to_csv(std::vector<sys_days>(1), {"day"}, "/dev/full"); }) ==
         Mentioning{"No space left"});

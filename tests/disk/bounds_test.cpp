@@ -109,7 +109,7 @@ TEST_CASE("files keep to a limit, however many or long their rows", "[files]") {
     for (int row = 0; row < 6; ++row) text += "a,1,\"\"\"" + std::string(bytes, 'x') + "\"\n";
     return files.add(text);
   };
-  const std::string longest = with_fields_of(3 * mebibyte - 100);
+  const std::string longest = with_fields_of(3 * mebibyte / 2 - 100);
   const std::string too_long = with_fields_of(15 * mebibyte);
   const Mentioning refusal{"raise the memory limit, or use fewer threads"};
   CHECK(peak_of([&] {
@@ -119,6 +119,18 @@ TEST_CASE("files keep to a limit, however many or long their rows", "[files]") {
                   static_cast<void>(mapside::distinct(mapside::lines(too_long), place));
                 }) == refusal);
         }) < 36 * mebibyte);
+}
+
+TEST_CASE("a broadcast table of the smallest rows keeps its bound when a key repeats", "[table]") {
+  constexpr int rows = 7'400'000;  // Just too many for an index of half the size.
+  for (const int stride : {2, 100}) {
+    const auto table = std::views::iota(0, rows) | std::views::transform([stride](int row) {
+                         return std::pair(std::max(row, 1) * stride, row);
+                       });
+    const std::vector one{std::pair(stride, 0)};
+    CHECK(peak_of([&] { CHECK(mapside::join(one, mapside::broadcast(table)).size() == 2); }) <
+          std::size_t{3} * 8 * rows + 8 * mebibyte);
+  }
 }
 
 TEST_CASE("to_csv holds little, also if its rows suddenly grow", "[printing]") {

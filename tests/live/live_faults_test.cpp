@@ -92,9 +92,9 @@ TEST_CASE("adding batches copies each value a few times, and not once for each b
     CHECK(list_in(all) == numbers_below(2000));
     return merged;
   };
-  CHECK(merged_values(List(), [](List& list) -> List& { return list; }) < 50 * 2000);
+  CHECK(merged_values(List(), [](List& list) -> List& { return list; }) < 100000);
   CHECK(merged_values(HiddenList(), [](HiddenList& hidden) -> List& { return hidden.list(); }) <
-        50 * 2000);
+        100000);
 }
 
 TEST_CASE("a call of a Live that fails at any point changes nothing") {

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "support/catch.hpp"
+#include "support/oracle.hpp"
 #include "support/shrunk_engine.hpp"
 
 namespace {
@@ -38,6 +39,22 @@ struct SaleRow {
 };
 
 }  // namespace
+
+TEST_CASE("group_ids is cancelled while a filter lets nothing through", "[columns]") {
+  const std::vector<int> numbers(20000);
+  std::atomic<bool> stop = false;
+  int tested = 0;
+  const auto none = [&](int /*number*/) { return stop = ++tested >= 10, false; };
+  const auto check = [&](auto&& column) {
+    stop = false;
+    tested = 0;
+    CHECK_THROWS_AS(mapside::group_ids(mapside::filtered(column, none), {.cancel = &stop}),
+                    mapside::Cancelled);
+    CHECK(tested < 5000);
+  };
+  check(numbers);
+  check(SinglePass(numbers));
+}
 
 TEST_CASE("group_ids numbers keys by first appearance on any thread count") {
   const ShrunkEngine engine;

@@ -86,7 +86,7 @@ TEST_CASE("the engine's crowded tables give the same rows in the same order", "[
   check(InMemory{.threads = 3});
   // If overflow did not part these keys, each pass would spill nearly all of them again.
   CHECK(check(OnDisk{.memory_limit = 4 * ShrunkEngine::smallest_limit, .threads = 2}) <
-        10 * 80 * records.size());
+        records.size() * 80 * 10);
 }
 
 TEST_CASE("a map's first move is repeatable, and its second is to a secret", "[collisions]") {
@@ -114,6 +114,26 @@ TEST_CASE("a map's first move is repeatable, and its second is to a secret", "[c
   const Map other = filled(moved, second);
   CHECK(one == other);
   CHECK(keys_of(one) != keys_of(other));
+}
+
+TEST_CASE("null and NaN share their hash with no number", "[collisions]") {
+  for (const std::uint64_t seed : {0U, 1U}) {
+    const KeyHash<std::optional<std::uint64_t>> of_optional(seed);
+    CHECK(of_optional(std::optional<std::uint64_t>()) !=
+          of_optional(std::optional(detail::golden_ratio)));
+    const KeyHash<double> of_real(seed);
+    CHECK(of_real(std::numeric_limits<double>::quiet_NaN()) !=
+          of_real(std::numeric_limits<double>::denorm_min()));
+  }
+}
+
+TEST_CASE("one pair that a user's hash cannot part does not end a map's defence", "[collisions]") {
+  const auto hash = [](std::uint64_t key) { return static_cast<std::size_t>(key / 2); };
+  AppendOnlyMap<std::uint64_t, int, decltype(hash)> map(3000);
+  const std::vector<std::uint64_t> crowd = crowding_numbers(600, 12);
+  map[2 * crowd[0] + 1] = 1;
+  for (const std::uint64_t number : crowd) map[2 * number] = 1;
+  CHECK(detail::MapAccess::salt(map) != detail::default_salt);
 }
 
 TEST_CASE("a map keeps its salt for ordinary keys, and for a user's weak hash", "[collisions]") {

@@ -263,6 +263,7 @@ struct AllFolds {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
       using Tuple = std::tuple<FoldAnswer<Folds, std::tuple_element_t<I, State>>...>;
       return std::conditional_t<std::is_void_v<Answer>, Tuple, Answer>{
+          // NOLINTNEXTLINE(bugprone-use-after-move): each element is forwarded once.
           std::get<I>(folds).finish(std::get<I>(std::forward<Given>(state)))...};
     }(Indices{});
   }

@@ -66,11 +66,6 @@ class DdSketch {
                                position.weight);
   }
 
-  // What stands for the value once it is in a sketch.
-  static Real moved(Real value, unsigned precision) noexcept {
-    return value_of(bucket_of(value, precision), precision);
-  }
-
   [[nodiscard]] bool suits(unsigned precision) const noexcept {
     const auto valid = [infinity = infinite_exponent << precision](std::int64_t index) {
       return -infinity <= index && index <= infinity + 1;
@@ -104,7 +99,6 @@ class DdSketch {
 
   static std::string format_name() { return "dd_sketch"; }
 
- private:
   // Exponents are raised by 64, which leaves room to normalise subnormal values.
   MAPSIDE_ALWAYS_INLINE static std::int64_t bucket_of(Real value, unsigned precision) noexcept {
     const Real magnitude = std::abs(value);
@@ -133,6 +127,25 @@ class DdSketch {
     return index < 0 ? -value : value;
   }
 
+  [[nodiscard]] std::vector<Bucket> sorted_buckets() const {
+    std::vector<Bucket> buckets;
+    buckets.reserve(counts_ ? counts_->size() : list_.size());
+    if (counts_) buckets.assign(counts_->begin(), counts_->end());
+    for (const std::int64_t index : list_) buckets.emplace_back(index, 1);
+    std::sort(buckets.begin(), buckets.end());
+    std::size_t kept = 0;
+    for (std::size_t i = 1; i < buckets.size(); ++i) {
+      if (buckets[i].first == buckets[kept].first) {
+        buckets[kept].second += buckets[i].second;
+      } else {
+        buckets[++kept] = buckets[i];
+      }
+    }
+    buckets.resize(kept + 1);
+    return buckets;
+  }
+
+ private:
   MAPSIDE_ALWAYS_INLINE void add_to(std::int64_t index, std::uint64_t count) {
     if (counts_) {
       counts_->try_emplace(index, std::uint64_t{0}).first->second += count;
@@ -151,24 +164,6 @@ class DdSketch {
     for (const std::int64_t listed : list_) ++(*counts)[listed];
     counts_ = std::move(counts);
     list_ = CompactBuffer<std::make_signed_t<Count>>();
-  }
-
-  [[nodiscard]] std::vector<Bucket> sorted_buckets() const {
-    std::vector<Bucket> buckets;
-    buckets.reserve(counts_ ? counts_->size() : list_.size());
-    if (counts_) buckets.assign(counts_->begin(), counts_->end());
-    for (const std::int64_t index : list_) buckets.emplace_back(index, 1);
-    std::sort(buckets.begin(), buckets.end());
-    std::size_t kept = 0;
-    for (std::size_t i = 1; i < buckets.size(); ++i) {
-      if (buckets[i].first == buckets[kept].first) {
-        buckets[kept].second += buckets[i].second;
-      } else {
-        buckets[++kept] = buckets[i];
-      }
-    }
-    buckets.resize(kept + 1);
-    return buckets;
   }
 
   CompactBuffer<std::make_signed_t<Count>>

@@ -5,9 +5,11 @@
 #pragma once
 
 #include <algorithm>
-#include <concepts>
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
+#include <map>
 #include <optional>
 #include <tuple>
 #include <type_traits>
@@ -118,49 +120,99 @@ class TwoHeaps {
   std::vector<T> high_;
 };
 
-// For QuantileFold, and for ApproxQuantileFold: that answers the exact quantile of moved values.
-template <class Fold>
-struct RunningQuantile : Fold {
+struct RunningQuantile : QuantileFold {
   template <class T>
-  auto create(T value) const {
-    TwoHeaps<decltype(kept(value))> heaps;
+  [[nodiscard]] TwoHeaps<T> create(T value) const {
+    TwoHeaps<T> heaps;
     add(heaps, value);
     return heaps;
   }
 
-  template <class Kept, class T>
-  void add(TwoHeaps<Kept>& heaps, T value) const {
-    heaps.add(kept(value), fraction());
+  template <class T>
+  void add(TwoHeaps<T>& heaps, std::type_identity_t<T> value) const {
+    heaps.add(value, std::get<0>(parameters));
   }
 
   template <class T>
   void merge(TwoHeaps<T>& heaps, TwoHeaps<T>&& later) const {
-    heaps.merge(later, fraction());
+    heaps.merge(later, std::get<0>(parameters));
   }
 
   template <class T>
   [[nodiscard]] TwoHeaps<T> open(Sealed<Kind::quantile, Sample<T>, double> sealed) const {
     TwoHeaps<T> heaps;
-    const Sample<T> sample = Fold::open(std::move(sealed));
+    const Sample<T> sample = QuantileFold::open(std::move(sealed));
     for (const T value : sample.values) add(heaps, value);
     return heaps;
   }
 
   template <class T>
   [[nodiscard]] double finish(const TwoHeaps<T>& heaps) const noexcept {
-    return heaps.quantile(fraction());
+    return heaps.quantile(std::get<0>(parameters));
+  }
+};
+
+struct RunningApproxQuantile : ApproxQuantileFold {
+  // A sketch's buckets in order, with a finger on the quantile's.
+  template <class Real>
+  struct State {
+    std::map<std::int64_t, std::enable_if_t<std::is_floating_point_v<Real>, std::uint64_t>> counts;
+    std::int64_t finger = 0;
+    std::uint64_t before = 0;  // The values in the buckets before it.
+    std::uint64_t total = 0;
+  };
+
+  template <class T, class Real = double>
+  [[nodiscard]] State<Real> create(T value) const {
+    State<Real> state;
+    add(state, value);
+    return state;
+  }
+
+  template <class Real, class T>
+  void add(State<Real>& state, T value) const {
+    add_all(state, std::array{std::pair(
+                       DdSketch<Real>::bucket_of(static_cast<Real>(value), precision_), 1U)});
+  }
+
+  template <class Real>
+  void merge(State<Real>& state, State<Real>&& later) const {
+    add_all(state, later.counts);
+  }
+
+  template <class Real>
+  [[nodiscard]] State<Real> open(
+      Sealed<Kind::approx_quantile, DdSketch<Real>, double, double> sealed) const {
+    State<Real> state;
+    add_all(state, ApproxQuantileFold::open(std::move(sealed)).sorted_buckets());
+    return state;
+  }
+
+  template <class Real>
+  [[nodiscard]] double finish(const State<Real>& state) const {
+    const QuantilePosition position(std::get<0>(parameters), state.total);
+    const auto low = state.counts.find(state.finger);
+    const bool straddles = position.weight != 0 && state.before + low->second == position.index + 1;
+    return detail::interpolate(
+        DdSketch<Real>::value_of(low->first, precision_),
+        DdSketch<Real>::value_of((straddles ? std::next(low) : low)->first, precision_),
+        position.weight);
   }
 
  private:
-  [[nodiscard]] double fraction() const noexcept { return std::get<0>(this->parameters); }
-
-  template <class T>
-  [[nodiscard]] auto kept(T value) const noexcept {
-    if constexpr (std::same_as<Fold, QuantileFold>) {
-      return value;
-    } else {
-      return DdSketch<double>::moved(static_cast<double>(value), this->precision_);
+  template <class Real, class Buckets>
+  void add_all(State<Real>& state, const Buckets& buckets) const {
+    for (const auto& [index, count] : buckets) {
+      if (state.total == 0) state.finger = index;
+      state.counts[index] += count;
+      state.total += count;
+      if (index < state.finger) state.before += count;
     }
+    const std::uint64_t wanted = QuantilePosition(std::get<0>(parameters), state.total).index;
+    auto at = state.counts.find(state.finger);
+    while (wanted < state.before) state.before -= (--at)->second;
+    while (wanted - state.before >= at->second) state.before += at++->second;
+    state.finger = at->first;
   }
 };
 
@@ -207,7 +259,8 @@ struct RunningApproxDistinct : ApproxDistinctFold {
   }
 };
 
-// With Merges the items are states. A sketch is then finished as quickly as it is merged.
+// With Merges the items are states. A HyperLogLog then goes through its registers, which are
+// bounded.
 template <bool Merges>
 struct Running {
   template <class Fold>
@@ -216,13 +269,8 @@ struct Running {
   }
 
   static RunningMode of(const ModeFold& fold) { return {fold}; }
-  static RunningQuantile<QuantileFold> of(const QuantileFold& fold) { return {fold}; }
-
-  static RunningQuantile<ApproxQuantileFold> of(const ApproxQuantileFold& fold)
-    requires(!Merges)
-  {
-    return {fold};
-  }
+  static RunningQuantile of(const QuantileFold& fold) { return {fold}; }
+  static RunningApproxQuantile of(const ApproxQuantileFold& fold) { return {fold}; }
 
   static RunningApproxDistinct of(const ApproxDistinctFold& fold)
     requires(!Merges)

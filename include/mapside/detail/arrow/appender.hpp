@@ -184,8 +184,8 @@ class Surveyor {
     } else if constexpr (requires {
                            requires !Varies<ItemOf<T>> && std::ranges::sized_range<const T>;
                          }) {
-      weight_ +=
-          cell_weight * larger(cell::ColumnsOf<ItemOf<T>>::count, 1) * std::ranges::size(value);
+      weight_ += cell_weight * detail::larger(cell::ColumnsOf<ItemOf<T>>::count, 1) *
+                 std::ranges::size(value);
     } else if constexpr (List<T>) {
       for (const auto& item : value)
         weight_ += survey<ItemOf<T>>(arrow::item_columns<T>(*column_), item);

@@ -134,12 +134,10 @@ void write_rows(Rows& rows, const std::vector<std::string>& names, const CsvForm
   Turns turns(control, size, write);
 
   const Printer model(format, cell::ColumnsOf<std::ranges::range_value_t<Rows>>::count);
-  if (format.header) {
-    Printer header = model;
-    header.add_header(names);
-    write(header.text());
-    turns.begun = true;
-  }
+  Printer header = model;
+  if (format.header) header.add_header(names);
+  write(header.text());  // Even if there is no text at all, a stream is flushed and checked.
+  turns.begun = format.header;
 
   const std::size_t threads = control.threads_for(size.serial ? 1 : smaller(size.items, 1024));
   turns.crew.run(threads, 0, size.useful_threads() >= threads, [&](Worker worker) {

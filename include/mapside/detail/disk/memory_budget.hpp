@@ -73,9 +73,10 @@ class MemoryBudget {
     return smaller(usable_ - smaller(usable_, still_held), usable_ / 16 * 9);
   }
 
-  // Of a line or row. Each worker may hold one twice, in what the peak has beyond the limit.
+  // Of a line or row. Each worker may hold one twice, in what the peak has beyond the limit, and
+  // a key as long has a few more copies on its way.
   [[nodiscard]] std::size_t longest_record(std::size_t workers) const noexcept {
-    return (limit_ / 4 + 8 * mebibyte) / (2 * workers);
+    return (limit_ / 4 + 8 * mebibyte) / (2 * workers + 4);
   }
 
   // Lanes that each still get a few blocks of a task.

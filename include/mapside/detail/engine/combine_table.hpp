@@ -450,7 +450,7 @@ class CombineTable {
   MAPSIDE_NOINLINE std::uint64_t secret_hash(const Key& key) {
     if (secret_ == 0) {
       note(RarePath::crowded);
-      secret_ = secret_salt(order_.begin()) | 1;
+      secret_ = detail::secret_salt(order_.begin()) | 1;
       rebuild(order_.capacity());
     }
     return hash_out_of_line(key, secret_);

@@ -35,22 +35,17 @@ class HeldRecords {
                     ? SourceSize::of(source).known_items()
                     : 0,
                 control.memory) {
-    if (!CountsRecords) item_ends_.push_back(0);
-    run_alone(control, Progress::Phase::map, SourceSize::of(source).known_items(), [&](Pace& pace) {
-      const auto keep = [&](auto&& key, auto&& value) {
-        // The key is owned first, since it may be a view into the value.
-        K stored = detail::own<K>(std::forward<decltype(key)>(key));
-        on_record(records.push_back(
-            Record(std::move(stored), detail::own<V>(std::forward<decltype(value)>(value)))));
-        pace.step(Source::counts_records ? 1 : 0);
-      };
-      const auto end_items = [&](std::size_t items) {
-        if (!CountsRecords && items != 0) item_ends_.push_back(records.size());
-        pace.advance(items);
-      };
-      EachRecord sink{keep, end_items};
-      detail::read_all(source, sink);
-    });
+    const auto keep = [&](auto&& key, auto&& value) {
+      // The key is owned first, since it may be a view into the value.
+      K stored = detail::own<K>(std::forward<decltype(key)>(key));
+      on_record(records.push_back(
+          Record(std::move(stored), detail::own<V>(std::forward<decltype(value)>(value)))));
+    };
+    const auto end_item = [&] {
+      if (!CountsRecords) item_ends_.push_back(records.size());
+    };
+    end_item();
+    detail::read_alone(source, control, keep, end_item);
   }
 
   [[nodiscard]] std::size_t size() const noexcept {

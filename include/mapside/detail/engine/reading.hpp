@@ -115,6 +115,27 @@ struct SourceSize {
   bool serial = true;
 };
 
+// A phase on this thread that calls take(key, value) for each record. Where items are not records,
+// end_item() follows each.
+template <class Source, class Take>
+void read_alone(
+    Source& source, const Control& control, const Take& take,
+    FunctionRef<void()> end_item = [] {}) {
+  detail::run_alone(control, Progress::Phase::map, SourceSize::of(source).known_items(),
+                    [&](Pace& pace) {
+                      EachRecord sink{[&](auto&& key, auto&& value) {
+                                        take(std::forward<decltype(key)>(key),
+                                             std::forward<decltype(value)>(value));
+                                        pace.step(Source::counts_records ? 1 : 0);
+                                      },
+                                      [&](std::size_t items) {
+                                        if (items != 0) end_item();
+                                        pace.advance(items);
+                                      }};
+                      detail::read_all(source, sink);
+                    });
+}
+
 // Hands a source's slices to the workers that ask, and numbers them in input order.
 class SliceDealer : Pinned {
  public:

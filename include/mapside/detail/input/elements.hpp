@@ -31,7 +31,7 @@ namespace mapside::detail {
 
 // What an operation asks of the readers of its input.
 struct ReadTerms {
-  const std::atomic<bool>* cancel = nullptr;  // For long work outside any slice.
+  const std::atomic<bool>* cancel = nullptr;  // For long work that gives a sink nothing.
   std::size_t longest_record = unbounded;     // The bytes of a line or row that a worker may hold.
   std::size_t block = tuning.window;          // The elements that a filter tests for each item.
 };

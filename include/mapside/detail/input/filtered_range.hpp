@@ -20,6 +20,7 @@
 #include "../meta/invoke.hpp"
 #include "../meta/traits.hpp"
 #include "../os/prefetch.hpp"
+#include "../workers/place.hpp"
 #include "elements.hpp"
 #include "lifetimes.hpp"
 #include "rank_share.hpp"
@@ -65,8 +66,11 @@ class FilteredElements {
     std::size_t items = 0;
   };
 
-  FilteredElements(Inner inner, const Keep& keep, std::size_t block)
-      : inner_(std::move(inner)), keep_(detail::address_of(keep)), block_(in_blocks ? block : 1) {}
+  FilteredElements(Inner inner, const Keep& keep, const ReadTerms& terms)
+      : inner_(std::move(inner)),
+        keep_(detail::address_of(keep)),
+        block_(in_blocks ? terms.block : 1),
+        cancel_(terms.cancel) {}
 
   [[nodiscard]] std::size_t size() const {
     return inner_.size() == unbounded ? unbounded : blocks_in(inner_.size());
@@ -104,7 +108,8 @@ class FilteredElements {
   template <class Visit>
   void read_each(Slice& slice, const Visit& visit) const {
     inner_.read_each(slice.parts.front(), [&]<class Element>(Element&& element) {
-      if (passes(element)) visit(std::forward<Element>(element));
+      if (!passes(element)) return check_cancelled(cancel_);
+      visit(std::forward<Element>(element));
     });
   }
 
@@ -167,6 +172,7 @@ class FilteredElements {
   Inner inner_;
   const Keep* keep_;
   std::size_t block_;
+  const std::atomic<bool>* cancel_;
 };
 
 // An element that a range has computed. Assigning replaces it, even if it is a proxy.
@@ -314,12 +320,12 @@ struct Filtered {
   }
 
   [[nodiscard]] auto mapside_elements(const ReadTerms& terms) {
-    return FilteredElements(detail::elements_of(range, terms), keep, terms.block);
+    return FilteredElements(detail::elements_of(range, terms), keep, terms);
   }
   [[nodiscard]] auto mapside_elements(const ReadTerms& terms) const
     requires std::ranges::input_range<const Range>
   {
-    return FilteredElements(detail::elements_of(range, terms), keep, terms.block);
+    return FilteredElements(detail::elements_of(range, terms), keep, terms);
   }
   [[nodiscard]] bool mapside_is_share() const noexcept { return detail::is_rank_share(range); }
 

@@ -4,7 +4,6 @@
 // for each number, which ends most misses.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
@@ -28,16 +27,18 @@ namespace mapside::detail {
 template <class K, class V>
 class LookupTable : Pinned {
  public:
-  MAPSIDE_NOINLINE LookupTable(Array<std::pair<K, V>> held, const Backend& backend)
+  // as_read needs `keeps_order`.
+  MAPSIDE_NOINLINE LookupTable(Array<std::pair<K, V>> held, bool keeps_order,
+                               const Backend& backend)
       : records(std::move(held)), memory_(backend.control.memory) {
     if (records.size() >= no_row)
       fail<std::length_error>("mapside: a broadcast table holds at most {} rows", {no_row - 1});
-    choose_arrays(backend.spill == nullptr);
-    run_alone(backend.control, Progress::Phase::reduce, records.size(), [&](Pace& pace) {
+    detail::run_alone(backend.control, Progress::Phase::reduce, records.size(), [&](Pace& pace) {
+      make_room(records.size(), backend);
       const std::size_t keys = find_firsts(pace);
       if (keys == records.size()) return;
-      group_by_first(pace);
-      make_room(keys);
+      group_by_first(keeps_order, pace);
+      make_room(keys, backend);
       for (std::uint32_t row = 0; row < records.size(); ++row, pace.step(0)) ++counts_[add(row)];
     });
   }
@@ -73,7 +74,7 @@ class LookupTable : Pinned {
     return [this](std::uint32_t row) -> const K& { return records[row].first; };
   }
 
-  void choose_arrays([[maybe_unused]] bool may_use_bits) {
+  void make_room(std::size_t keys, [[maybe_unused]] const Backend& backend) {
     if constexpr (DenseKey<K>) {
       const std::size_t rows = records.size();
       if (rows == 0) return;
@@ -81,14 +82,10 @@ class LookupTable : Pinned {
       const std::size_t most_bytes = larger(32 * smaller(rows + 1024, 256 * kibibyte), 2 * rows);
       if (range_.cells() <= 2 * rows + 1024) {
         cells_ = Array<std::uint32_t>::zeroed(range_.cells(), memory_);
-      } else if (may_use_bits && range_.cells() / 8 <= most_bytes) {
+      } else if (backend.spill == nullptr && range_.cells() / 8 <= most_bytes) {
         bits_ = Array<std::uint64_t>::zeroed(range_.cells() / 64 + 1, memory_);
       }
     }
-  }
-
-  void make_room(std::size_t keys) {
-    std::fill(cells_.begin(), cells_.end(), 0);
     if (cells_.size() == 0) hashed_ = RowIndex<K>(keys, memory_);
   }
 
@@ -106,7 +103,6 @@ class LookupTable : Pinned {
 
   // Returns the number of keys. If any repeats, each record's position is that of its key's first.
   std::size_t find_firsts(Pace& pace) {
-    make_room(records.size());
     std::size_t keys = records.size();
     for (std::uint32_t row = 0; row < records.size(); ++row, pace.step()) {
       const std::uint32_t first = add(row);
@@ -121,8 +117,10 @@ class LookupTable : Pinned {
   }
 
   // A counting sort. The index makes way for the second copy, and the counts are left at 0.
-  void group_by_first(Pace& pace) {
+  void group_by_first(bool keeps_order, Pace& pace) {
     hashed_ = {};
+    cells_ = {};
+    bits_ = {};
     counts_ = Array<std::uint32_t>::zeroed(records.size(), memory_);
     for (const std::uint32_t first : positions_) ++counts_[first];
     std::exclusive_scan(counts_.begin(), counts_.end(), counts_.begin(), 0U);
@@ -130,6 +128,7 @@ class LookupTable : Pinned {
     for (std::uint32_t& position : positions_) position = counts_[position]++;
     for (std::uint32_t row = 0; row < records.size(); ++row, pace.step(0))
       counts_[positions_[row]] = row;
+    if (!keeps_order) positions_ = {};
     Array<std::pair<K, V>> grouped(records.size(), memory_);
     for (std::uint32_t& row : counts_) {
       grouped.emplace_back(std::move(records[std::exchange(row, 0)]));

@@ -86,7 +86,7 @@ struct Probe : Pinned {
   Probe(const Rule& given, Array<std::pair<K, Held>> records, const Backend& backend)
       : rule(given),
         memory(backend.control.memory),
-        table(std::move(records), backend),
+        table(std::move(records), has_tail, backend),
         matched(Array<std::atomic<bool>>::zeroed(has_tail ? table.records.size() : 0, memory)) {}
 
   template <class Rows, class Key, class H, class P>

@@ -21,7 +21,9 @@ std::uint64_t hash_number(Number number, std::uint64_t salt) noexcept {
   if constexpr (std::is_floating_point_v<Number>) {
     const auto wide = static_cast<double>(number);
     if (wide != wide) return hash_word(1, salt);
-    return hash_word(wide == 0 ? 0 : std::bit_cast<std::uint64_t>(wide), salt);
+    // The least number leaves its bits to NaN, or the two would collide under every salt.
+    const std::uint64_t bits = wide == 0 ? 0 : std::bit_cast<std::uint64_t>(wide);
+    return hash_word(bits == 1 ? ~std::uint64_t{0} : bits, salt);
   } else if constexpr (std::same_as<Number, char> || std::same_as<Number, wchar_t>) {
     // Their signedness differs between platforms.
     return detail::hash_word(static_cast<std::make_unsigned_t<Number>>(number), salt);
@@ -62,7 +64,10 @@ MAPSIDE_ALWAYS_INLINE inline std::uint64_t hash_key(const Q& key, std::uint64_t 
     return detail::hash_bytes(reinterpret_cast<const char*>(text.data()),
                               text.size() * sizeof(typename K::value_type), salt);
   } else if constexpr (Optional<K>) {
-    return key ? detail::hash_key<typename K::value_type, InStruct>(*key, salt) : salt;
+    if (!key) return salt;
+    // One number would collide with null under every salt.
+    const std::uint64_t hash = detail::hash_key<typename K::value_type, InStruct>(*key, salt);
+    return hash == hash_word(golden_ratio, salt) ? ~hash : hash;
   } else if constexpr (Product<K>) {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
       ((salt = detail::hash_key<std::tuple_element_t<I, K>, InStruct>(

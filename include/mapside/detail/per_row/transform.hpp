@@ -93,18 +93,19 @@ auto running_answers(const Records& records, std::size_t groups, A aggregate,
     Array<State> states(groups, place.memory);
     std::vector<decltype(detail::answer_so_far(finish, states[0]))> answers;
     answers.reserve(records.rows->size());
-    run_alone(Control(place), Progress::Phase::reduce, records.rows->size(), [&](Pace& pace) {
-      for (const auto& row : *records.rows) {
-        const std::uint32_t id = records.key(row);
-        if (id == states.size()) {
-          states.emplace_back(fns.create(records.value(row)));
-        } else {
-          fns.merge_value(states[id], records.value(row));
-        }
-        answers.push_back(detail::answer_so_far(finish, states[id]));
-        pace.step();
-      }
-    });
+    detail::run_alone(Control(place), Progress::Phase::reduce, records.rows->size(),
+                      [&](Pace& pace) {
+                        for (const auto& row : *records.rows) {
+                          const std::uint32_t id = records.key(row);
+                          if (id == states.size()) {
+                            states.emplace_back(fns.create(records.value(row)));
+                          } else {
+                            fns.merge_value(states[id], records.value(row));
+                          }
+                          answers.push_back(detail::answer_so_far(finish, states[id]));
+                          pace.step();
+                        }
+                      });
     return answers;
   }
 }

@@ -161,7 +161,7 @@ class BestFew {
   Array<Array<Slot>> pieces_;
   std::size_t size_ = 0;
   const T* threshold_ = nullptr;
-  std::uint64_t draws_ = secret_salt(this);
+  std::uint64_t draws_ = detail::secret_salt(this);
 };
 
 }  // namespace mapside::detail

@@ -37,7 +37,7 @@ struct Reversed {
 
   // For tables. A sketch stores what KeyTraits gives.
   [[nodiscard]] std::uint64_t mapside_hash(std::uint64_t salt) const {
-    return hash_word(KeyHash<T>(Salt{salt})(value), salt);
+    return detail::hash_word(KeyHash<T>(Salt{salt})(value), salt);
   }
 
   T value;

@@ -48,7 +48,7 @@ class SortBuffer : Pinned {
     [[nodiscard]] std::size_t size() const noexcept { return buffer->size_; }
 
     Slice take(std::size_t items) noexcept {
-      items = smaller(items, size() - next);
+      items = detail::smaller(items, size() - next);
       return {std::exchange(next, next + items), items};
     }
 
@@ -57,7 +57,7 @@ class SortBuffer : Pinned {
       Part* part = std::partition_point(buffer->parts_.begin(), buffer->parts_.end(),
                                         [&](const Part& each) { return each.end <= slice.first; });
       for (std::size_t at = slice.first, end = at + slice.items; at != end; ++part) {
-        const std::size_t count = smaller(end, part->end) - at;
+        const std::size_t count = detail::smaller(end, part->end) - at;
         detail::visit_items<B, K, V>(*part->block.first(), nullptr,
                                      [&](auto* items, std::size_t all, const auto& access) {
                                        sink.add_run(items + all - (part->end - at), count, access);

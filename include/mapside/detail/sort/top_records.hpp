@@ -107,7 +107,7 @@ class TopRecords {
 
   void trim(Pace& pace) {
     best_.trim(pace, [&]([[maybe_unused]] const Candidate& dropped) {
-      if constexpr (Weighs) bytes_ -= smaller(bytes_, weigh(dropped));
+      if constexpr (Weighs) bytes_ -= detail::smaller(bytes_, weigh(dropped));
     });
   }
 
@@ -115,18 +115,19 @@ class TopRecords {
   template <class Out = Row>
   std::vector<Out> take_sorted(const Control& control) {
     std::vector<Out> rows;
-    run_alone(control, Progress::Phase::reduce, smaller(best_.size(), n_), [&](Pace& pace) {
-      trim(pace);
-      rows.reserve(best_.size());
-      best_.sort(pace);
-      best_.drain(pace, [&](Candidate&& candidate) {
-        if constexpr (std::same_as<Out, V>) {
-          rows.push_back(std::move(candidate.value));
-        } else {
-          rows.emplace_back(std::move(candidate.key), std::move(candidate.value));
-        }
-      });
-    });
+    detail::run_alone(control, Progress::Phase::reduce, detail::smaller(best_.size(), n_),
+                      [&](Pace& pace) {
+                        trim(pace);
+                        rows.reserve(best_.size());
+                        best_.sort(pace);
+                        best_.drain(pace, [&](Candidate&& candidate) {
+                          if constexpr (std::same_as<Out, V>) {
+                            rows.push_back(std::move(candidate.value));
+                          } else {
+                            rows.emplace_back(std::move(candidate.key), std::move(candidate.value));
+                          }
+                        });
+                      });
     return rows;
   }
 
@@ -222,7 +223,7 @@ auto select_top(B& backend, Source& source, std::size_t n, const Less& less) {
   if constexpr (B::distributed) {
     auto of_ranks = best.template take_sorted<std::pair<K, V>>(backend.control);
     backend.gather_all(of_ranks);
-    run_alone(backend.control, Progress::Phase::map, of_ranks.size(), [&](Pace& pace) {
+    detail::run_alone(backend.control, Progress::Phase::map, of_ranks.size(), [&](Pace& pace) {
       for (auto& row : of_ranks) {
         best.offer(std::move(row.first), std::move(row.second), pace);
         pace.step();

@@ -64,9 +64,10 @@ class ProbeTable {
     // Asks the cache for the candidate's slot. No branch depends on the tags.
     [[nodiscard]] MAPSIDE_ALWAYS_INLINE Candidate fetch(std::uint64_t hash) const noexcept {
       const std::size_t group = home(hash);
-      const unsigned matches = match_tags(tags + group, repeated_tag(hash));
+      const unsigned matches = detail::match_tags(tags + group, repeated_tag(hash));
       Slot* const slot = slots + group +
-                         lowest_bit(matches | match_tags(tags + group, 0) | 1U << (group_size - 1));
+                         detail::lowest_bit(matches | detail::match_tags(tags + group, 0) |
+                                            1U << (group_size - 1));
       detail::prefetch(slot);
       // Such a slot may lie across two cache lines.
       if constexpr (cache_line % sizeof(Slot) != 0) detail::prefetch_ahead(slot, sizeof(Slot) - 1);
@@ -79,7 +80,7 @@ class ProbeTable {
                                            const Equal& equal) const {
       if (detail::is_null_key<K>(key)) return has_null ? slots + capacity() : nullptr;
       const std::size_t group = home(hash);
-      const unsigned matches = match_tags(tags + group, repeated_tag(hash));
+      const unsigned matches = detail::match_tags(tags + group, repeated_tag(hash));
       if (matches == 0) [[unlikely]]
         return nullptr;
       Slot& slot = slots[group + lowest_bit(matches)];
@@ -93,7 +94,8 @@ class ProbeTable {
     MAPSIDE_ALWAYS_INLINE Slot* find(std::uint64_t hash, const Q& key, const Equal& equal) const {
       if (detail::is_null_key<K>(key)) return has_null ? slots + capacity() : nullptr;
       const std::size_t group = home(hash);
-      if (const unsigned matches = match_tags(tags + group, repeated_tag(hash))) [[likely]] {
+      if (const unsigned matches = detail::match_tags(tags + group, repeated_tag(hash)))
+          [[likely]] {
         Slot* const first = slots + group;
         // Runs while the tags are still on their way, if the branch predicts a hit.
         if constexpr (FetchSlotsEarly) detail::prefetch(first);
