@@ -155,7 +155,7 @@ struct RunningQuantile : QuantileFold {
 struct RunningApproxQuantile : ApproxQuantileFold {
   // A sketch's buckets in order, with a finger on the quantile's.
   template <class Real>
-  struct State {
+  struct Histogram {
     std::map<std::int64_t, std::enable_if_t<std::is_floating_point_v<Real>, std::uint64_t>> counts;
     std::int64_t finger = 0;
     std::uint64_t before = 0;  // The values in the buckets before it.
@@ -163,33 +163,33 @@ struct RunningApproxQuantile : ApproxQuantileFold {
   };
 
   template <class T, class Real = double>
-  [[nodiscard]] State<Real> create(T value) const {
-    State<Real> state;
+  [[nodiscard]] Histogram<Real> create(T value) const {
+    Histogram<Real> state;
     add(state, value);
     return state;
   }
 
   template <class Real, class T>
-  void add(State<Real>& state, T value) const {
+  void add(Histogram<Real>& state, T value) const {
     add_all(state, std::array{std::pair(
                        DdSketch<Real>::bucket_of(static_cast<Real>(value), precision_), 1U)});
   }
 
   template <class Real>
-  void merge(State<Real>& state, State<Real>&& later) const {
+  void merge(Histogram<Real>& state, Histogram<Real>&& later) const {
     add_all(state, later.counts);
   }
 
   template <class Real>
-  [[nodiscard]] State<Real> open(
+  [[nodiscard]] Histogram<Real> open(
       Sealed<Kind::approx_quantile, DdSketch<Real>, double, double> sealed) const {
-    State<Real> state;
+    Histogram<Real> state;
     add_all(state, ApproxQuantileFold::open(std::move(sealed)).sorted_buckets());
     return state;
   }
 
   template <class Real>
-  [[nodiscard]] double finish(const State<Real>& state) const {
+  [[nodiscard]] double finish(const Histogram<Real>& state) const {
     const QuantilePosition position(std::get<0>(parameters), state.total);
     const auto low = state.counts.find(state.finger);
     const bool straddles = position.weight != 0 && state.before + low->second == position.index + 1;
@@ -201,7 +201,7 @@ struct RunningApproxQuantile : ApproxQuantileFold {
 
  private:
   template <class Real, class Buckets>
-  void add_all(State<Real>& state, const Buckets& buckets) const {
+  void add_all(Histogram<Real>& state, const Buckets& buckets) const {
     for (const auto& [index, count] : buckets) {
       if (state.total == 0) state.finger = index;
       state.counts[index] += count;
