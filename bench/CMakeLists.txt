@@ -28,6 +28,9 @@ file(GLOB tpch_sources CONFIGURE_DEPENDS tpch/*.cpp)
 add_executable(bench_tpch ${tpch_sources})
 target_link_libraries(bench_tpch PRIVATE mapside::mapside)
 
+add_executable(bench_clicks clicks/clicks.cpp)
+target_link_libraries(bench_clicks PRIVATE mapside::mapside)
+
 # One program for each kind of column.
 foreach(suffix "" _strings _nulls)
   add_executable(bench_db_benchmark${suffix} db_benchmark/main.cpp)

@@ -18,7 +18,7 @@ class Figures:
     first_ms: float
     warm_ms: float
     peak_mib: float  # Of the first call, beyond the loaded input.
-    checksum: list[float]
+    checksum: list
 
     def agrees_with(self, other: "Figures") -> bool:
         return len(self.checksum) == len(other.checksum) and all(
@@ -36,7 +36,7 @@ def status_mib(field: str) -> float:
 
 def measure[Answer](
     build: Callable[[], Answer],
-    checksum: Callable[[Answer], list[float]],
+    checksum: Callable[[Answer], list],
     discard: Callable[[], object] = lambda: None,
 ) -> Figures:
     """Times a first call, and then up to seven more until they have taken 0.7 s.

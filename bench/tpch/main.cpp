@@ -1,43 +1,11 @@
-// Runs queries for compare.py, and times them as support/isolated.py does the peers. For each
-// it prints a line of JSON: [query, first ms, warm ms, peak MiB, rows].
-#include <iomanip>
-#include <iostream>
+// Runs queries for compare.py.
 #include <optional>
 
 #include "../../examples/support/program.hpp"
-#include "../support/peak_memory.hpp"
 #include "tables.hpp"
 
 namespace tpch {
 namespace {
-
-void report(int query, bool once, const std::function<Answer()>& run) {
-  Answer answer;
-  const auto time = [&] {
-    const auto start = std::chrono::steady_clock::now();
-    answer = run();
-    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-        .count();
-  };
-  const PeakMemory memory;
-  const double cold = time();
-  const double peak = memory.mebibytes();
-  double warm = cold;
-  double total = 0;
-  for (int call = 0; !once && call < 7 && total < 700; ++call) {
-    const double took = time();
-    warm = call == 0 ? took : std::min(warm, took);
-    total += took;
-  }
-
-  std::cout << '[' << query << ',' << cold << ',' << warm << ',' << peak << ",[";
-  for (const auto& row : answer.rows) {
-    std::cout << (&row == answer.rows.data() ? "[" : ",[");
-    for (const auto& cell : row) std::cout << (&cell == row.data() ? "" : ",") << std::quoted(cell);
-    std::cout << ']';
-  }
-  std::cout << "]]\n";
-}
 
 void run_queries(const Arguments& given) {
   const bool once = !given.empty() && given[0] == "--once";
@@ -53,7 +21,7 @@ void run_queries(const Arguments& given) {
     const auto query = std::ranges::find(
         queries, number, [](const Query& known) { return std::to_string(known.number); });
     if (query == queries.end()) throw std::invalid_argument("there is no query " + number);
-    report(query->number, once,
+    report(number, once,
            [&] { return tables ? query->from_rows(*tables) : query->from_files(files); });
   }
 }

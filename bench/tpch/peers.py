@@ -1,16 +1,13 @@
 """The queries for DuckDB and Polars. Where the specification leaves ties open, a key breaks them."""
 
-from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 
 import polars as pl
 from polars import col
+from support.answers import Runner
 
 from .generate import KEY, MONEY, SCHEMAS, TEXT
-
-Rows = list[tuple[object, ...]]
-Runner = Callable[[int], Rows]
 
 SQL = {
     1: """SELECT l_returnflag, l_linestatus, sum(l_quantity), sum(l_extendedprice),
@@ -68,7 +65,7 @@ def duckdb_runner(directory: Path, loaded: bool, threads: int) -> Runner:
                 FROM read_csv('{directory / table}.csv', header = true, auto_detect = false, quote = '"',
                               escape = '"', columns = { {name: names[kind] for name, kind in schema.items()} })"""
         )
-    return lambda query: database.execute(SQL[query]).fetchall()
+    return lambda query: database.execute(SQL[int(query)]).fetchall()
 
 
 def polars_plan(query: int, tables: dict[str, pl.LazyFrame]) -> pl.LazyFrame:
@@ -170,9 +167,4 @@ def polars_runner(directory: Path, loaded: bool, engine: str) -> Runner:
         floats = {name: pl.Float64 if kind == MONEY else kind for name, kind in schema.items()}
         scan = pl.scan_csv(directory / f"{table}.csv", schema=floats)
         tables[table] = scan.collect().rechunk().lazy() if loaded else scan
-    return lambda query: polars_plan(query, tables).collect(engine=engine).rows()
-
-
-def cells_of(rows: Rows) -> list[list[str | float]]:
-    """What is exact becomes text."""
-    return [[cell if isinstance(cell, float) else str(cell) for cell in row] for row in rows]
+    return lambda query: polars_plan(int(query), tables).collect(engine=engine).rows()

@@ -48,13 +48,4 @@ Tables::Tables(const Files& files) {
   }
 }
 
-std::string Answer::printed(Day day) {
-  const std::chrono::year_month_day date(day);
-  char text[32];
-  static_cast<void>(
-      std::snprintf(text, sizeof text, "%04d-%02u-%02u", static_cast<int>(date.year()),
-                    static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day())));
-  return text;
-}
-
 }  // namespace tpch

@@ -10,10 +10,11 @@
 #include <map>
 #include <mapside/csv.hpp>
 #include <mapside/mapside.hpp>
-#include <sstream>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "../support/answers.hpp"
 
 namespace tpch {
 
@@ -81,24 +82,6 @@ struct Tables {
   std::vector<Customer> customers;
   std::vector<Order> orders;
   std::vector<Line> lines;
-};
-
-// Rows of printed cells.
-struct Answer {
-  template <class... Cells>
-  void add(const Cells&... cells) {
-    rows.push_back({printed(cells)...});
-  }
-
-  static std::string printed(Day day);
-  static std::string printed(const auto& cell) {
-    std::ostringstream out;
-    out.precision(17);
-    out << cell;
-    return out.str();
-  }
-
-  std::vector<std::vector<std::string>> rows;
 };
 
 struct Query {
