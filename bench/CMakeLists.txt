@@ -28,6 +28,9 @@ file(GLOB tpch_sources CONFIGURE_DEPENDS tpch/*.cpp)
 add_executable(bench_tpch ${tpch_sources})
 target_link_libraries(bench_tpch PRIVATE mapside::mapside)
 
+add_executable(bench_serial workers/serial.cpp)
+target_link_libraries(bench_serial PRIVATE mapside::mapside)
+
 add_executable(bench_clicks clicks/clicks.cpp)
 target_link_libraries(bench_clicks PRIVATE mapside::mapside)
 

@@ -59,6 +59,9 @@ using MemberForm = std::conditional_t<
 
 template <class... Projections>
 struct SelectMembers {
+  static constexpr bool mapside_only_selects =
+      (std::is_member_object_pointer_v<Projections> && ...);
+
   template <class Element>
     requires(std::is_invocable_v<const Projections&, const Element&> && ...)
   MAPSIDE_ALWAYS_INLINE auto operator()(const Element& element) const {

@@ -61,7 +61,9 @@ class KeyHash {
   template <detail::LookupFor<Stored> Q>
   MAPSIDE_ALWAYS_INLINE std::uint64_t operator()(const Q& key) const
       noexcept(std::same_as<Q, Stored> && !detail::Customised<Stored> &&
-               (std::is_arithmetic_v<Stored> || detail::is_string<Stored>)) {
+               (std::is_arithmetic_v<Stored> || detail::is_string<Stored> || requires {
+                 { key.mapside_hash(0) } noexcept;
+               })) {
     if constexpr (detail::faults_of_key<Stored>().unmatched_equal) {
       return detail::check_key<Stored>();
     } else {

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,13 +14,13 @@
 #include <utility>
 #include <vector>
 
-#include "../../append_only_map.hpp"
 #include "../base/attributes.hpp"
 #include "../input/access.hpp"
 #include "../keys/key_equality.hpp"
 #include "../meta/traits.hpp"
 #include "boxed.hpp"
 #include "fold.hpp"
+#include "value_table.hpp"
 
 namespace mapside::detail {
 
@@ -153,73 +154,39 @@ class InlineValues<T> {
   std::array<std::int32_t, 6> others_{};  // 0 is within the block, and so marks a free place.
 };
 
-// A few values cost no allocation but this object's own. They move to the table when more arrive.
-// Each is in one place, even if that move throws part-way.
-template <class T>
-class HeapValues {
- public:
-  template <class Item>
-  MAPSIDE_ALWAYS_INLINE void insert(Item&& item) {
-    if (few_size_ != 0 || table_.empty()) return insert_among_few(std::forward<Item>(item));
-    table_.try_emplace(std::forward<Item>(item));
-  }
-
-  // The values come as rvalues, so a visitor may take them.
-  template <class Visit>
-  void for_each(const Visit& visit) {
-    for (std::optional<T>& value : few_) {
-      if (value) visit(std::move(*value));
-    }
-    for (auto& entry : table_) visit(detail::take_key(entry));
-  }
-
-  [[nodiscard]] std::size_t size() const noexcept { return table_.size() + few_size_; }
-  [[nodiscard]] std::size_t heap_bytes() const { return Scale::weigh(few_) + Scale::weigh(table_); }
-
- private:
-  template <class Item>
-  MAPSIDE_NOINLINE void insert_among_few(Item&& item) {
-    for (std::size_t i = 0; i < few_size_; ++i) {
-      if (detail::keys_equal<T>(*few_[i], item)) return;
-    }
-    if (table_.empty() && few_size_ < few_.size()) {
-      few_[few_size_].emplace(detail::own<T>(std::forward<Item>(item)));
-      ++few_size_;
-      return;
-    }
-    for (; few_size_ != 0; few_[--few_size_].reset())
-      table_.try_emplace(std::move(*few_[few_size_ - 1]));
-    table_.try_emplace(std::forward<Item>(item));
-  }
-
-  AppendOnlyMap<T, Ignored> table_;
-  std::size_t few_size_ = 0;
-  std::array<std::optional<T>, sizeof(T) <= 32 ? 7 : 2> few_;
-};
-
 // T keeps its optional, which is part of the stored form, and a stored set may hold a null.
 //
 // The values are all inline until one does not fit there, and from then on all on the heap.
 template <class T>
 class ValueSet {
+  static constexpr bool unwraps =
+      requires { requires Optional<T> && !Customised<T> && PlainString<typename T::value_type>; };
+  using Held = std::conditional_t<unwraps, std::string, T>;
+  using Table = ValueTable<Held, Ignored>;
+
  public:
   using mapside_state = ValueSet;
 
   template <class Item>
   MAPSIDE_ALWAYS_INLINE void add(Item&& item) {
     auto&& value = detail::lookup_form<T>(std::forward<Item>(item));
-    using Value = decltype(value);
     if (detail::is_null_value(value)) return;
-    if (!boxed_) {
-      if (inline_.insert(std::forward<Value>(value))) return;
-      move_to_heap();
+    if constexpr (unwraps) {
+      insert(detail::lookup_form<Held>(*value));
+    } else {
+      insert(std::forward<decltype(value)>(value));
     }
-    // NOLINTNEXTLINE(bugprone-use-after-move): insert moves only when it succeeds.
-    boxed_->insert(std::forward<Value>(value));
   }
 
   void merge(ValueSet&& later) {
-    for_each(later, [&](auto&& value) { add(detail::move_if<true>(value)); });
+    if (!later.boxed_) {
+      InlineValues<Held>::for_each(later.inline_,
+                                   [&](auto&& value) { insert(detail::move_if<true>(value)); });
+    } else {
+      if (!boxed_) move_to_heap();
+      boxed_->merge(std::move(*later.boxed_), Identity{},
+                    [](Ignored /*kept*/, Ignored /*again*/) {});
+    }
   }
 
   [[nodiscard]] std::size_t size() const noexcept {
@@ -227,13 +194,15 @@ class ValueSet {
   }
 
   [[nodiscard]] std::size_t heap_bytes() const {
-    return boxed_ ? sizeof *boxed_ + allocation_overhead + boxed_->heap_bytes()
-                  : inline_.heap_bytes();
+    return boxed_ ? boxed_->heap_bytes() : inline_.heap_bytes();
   }
 
   void write(Writer& out) const {
     out.write(std::uint64_t{size()});
-    for_each(*this, [&](const auto& value) { out.write(detail::as_stored<T>(value)); });
+    const auto write_value = [&](const auto& value, auto... /*no payload*/) {
+      out.write(detail::as_stored<T>(value));
+    };
+    boxed_ ? boxed_->for_each(write_value) : InlineValues<Held>::for_each(inline_, write_value);
   }
 
   static ValueSet read(Reader& in) {
@@ -251,22 +220,26 @@ class ValueSet {
   static std::string format_name() { return "value_set<" + detail::format_name<T>() + ">"; }
 
  private:
-  template <class Self, class Visit>
-  static void for_each(Self& self, const Visit& visit) {
-    if (self.boxed_) return self.boxed_->for_each(visit);
-    InlineValues<T>::for_each(self.inline_, visit);
+  template <class Value>
+  MAPSIDE_ALWAYS_INLINE void insert(Value&& value) {
+    if (!boxed_) {
+      if (inline_.insert(std::forward<Value>(value))) return;
+      move_to_heap();
+    }
+    // NOLINTNEXTLINE(bugprone-use-after-move): insert moves only when it succeeds.
+    boxed_->add(std::forward<Value>(value));
   }
 
   MAPSIDE_NOINLINE void move_to_heap() {
-    Boxed<HeapValues<T>> filled;
-    HeapValues<T>& values = filled.get_or_create();
-    InlineValues<T>::for_each(inline_,
-                              [&](auto&& value) { values.insert(detail::move_if<true>(value)); });
+    Boxed<Table> filled;
+    Table& values = filled.get_or_create();
+    InlineValues<Held>::for_each(inline_,
+                                 [&](auto&& value) { values.add(detail::move_if<true>(value)); });
     boxed_ = std::move(filled);
   }
 
-  InlineValues<T> inline_;
-  Boxed<HeapValues<T>> boxed_;
+  InlineValues<Held> inline_;
+  Boxed<Table> boxed_;
 };
 
 struct Frequency {
@@ -284,45 +257,43 @@ class Frequencies {
  public:
   using mapside_state = Frequencies;
 
-  // Returns the value's entry.
+  // Returns the value's frequency.
   template <class Item>
-  MAPSIDE_ALWAYS_INLINE const auto& add(Item&& item, std::uint64_t count = 1) {
-    const auto [at, is_new] =
-        tallies_.try_emplace(std::forward<Item>(item), Frequency{0, arrivals_});
-    at->second.count += count;
+  MAPSIDE_ALWAYS_INLINE Frequency add(Item&& item, std::uint64_t count = 1) {
+    const auto [frequency, is_new] =
+        tallies_.get_or_create().add(std::forward<Item>(item), {0, arrivals_});
+    frequency->count += count;
     if (is_new) ++arrivals_;
-    return *at;
+    return *frequency;
   }
 
-  // Calls changed(entry) for each of the later values.
-  template <class Changed = Identity>
-  void merge(Frequencies&& later, const Changed& changed = {}) {
-    for (auto& entry : later.tallies_) {
-      auto& sum =
-          *tallies_
-               .try_emplace(detail::take_key(entry), Frequency{0, arrivals_ + entry.second.arrival})
-               .first;
-      sum.second.count += entry.second.count;
-      changed(sum);
-    }
+  void merge(Frequencies&& later) {
+    tallies_->merge(
+        std::move(*later.tallies_),
+        [&](Frequency first) { return Frequency{first.count, arrivals_ + first.arrival}; },
+        [](Frequency& sum, Frequency more) { sum.count += more.count; });
     arrivals_ += later.arrivals_;
   }
 
-  [[nodiscard]] auto& mode() {
-    return *std::max_element(tallies_.begin(), tallies_.end(),
-                             [](const auto& a, const auto& b) { return b.second.beats(a.second); });
+  // Calls visit(value, count) for each, in order of arrival.
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    using Kept = std::conditional_t<PlainString<T>, T, std::reference_wrapper<const T>>;
+    std::vector<std::pair<Kept, Frequency>> entries;
+    entries.reserve(tallies_->size());
+    tallies_->for_each(
+        [&](const auto& value, Frequency seen) { entries.emplace_back(value, seen); });
+    std::sort(entries.begin(), entries.end(),
+              [](const auto& a, const auto& b) { return a.second.arrival < b.second.arrival; });
+    for (const auto& [value, seen] : entries) visit(static_cast<const T&>(value), seen.count);
   }
 
-  [[nodiscard]] std::size_t heap_bytes() const { return Scale::weigh(tallies_); }
+  [[nodiscard]] T take_mode() { return tallies_->take_best(); }
+  [[nodiscard]] std::size_t heap_bytes() const { return tallies_ ? tallies_->heap_bytes() : 0; }
 
   void write(Writer& out) const {
-    std::vector<const std::pair<const T, Frequency>*> entries;
-    entries.reserve(tallies_.size());
-    for (const auto& entry : tallies_) entries.push_back(&entry);
-    std::sort(entries.begin(), entries.end(),
-              [](const auto* a, const auto* b) { return a->second.arrival < b->second.arrival; });
-    out.write(std::uint64_t{entries.size()});
-    for (const auto* entry : entries) out.write(entry->first, entry->second.count);
+    out.write(std::uint64_t{tallies_->size()});
+    for_each([&](const T& value, std::uint64_t count) { out.write(value, count); });
   }
 
   static Frequencies read(Reader& in) {
@@ -341,7 +312,7 @@ class Frequencies {
   static std::string format_name() { return "frequencies<" + detail::format_name<T>() + ">"; }
 
  private:
-  AppendOnlyMap<T, Frequency> tallies_;
+  Boxed<ValueTable<T, Frequency>> tallies_;  // From the first value on.
   std::uint64_t arrivals_ = 0;
 };
 
@@ -383,7 +354,7 @@ struct DistinctFold : KeyFold<ValueSet, Kind::distinct_count> {
 struct ModeFold : KeyFold<Frequencies, Kind::mode> {
   template <class T>
   static T finish(Frequencies<T> state) {
-    return detail::take_key(state.mode());
+    return state.take_mode();
   }
 };
 

@@ -19,12 +19,20 @@
 
 namespace mapside::detail {
 
+template <class Fold>
+inline constexpr bool has_custom_fold = false;
+template <template <class...> class Fold, class... Parts>
+inline constexpr bool has_custom_fold<Fold<Parts...>> =
+    is_instance<Fold<Parts...>, CustomFold> || (has_custom_fold<Parts> || ...);
+
 // A fold in the place of callbacks.hpp's Functions. It takes items in any form, where those would
 // first copy each into an Item.
 template <class Item, class Fold>
 struct FoldFunctions {
   using Value = Item;
   using Combiner = FoldState<Fold, Item>;
+
+  static constexpr bool takes_views = is_viewable<Item> && !has_custom_fold<Fold>;
 
   template <class Arg>
   MAPSIDE_ALWAYS_INLINE Combiner create(Arg&& item) const {
@@ -58,13 +66,13 @@ consteval bool only_numbers() {
 
 // Beyond memory, a value that is no larger than its item may still be one that cannot be stored.
 // An item that refers into its value must be taken from the caller's own, and not from a copy.
-template <class Take, class In, class Where, class V = ValueOf<In>>
+template <class Take, class Fold, class In, class Where, class V = ValueOf<In>>
 consteval bool shuffles_values() {
   if constexpr (ValuesDangle<In> ||
                 leads_into<StoredItem<Take, V>, AllOf<TypeList<V>, typename Take::Ending>>) {
     return false;
   } else if constexpr (Take::whole) {
-    return true;
+    return !std::same_as<Owned<V>, std::string> || has_custom_fold<Fold>;
   } else {
     return sizeof(V) <= sizeof(StoredItem<Take, V>) && !std::same_as<Take, TakeNothing> &&
            (std::same_as<Where, InMemory> ? std::is_trivially_copy_constructible_v<V>
@@ -144,7 +152,7 @@ auto run_aggregate(In& records, A& aggregate, P partitioner, const Where& place)
   if constexpr (!is_instance<A, ReadyMade>) {
     return detail::aggregate_values<In>(records, std::move(aggregate), std::move(partitioner),
                                         place);
-  } else if constexpr (detail::shuffles_values<TakeOf<A>, In, Where>()) {
+  } else if constexpr (detail::shuffles_values<TakeOf<A>, FoldOf<A>, In, Where>()) {
     return detail::aggregate_values<In>(records, std::move(aggregate), std::move(partitioner),
                                         place);
   } else {

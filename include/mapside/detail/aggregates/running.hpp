@@ -30,10 +30,16 @@ namespace mapside::detail {
 struct RunningMode : ModeFold {
   template <class T>
   struct State {
-    void offer(const std::pair<const T, Frequency>& entry) {
-      if (!entry.second.beats(most)) return;
-      if (entry.second.arrival != most.arrival) mode.emplace(entry.first);
-      most = entry.second;
+    template <class Item>
+    void add(const Item& item, std::uint64_t count) {
+      const Frequency seen = values.add(item, count);
+      if (!seen.beats(most)) return;
+      if (seen.arrival != most.arrival) mode.emplace(detail::own<T>(item));
+      most = seen;
+    }
+
+    void add(const Frequencies<T>& later) {
+      later.for_each([&](const T& value, std::uint64_t count) { add(value, count); });
     }
 
     Frequencies<T> values{};
@@ -50,18 +56,18 @@ struct RunningMode : ModeFold {
 
   template <class T, class Item>
   static void add(State<T>& state, Item&& item) {
-    state.offer(state.values.add(std::forward<Item>(item)));
+    state.add(item, 1);
   }
 
   template <class T>
   static void merge(State<T>& state, State<T>&& later) {
-    state.values.merge(std::move(later.values), [&](const auto& entry) { state.offer(entry); });
+    state.add(later.values);
   }
 
   template <class T>
   [[nodiscard]] State<T> open(Sealed<Kind::mode, Frequencies<T>> sealed) const {
-    State<T> state{ModeFold::open(std::move(sealed))};
-    state.offer(state.values.mode());
+    State<T> state;
+    state.add(ModeFold::open(std::move(sealed)));
     return state;
   }
 

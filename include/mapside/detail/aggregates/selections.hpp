@@ -58,8 +58,10 @@ struct SelectFold : BasicFold<Made> {
       }
     } else if (SelectFold::replaces(state, item)) {
       // An assignment that throws would leave parts of two values, unless it is a string's.
-      if constexpr (std::same_as<std::remove_cvref_t<Item>, State> &&
-                    (std::is_nothrow_assignable_v<State&, Item> || is_string<State>)) {
+      using Plain = std::remove_cvref_t<Item>;
+      if constexpr (std::same_as<Plain, State>
+                        ? std::is_nothrow_assignable_v<State&, Item> || is_string<State>
+                        : is_instance<Plain, std::basic_string_view> && is_string<State>) {
         state = std::forward<Item>(item);
       } else {
         state = detail::own<State>(std::forward<Item>(item));

@@ -15,6 +15,7 @@
 #include "../keep/owned.hpp"
 #include "../meta/parts.hpp"
 #include "../meta/traits.hpp"
+#include "../shuffle/viewed_cell.hpp"
 #include "takes.hpp"
 
 namespace mapside::detail {
@@ -52,6 +53,8 @@ MAPSIDE_ALWAYS_INLINE inline decltype(auto) take_from(const Take& take, Value&& 
 template <class V, class Take, class Access>
 struct TakenAccess {
   static constexpr bool rereadable = Access::rereadable;
+  static constexpr bool shows_items =
+      Take::only_selects && requires { requires Access::values_rereadable; };
 
   template <class Element>
   MAPSIDE_ALWAYS_INLINE decltype(auto) key(Element& element) const {
@@ -147,7 +150,10 @@ struct InputTraits<Self, Taken<In, Take>> {
   using Key = typename InputTraits<In>::Key;
   using Value = StoredItem<Take, ValueOf<In>>;
   using Keys = typename InputTraits<In>::Keys;
-  using Values = Provenance<ItemEnding<Take, ValueOf<In>, typename InputTraits<In>::Values>>;
+  using Values =
+      Provenance<ItemEnding<Take, ValueOf<In>, typename InputTraits<In>::Values>, Arrival::moved,
+                 Take::only_selects && ValuesInPlace<In> &&
+                     is_viewable<std::remove_cvref_t<TakenItem<Take, const ValueOf<In>&>>>>;
 
   template <class K>
   static auto source(Self& taken, Checked proof) {

@@ -3,6 +3,7 @@
 //   operator()(value)   the item, which may refer into the value
 //   fault<V>()          why it cannot be applied to a V, at compile time
 //   whole               the item holds the whole value, so taking it early would save nothing
+//   only_selects        it runs no code of the user's
 //   Ending              what ends with its projections
 //   sees_views<View>    it is known to accept a view in place of the type that owns one
 #pragma once
@@ -60,6 +61,7 @@ consteval Fault first_fault(std::initializer_list<Fault> faults) {
 template <class Project>
 struct TakeProjected {
   using Ending = EndingWith<Project>;
+  static constexpr bool only_selects = OnlySelects<Project>;
   static constexpr bool whole =
       std::same_as<Project, Identity> || std::same_as<Project, std::identity>;
 
@@ -84,6 +86,7 @@ struct TakeProjected {
 
 struct TakeNothing {
   using Ending = NothingEnds;
+  static constexpr bool only_selects = true;
   static constexpr bool whole = false;
 
   template <class View>
@@ -118,6 +121,7 @@ struct TakePresence : TakeProjected<Project> {
 template <class... Takes>
 struct TakeEach {
   using Ending = AllOf<typename Takes::Ending...>;
+  static constexpr bool only_selects = (Takes::only_selects && ...);
   static constexpr bool whole = (Takes::whole || ...);
 
   template <class View>
@@ -150,6 +154,7 @@ struct TakeEach {
 template <class Keep, class Take>
 struct TakeIf {
   using Ending = typename Take::Ending;
+  static constexpr bool only_selects = false;
   static constexpr bool whole = Take::whole;
 
   template <class View>

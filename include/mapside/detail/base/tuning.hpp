@@ -31,6 +31,8 @@ enum class RarePath : std::uint8_t {
   sorted_runs,
   probe,                // A join finds one side small enough to look it up.
   numbered_by_shuffle,  // A column has too many keys to number its parts apart.
+  shared_merge,         // Two large sets of values are merged shard by shard.
+  shared_disposal,      // A result will be destroyed on several threads.
   count,
 };
 

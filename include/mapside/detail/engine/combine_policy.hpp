@@ -11,6 +11,7 @@
 #include "../base/attributes.hpp"
 #include "../base/sizes.hpp"
 #include "../base/tuning.hpp"
+#include "meter.hpp"
 
 namespace mapside::detail {
 
@@ -91,8 +92,8 @@ class CombinePolicy {
     // Where keys come in clusters, a larger table would only be slower.
     if (pays)
       return !cached && seen.new_keys > window / 16 && hits <= hits_ / windows_ + window / 64;
-    // Skewed keys may yet pay, and the table is still cheap.
-    if (cached && hits >= window / 4) return false;
+    // Skewed keys may yet pay, and the table is still cheap. Once they have not, it takes more.
+    if (cached && hits >= window / (patient_ ? 4 : 2)) return false;
     // It will pay once it has all the keys.
     if (!filled_ && hits != 0 && rising && expected_keys_ <= most_keys_ &&
         remaining() / 4 >= expected_keys_)
@@ -107,19 +108,24 @@ class CombinePolicy {
     return true;
   }
 
-  // Combiners that keep their values shrink nothing, and appending to many at once misses the
-  // cache. That does not change with the keys, so the bypass is long.
-  MAPSIDE_UNTYPED void weighed(std::size_t keys, std::size_t combiner_bytes) noexcept {
-    combiners_own_memory_ = combiner_bytes != 0;
-    const std::size_t records = (windows_ + 1) * tuning.window;
+  // With `is_full`, what its entries own has filled the table, which will never have all the keys.
+  // A bypass for that does not change with the keys, and so is long.
+  MAPSIDE_UNTYPED void weighed(std::size_t keys, const TableWeight& weight, bool is_full) noexcept {
+    filled_ = filled_ || is_full;
+    combiners_own_memory_ = weight.combiners != 0;
     // A task's first window is always combined.
-    if (done_ != 0 && keys >= tuning.window / 2 && records >= 2 * keys &&
-        combiner_bytes / 4 >= records)
-      bypass_windows_ = long_bypass;
+    if (done_ == 0) return;
+    const std::size_t records = (windows_ + 1) * tuning.window;
+    if (records < 2 * keys) {
+      if (is_full) bypass_windows_ = long_bypass;
+    } else if (weight.combiners / 4 >= records) {
+      // Combiners that keep their values shrink nothing. Adding to many at once misses the cache,
+      // and full ones must be merged again. But a key's scattered values all fall to one worker.
+      if (keys >= tuning.window / 2 ? weight.heaviest <= weight.combiners / 4
+                                    : is_full && weight.heaviest <= weight.combiners / 16)
+        bypass_windows_ = long_bypass;
+    }
   }
-
-  // What its entries own has filled the table, so it will never have all the keys.
-  void filled() noexcept { filled_ = true; }
 
   // For every flush, whoever asked for it.
   void flushed() noexcept {

@@ -29,17 +29,9 @@
 #include "../table/packed_key.hpp"
 #include "../table/table_salt.hpp"
 #include "meter.hpp"
+#include "read_ahead.hpp"
 
 namespace mapside::detail {
-
-// Whether reading an element twice costs little, so that keys can be looked at ahead of their turn.
-template <class Iterator, class Access>
-concept CheapToReread = Access::rereadable && std::copyable<Iterator> &&
-                        (std::is_reference_v<std::iter_reference_t<Iterator>> ||
-                         requires { requires Iterator::mapside_cheap_to_read; });
-
-// Records whose cache misses overlap.
-inline constexpr std::size_t prefetch_batch = 64;
 
 // Ends a loop over `count` records with the current one, which `batch` still counts. `left` are
 // those after the batch.
@@ -58,7 +50,8 @@ inline constexpr bool is_tuple_of_numbers<std::tuple<Ts...>> = (std::is_arithmet
 template <class T, class Plain = std::remove_cvref_t<T>>
 using Passed = std::conditional_t<std::is_scalar_v<Plain> || is_tuple_of_numbers<Plain> ||
                                       is_instance<Plain, std::basic_string_view> ||
-                                      std::same_as<Plain, Text> || std::same_as<Plain, Ignored>,
+                                      std::same_as<Plain, Text> || is_text_tuple<Plain> ||
+                                      std::same_as<Plain, Ignored>,
                                   Plain, T&&>;
 
 // A V that cannot be made from a copy refers to the original.
@@ -93,6 +86,7 @@ struct TableControls {
   Meter& meter;
   std::uint64_t salt;
   std::pmr::memory_resource* memory;
+  bool lends = false;  // The keys that it is given stay for the whole job.
   LaneWriter* overflow = nullptr;
   ItemKind overflow_kind = ItemKind::value;
 };
@@ -121,7 +115,7 @@ class CombineTable {
 
   void set_key_limit(std::size_t keys) noexcept {
     key_limit_ = keys;
-    room_ = detail::smaller(order_.capacity(), keys);
+    room_ = secret_ != 0 || keys == 0 ? 0 : detail::smaller(order_.capacity(), keys - 1);
   }
 
   // This table must be new.
@@ -154,33 +148,18 @@ class CombineTable {
   MAPSIDE_ALWAYS_INLINE Iterator add_run(Iterator from, std::size_t& count, const Access& access,
                                          const Fns& fns) {
     if constexpr (CheapToReread<Iterator, Access>) {
-      if (map_.capacity() * sizeof(Slot) > tuning.cached_table_bytes)
+      std::size_t bytes = map_.capacity() * sizeof(Slot);
+      if constexpr (TextKey<K>) bytes += texts_.bytes();
+      if (bytes > 2 * tuning.cached_table_bytes)
         return add_in_batches(std::move(from), count, access, fns);
     }
     return add_in_turn(std::move(from), count, access, fns);
   }
 
-  template <class Fns>
-  MAPSIDE_ALWAYS_INLINE void add_combiner(Key&& key, C&& combiner, const Fns& fns) {
-    const std::uint64_t hash = hash_stored(key);
-    if (auto* const slot = MapAccess::index(map_).find(slot_hash(hash, key), key, Equal{})) {
-      if constexpr (combiners_grow) controls.meter.charge(Scale::weigh<B::limited>(combiner));
-      fns.merge_combiners(Slots::entry_in(*slot).second, std::move(combiner));
-    } else {
-      add_new_combiner(hash, std::move(key), std::move(combiner));
-    }
-  }
-
-  // The key must be absent.
-  MAPSIDE_ALWAYS_INLINE void add_new_combiner(std::uint64_t hash, Key&& key, C&& combiner) {
-    if constexpr (B::limited) {
-      if (size() >= key_limit_ && controls.overflow != nullptr) {
-        if (!controls.overflow->is_writing(ItemKind::combiner))
-          begin_combiners(*controls.overflow, 0);
-        return write_combiner(*controls.overflow, std::move(key), std::move(combiner));
-      }
-    }
-    insert(hash, own_key(std::move(key)), std::move(combiner));
+  // The key must be absent, and from own_key.
+  void add_new_combiner(Key&& key, C&& combiner) {
+    const Place place = make_place(hash_stored(key), key);
+    insert(place, std::move(key), std::move(combiner));
   }
 
   // A key that lasts until the table is cleared.
@@ -188,8 +167,8 @@ class CombineTable {
   MAPSIDE_ALWAYS_INLINE Key own_key(Q&& key) {
     if constexpr (TextKey<K>) {
       Key form = key;
-      texts_.keep(form);
-      controls.meter.charge(detail::long_bytes_of(form));
+      if (controls.lends) detail::lend(form);
+      controls.meter.charge(texts_.keep(form));
       return form;
     } else {
       return detail::own<K>(std::forward<Q>(key));
@@ -211,7 +190,7 @@ class CombineTable {
     if constexpr (combiners_grow || (owns_memory && !TextKey<K>)) {
       for_each_entry([&](const Entry& entry) {
         if constexpr (!TextKey<K>) weight.keys += Scale::weigh<B::limited>(entry.first);
-        weight.combiners += Scale::weigh<B::limited>(entry.second);
+        weight.add_combiner(Scale::weigh<B::limited>(entry.second));
       });
     }
     return weight;
@@ -234,13 +213,15 @@ class CombineTable {
   }
 
   MAPSIDE_NOINLINE void write_combiner(LaneWriter& out, Key&& key, C&& combiner) const {
-    put_combiner(out, std::move(key), std::move(combiner));
+    put_combiner(out, out.router, std::move(key), std::move(combiner));
   }
 
   // Moves the entries to `out`, which has begun on combiners.
   MAPSIDE_NOINLINE void flush(LaneWriter& out) {
-    for_each_entry(
-        [&](Entry& entry) { put_combiner(out, detail::take_key(entry), std::move(entry.second)); });
+    const Router router = out.router;
+    for_each_entry([&](Entry& entry) {
+      put_combiner(out, router, detail::take_key(entry), std::move(entry.second));
+    });
     clear();
   }
 
@@ -269,6 +250,7 @@ class CombineTable {
     map_.clear();
     order_.clear();
     secret_ = 0;
+    set_key_limit(key_limit_);
     if constexpr (TextKey<K>) texts_.clear();
     if (oversized) rebuild(0);
   }
@@ -283,6 +265,11 @@ class CombineTable {
   using Slot = typename Slots::Slot;
   using Candidate = typename Slots::Candidate;
   using Equal = PackedEqual<K>;
+
+  struct Place {
+    std::size_t position;
+    std::uint64_t hash;
+  };
 
   template <bool AnySalt = TextKey<K>, class Q>
   MAPSIDE_NOINLINE static std::uint64_t hash_out_of_line(const Q& key, std::uint64_t salt) {
@@ -308,10 +295,14 @@ class CombineTable {
     return router.lane<K>(hash, key);
   }
 
-  MAPSIDE_ALWAYS_INLINE void put_combiner(LaneWriter& out, Key&& key, C&& combiner) const {
-    const std::size_t lane =
-        lane_in(out.router, out.router.has_one_lane() ? 0 : hash_stored(key), key);
+  MAPSIDE_ALWAYS_INLINE void put_combiner(LaneWriter& out, const Router& router, Key&& key,
+                                          C&& combiner) const {
+    const std::size_t lane = lane_in(router, router.has_one_lane() ? 0 : hash_stored(key), key);
+    std::size_t lent_bytes = 0;
+    if constexpr (TextKey<K>) lent_bytes = TextStore::give_back(key);
     detail::put_item<B, K, C>(out, lane, std::move(key), std::move(combiner));
+    // They count as part of the answer, in proportion to which the shuffle may grow.
+    if (lent_bytes != 0) out.add_heap(lane, lent_bytes);
   }
 
   template <class Value, class Fns>
@@ -335,8 +326,9 @@ class CombineTable {
     auto index = MapAccess::index(map_);
     Iterator at = std::move(from);
 
+    ReadAhead ahead(at, count, access);
     for (std::size_t left = count; left != 0; --left, ++at) {
-      detail::prefetch_records(at, access);
+      ahead.step(at, access);
       auto&& element = *at;
       auto&& key = access.key(element);
       std::uint64_t hash = 0;
@@ -344,6 +336,9 @@ class CombineTable {
       if (Slot* const slot = index.find_first(hash, query, Equal{})) [[likely]] {
         merge(Slots::entry_in(*slot).second, access.value(element), fns);
         if constexpr (!charges<typename Fns::Value>) continue;
+      } else if (add_plainly(index, hash, std::forward<decltype(query)>(query), access, element,
+                             fns)) {
+        if constexpr (!owns_memory) continue;
       } else {
         add_slowly<Passed<decltype(query)>,
                    PassedFor<decltype(access.value(element)), typename Fns::Value>>(
@@ -364,11 +359,13 @@ class CombineTable {
     const Access access = given;
     Iterator at = std::move(from);
 
+    ReadAhead ahead(at, count, access);
     for (std::size_t left = count; left != 0;) {
       Candidate candidates[prefetch_batch];
       const std::size_t rebuilds = rebuilds_;
+      const auto index = MapAccess::index(map_);
       std::size_t batch = smaller(left, prefetch_batch);
-      fetch_candidates(at, batch, access, candidates);
+      fetch_candidates(at, batch, access, ahead, candidates);
       left -= batch;
 
       for (const Candidate* candidate = candidates; batch != 0; --batch, ++at, ++candidate) {
@@ -385,6 +382,9 @@ class CombineTable {
           Key hashed = detail::pack_and_hash<K>(key, controls.salt, hash);
           add_slowly<Passed<Key>, PassedFor<decltype(access.value(element)), typename Fns::Value>>(
               hash, std::move(hashed), access.value(element), fns);
+        } else if (add_plainly(index, candidate->hash, std::forward<decltype(query)>(query), access,
+                               element, fns)) {
+          if constexpr (!owns_memory) continue;
         } else {
           add_slowly<Passed<decltype(query)>,
                      PassedFor<decltype(access.value(element)), typename Fns::Value>>(
@@ -402,15 +402,18 @@ class CombineTable {
 
   template <class Iterator, class Access>
   MAPSIDE_NOINLINE void fetch_candidates(Iterator from, std::size_t count, const Access& given,
+                                         ReadAhead<Iterator, Access>& reading,
                                          Candidate* candidates) const {
     const Access access = given;
     const std::uint64_t salt = controls.salt;
     const auto index = MapAccess::index(map_);
+    ReadAhead<Iterator, Access> ahead = reading;
     for (Iterator at = from; count != 0; --count, ++at) {
-      detail::prefetch_records(at, access);
+      ahead.step(at, access);
       auto&& element = *at;
       *candidates++ = index.fetch(detail::hash_of<K>(access.key(element), salt));
     }
+    reading = ahead;
   }
 
   template <class Q, class Value, class Fns>
@@ -429,31 +432,61 @@ class CombineTable {
                                          std::forward<Value>(value));
       }
     }
+    const Place place = make_place(hash, key);
+    create(place, hash, std::forward<Q>(key), std::forward<Value>(value), fns);
+  }
+
+  // Returns false, and does nothing, unless the key is plainly new and cheap to insert. A call
+  // would take longer than that.
+  template <class Q, class Access, class Element, class Fns>
+  MAPSIDE_ALWAYS_INLINE bool add_plainly(const Tags& tags, std::uint64_t hash, Q&& key,
+                                         const Access& access, Element& element, const Fns& fns) {
+    if constexpr (combiners_grow || !std::is_trivially_destructible_v<Key>) {
+      return false;
+    } else {
+      if (size() >= room_ || detail::is_null_key<K>(key)) return false;
+      const std::size_t position = tags.plain_vacancy(hash);
+      if (position == unbounded) return false;
+      create({position, hash}, hash, std::forward<Q>(key), access.value(element), fns);
+      return true;
+    }
+  }
+
+  // For an absent key.
+  template <class Q>
+  MAPSIDE_ALWAYS_INLINE Place make_place(std::uint64_t hash, const Q& key) {
+    if (size() >= room_) [[unlikely]]
+      make_room();
+    if (secret_ != 0 || MapAccess::index(map_).is_crowded(hash)) [[unlikely]] {
+      take_secret();
+      hash = hash_out_of_line(key, secret_);
+    }
+    return {detail::is_null_key<K>(key) ? map_.capacity() : MapAccess::index(map_).vacancy(hash),
+            hash};
+  }
+
+  template <class Q, class Value, class Fns>
+  MAPSIDE_ALWAYS_INLINE void create(Place place, [[maybe_unused]] std::uint64_t hash, Q&& key,
+                                    Value&& value, const Fns& fns) {
     // The key is owned first, since it may be a view into the value.
     Key stored = own_key(std::forward<Q>(key));
     C combiner = fns.create(std::forward<Value>(value));
     if constexpr (requires { fns.presize(hash, combiner); }) fns.presize(hash, combiner);
-    insert(hash, std::move(stored), std::move(combiner));
+    insert(place, std::move(stored), std::move(combiner));
   }
 
-  MAPSIDE_ALWAYS_INLINE void insert(std::uint64_t hash, Key&& key, C&& combiner) {
+  MAPSIDE_ALWAYS_INLINE void insert(Place place, Key&& key, C&& combiner) {
     if constexpr (owns_memory && !TextKey<K>) controls.meter.charge(Scale::weigh<B::limited>(key));
     if constexpr (combiners_grow) controls.meter.charge(Scale::weigh<B::limited>(combiner));
-    if (size() + 1 >= room_) [[unlikely]]
-      make_room();
-    if (secret_ != 0 || MapAccess::index(map_).is_crowded(hash)) [[unlikely]]
-      hash = secret_hash(key);
-    order_.emplace_back(detail::address_of(
-        MapAccess::insert_absent(map_, hash, std::move(key), std::move(combiner))));
+    order_.emplace_back(detail::address_of(MapAccess::insert_at(
+        map_, place.position, place.hash, std::move(key), std::move(combiner))));
   }
 
-  MAPSIDE_NOINLINE std::uint64_t secret_hash(const Key& key) {
-    if (secret_ == 0) {
-      note(RarePath::crowded);
-      secret_ = detail::secret_salt(order_.begin()) | 1;
-      rebuild(order_.capacity());
-    }
-    return hash_out_of_line(key, secret_);
+  MAPSIDE_NOINLINE void take_secret() {
+    if (secret_ != 0) return;
+    note(RarePath::crowded);
+    secret_ = detail::secret_salt(order_.begin()) | 1;
+    rebuild(order_.capacity());
   }
 
   MAPSIDE_NOINLINE void make_room() {
@@ -483,7 +516,7 @@ class CombineTable {
 
   Map map_;
   Array<Entry*> order_;
-  std::size_t room_ = 0;  // The lesser of the key limit and what fits without growth.
+  std::size_t room_ = 0;  // Below this size, an insert needs no growth, alarm or secret.
   std::size_t key_limit_ = unbounded;
   std::size_t rebuilds_ = 0;
   std::uint64_t secret_ = 0;  // 0 for none.

@@ -20,6 +20,15 @@ consteval bool check_plan() {
   }
 }
 
+// Blocks that may leave this process must hold all their bytes.
+template <class In, class K, class B>
+constexpr Lending lent_by() noexcept {
+  using Traits = InputTraits<In>;
+  return {
+      .keys = !B::limited && Traits::Keys::characters_stay && StandsFor<typename Traits::Key, K>,
+      .values = !B::limited && Traits::Values::characters_stay};
+}
+
 // Runs a plan over one input, or returns a Pusher that will.
 template <class In, class Where, class Plan, class P, class Fns>
 auto execute(In& input, const Where& place, Plan plan, P partitioner, Fns fns, bool combine) {
@@ -40,7 +49,7 @@ auto execute(In& input, const Where& place, Plan plan, P partitioner, Fns fns, b
             backend, plan, partitioner,
             detail::job_input(
                 detail::source_of<In, K, typename Fns::Value>(input, backend.read_terms()), fns,
-                combine));
+                combine, detail::lent_by<In, K, B>()));
         return typename B::template Result<K, typename Plan::Output, P>(std::move(parts),
                                                                         std::move(partitioner));
       });

@@ -98,7 +98,7 @@ class MapWorker : Pinned {
 
  public:
   static MapInput describe(MapInput input) noexcept {
-    input.value_item = ObjectType::of<ItemFor<B, K, V>>();
+    input.value_item = ObjectType::of<ItemFor<B, K, ShuffledValue<B, Fns>>>();
     input.compacts = compacts;
     if constexpr (has_table) {
       input.entry_bytes = sizeof(typename Side::Table::Entry);
@@ -146,21 +146,21 @@ concept KnowsItsSize = HasLanes<Source> || requires(Source* source) { detail::ha
 
 // `kept` is a KeptTable, or nullptr where that cannot be used. Returns what left the map side.
 template <class K, bool Hashes, class B, class Source, class Fns, class Kept>
-std::size_t map_source(B& backend, Job& job, Source& source, const Fns& fns, std::size_t index,
-                       bool combine, [[maybe_unused]] Kept kept) {
+std::size_t map_source(B& backend, Job& job, Source& source, const Fns& fns, MapInput input,
+                       [[maybe_unused]] Kept kept) {
   if constexpr (!B::limited && !KnowsItsSize<Source>) {
     // Slices are cut by count.
     if (source.size() == unbounded && backend.slices > 1) {
       HeldRecords<K, typename Fns::Value, Source::counts_records> held(source, backend.control);
-      return detail::map_source<K, Hashes>(backend, job, held, fns, index, combine, kept);
+      input.lent = {};
+      return detail::map_source<K, Hashes>(backend, job, held, fns, input, kept);
     }
   }
 
   constexpr bool may_keep = !std::is_null_pointer_v<Kept>;
   using Typed = MapWorker<B, K, Hashes, Fns, may_keep, requires { requires Source::coded; }>;
-  MapSchedule schedule(
-      backend, job.own_shuffle,
-      Typed::describe({.index = index, .size = SourceSize::of(source), .combine = combine}));
+  input.size = SourceSize::of(source);
+  MapSchedule schedule(backend, job.own_shuffle, Typed::describe(input));
   schedule.crew.run(schedule.threads, 0, Source::counts_records, [&](Worker worker) {
     Typed typed(backend, schedule, job.router, fns, worker);
     typed.side.run(detail::slice_reader(source, typed.sink));
@@ -202,8 +202,8 @@ void map_input(B& backend, Job& job, const P& partitioner, Input& input, std::si
   }
   const std::size_t shuffled =
       detail::map_source<typename Plan::Key, Plan::hashes, typename B::Local>(
-          backend, job, input.source, detail::for_mapping<Kept>(input.fns), index,
-          input.combine && !partitioned, kept);
+          backend, job, input.source, detail::for_mapping<Kept>(input.fns),
+          {.index = index, .combine = input.combine && !partitioned, .lent = input.lent}, kept);
   if (!partitioned) job.stats.shuffled_records += shuffled;
 }
 

@@ -17,12 +17,26 @@
 #include "../meta/function_ref.hpp"
 #include "../shuffle/items.hpp"
 #include "../shuffle/shuffle.hpp"
+#include "../shuffle/viewed_cell.hpp"
 #include "../workers/crew.hpp"
 #include "combine_table.hpp"
 #include "meter.hpp"
 #include "overflow.hpp"
 
 namespace mapside::detail {
+
+// Callbacks that take partial combiners as their values.
+template <class Fns>
+struct AsValues {
+  using Value = typename Fns::Combiner;
+
+  static Value&& create(Value&& first) noexcept { return std::move(first); }
+  void merge_value(Value& combiner, Value&& later) const {
+    fns.merge_combiners(combiner, std::move(later));
+  }
+
+  const Fns& fns;
+};
 
 template <class B, class K, class C>
 class LaneCombiner : Pinned {
@@ -47,12 +61,13 @@ class LaneCombiner : Pinned {
   // Its values, if it has any, must be those of Fns.
   template <class Fns>
   MAPSIDE_NOINLINE void add_block(Block& block, const Fns& fns) {
-    block.kind == ItemKind::combiner ? add_combiners(block, fns) : add_value_block(block, fns);
+    if (block.kind == ItemKind::combiner) return add_value_block(block, AsValues<Fns>{fns});
+    add_value_block(block, fns);
   }
 
   template <class Fns>
   MAPSIDE_ALWAYS_INLINE void add_value_block(Block& block, const Fns& fns) {
-    detail::visit_items<B, K, typename Fns::Value>(
+    detail::visit_items<B, K, ShuffledValue<B, Fns>>(
         block, backend_.context, [&](auto* items, std::size_t count, const auto& access) {
           add_values(items, count, access, block.kind, fns);
         });
@@ -101,19 +116,6 @@ class LaneCombiner : Pinned {
   Table table;
 
  private:
-  template <class Fns>
-  MAPSIDE_ALWAYS_INLINE void add_combiners(Block& block, const Fns& fns) {
-    table.expect(block.count);
-    detail::visit_items<B, K, C>(
-        block, backend_.context, [&](auto* items, std::size_t count, const auto& access) {
-          for (; count != 0; --count, ++items) {
-            detail::prefetch_records(items, access);
-            table.add_combiner(access.key(*items), access.value(*items), fns);
-            if (meter.count(1)) review();
-          }
-        });
-  }
-
   // Nothing of the worker's last lane may shape this one.
   void begin(LaneWriter* overflow, [[maybe_unused]] std::size_t most_keys) {
     table.controls.overflow = overflow;

@@ -31,7 +31,8 @@ struct MapInput {
   std::size_t index = 0;  // Among the operation's.
   SourceSize size = {};
   ObjectType value_item = {};
-  bool combine = false;   // The user's choice.
+  bool combine = false;  // The user's choice.
+  Lending lent = {};
   bool compacts = false;  // Whether combining a lane could make it smaller.
 
   // Of the map side's table, if it has one.

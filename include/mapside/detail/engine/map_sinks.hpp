@@ -13,6 +13,7 @@
 #include "../meta/traits.hpp"
 #include "../os/prefetch.hpp"
 #include "../shuffle/items.hpp"
+#include "../shuffle/viewed_cell.hpp"
 #include "combine_table.hpp"
 #include "dense_range.hpp"
 #include "dense_table.hpp"
@@ -34,7 +35,7 @@ class TableMapper final : public Mapper {
   TableMapper(Backend& backend, MapSchedule& schedule, const Router& routes, Worker running,
               CombineLane combine_lane)
       : Mapper(backend, schedule, routes, running, combine_lane),
-        table({meter, salt_of(routes.layout().seed), backend.control.memory}) {}
+        table({meter, salt_of(routes.layout().seed), backend.control.memory, lent.keys}) {}
 
   // Returns whether records may go to the dense table by their codes in this dictionary.
   bool use_codes(Dictionary dictionary) {
@@ -92,7 +93,7 @@ class TableMapper final : public Mapper {
     TableWeight weight = table.weigh();
     if constexpr (Dense && Table::combiners_grow) {
       dense.for_each_entry([&](const Key& /*key*/, const C& combiner) {
-        weight.combiners += Scale::weigh<B::limited>(combiner);
+        weight.add_combiner(Scale::weigh<B::limited>(combiner));
       });
     }
     return weight;
@@ -128,7 +129,7 @@ class TableMapper final : public Mapper {
   void leave_dense() override {
     if constexpr (Dense) {
       dense.for_each_entry([&](Key& key, C& combiner) {
-        table.add_new_combiner(table.hash_stored(key), std::move(key), std::move(combiner));
+        table.add_new_combiner(std::move(key), std::move(combiner));
       });
       dense.close();
     }
@@ -148,6 +149,9 @@ struct Scatter {
       auto&& packed = detail::pack_and_hash<K>(std::forward<Q>(key), salt, hash);
       // NOLINTNEXTLINE(bugprone-use-after-move): packing only refers to the key.
       const std::size_t lane = out.router.lane<K>(hash, key);
+      if constexpr (TextKey<K>) {
+        if (out.lent.keys) detail::lend(packed);
+      }
       detail::put_item<B, K, V>(out, lane, std::forward<decltype(packed)>(packed),
                                 std::forward<Value>(value));
     } else {
@@ -162,8 +166,8 @@ struct Scatter {
                                        std::size_t count, const Access& given) {
     const Access access = given;
     Iterator at = std::move(from);
-    for (; count != 0; --count, ++at) {
-      detail::prefetch_input(at);
+    for (ReadAhead ahead(at, count, access, !out.lent.values); count != 0; --count, ++at) {
+      ahead.step(at, access);
       auto&& element = *at;
       auto&& key = access.key(element);
       one(out, salt, std::forward<decltype(key)>(key), access.value(element));
@@ -176,7 +180,7 @@ struct Scatter {
 template <class B, class K, class Fns, bool Hashes, class Side>
 class MapSink {
   using Route = Mapper::Route;
-  using Pass = Scatter<B, K, typename Fns::Value, Hashes>;
+  using Pass = Scatter<B, K, ShuffledValue<B, Fns>, Hashes>;
   static constexpr bool has_table = !std::same_as<Side, Mapper>;
   static constexpr bool has_dense = requires { requires Side::has_dense; };
   static constexpr bool has_range = requires { requires Side::has_range; };

@@ -54,7 +54,9 @@ class Mapper : public LaneWriter {
                                               : Combining::off),
         // A table that can never be flushed again must not outgrow the cache.
         most_keys_(smaller(keys_within(schedule.limits.table_bytes, schedule.input.entry_bytes),
-                           mode_ == Combining::on ? unbounded : tuning.cached_keys)) {}
+                           mode_ == Combining::on ? unbounded : tuning.cached_keys)) {
+    lent = schedule.input.lent;
+  }
 
   MAPSIDE_NOINLINE ~Mapper() override = default;
 
@@ -113,12 +115,9 @@ class Mapper : public LaneWriter {
       flushes = keys() >= most_keys_ + dense_cells_;
       if (meter.wants_weighing()) {
         const TableWeight weight = weigh();
-        if (meter.weighed(weight.total(), keys())) {
-          flushes = true;
-          policy.filled();
-        }
-        policy.weighed(keys(), weight.combiners);
-        flushes = flushes || !policy.combining();
+        const bool is_full = meter.weighed(weight.total(), keys());
+        policy.weighed(keys(), weight, is_full);
+        flushes = flushes || is_full || !policy.combining();
       }
     }
     if (in_window_ == tuning.window) {

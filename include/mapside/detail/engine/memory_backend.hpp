@@ -12,6 +12,7 @@
 #include "../base/attributes.hpp"
 #include "../base/errors.hpp"
 #include "../shuffle/items.hpp"
+#include "../shuffle/viewed_cell.hpp"
 #include "backend.hpp"
 
 namespace mapside {
@@ -29,7 +30,8 @@ class MemoryBackend final : public Backend {
   using Local = MemoryBackend;
   using LocalPlace = InMemory;
   template <class T>
-  using Cell = std::conditional_t<std::same_as<T, std::string>, StringCell, ObjectCell<T>>;
+  using Cell = std::conditional_t<std::same_as<T, std::string>, StringCell,
+                                  std::conditional_t<is_instance<T, ViewedCell>, T, ObjectCell<T>>>;
   template <class V>
   using Group = CompactBuffer<V>;
   template <class Row>

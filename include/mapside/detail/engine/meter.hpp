@@ -17,8 +17,14 @@ namespace mapside::detail {
 struct TableWeight {
   [[nodiscard]] std::size_t total() const noexcept { return keys + combiners; }
 
+  void add_combiner(std::size_t bytes) noexcept {
+    combiners += bytes;
+    heaviest = larger(heaviest, bytes);
+  }
+
   std::size_t keys = 0;
   std::size_t combiners = 0;
+  std::size_t heaviest = 0;
 };
 
 class Meter {

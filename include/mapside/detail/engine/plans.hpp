@@ -29,12 +29,13 @@ struct JobInput {
   Source source;
   const Fns& fns;
   bool combine;
+  Lending lent = {};
   bool in_place = false;  // It is an earlier result whose lanes are the job's, and is not mapped.
 };
 
 template <class Source, class Fns>
-JobInput<Source, Fns> job_input(Source source, const Fns& fns, bool combine) {
-  return {std::move(source), fns, combine};
+JobInput<Source, Fns> job_input(Source source, const Fns& fns, bool combine, Lending lent = {}) {
+  return {std::move(source), fns, combine, lent};
 }
 
 // What the reduce side needs of an input. It reads no source but an earlier result, so jobs that

@@ -80,6 +80,7 @@ template <class K, bool Moves>
 struct PairAccess {
   // Whether reading a key twice is cheap and has no side effects.
   static constexpr bool rereadable = !Moves || Copyable<K>;
+  static constexpr bool values_rereadable = !Moves;
 
   // A get() of the user's that returns an object may have moved it out, which is the last resort.
   template <class Element>
@@ -106,9 +107,14 @@ template <class F>
 concept SelectsPart = std::is_member_object_pointer_v<F> || std::same_as<F, Identity> ||
                       std::same_as<F, std::identity>;
 
+// It runs no code of the user's, and gives one or more parts.
+template <class F>
+concept OnlySelects = SelectsPart<F> || requires { requires F::mapside_only_selects; };
+
 template <class K, bool Moves, class KeyOf, class ValueOf>
 struct ProjectedAccess {
-  static constexpr bool rereadable = SelectsPart<KeyOf>;
+  static constexpr bool rereadable = OnlySelects<KeyOf>;
+  static constexpr bool values_rereadable = SelectsPart<ValueOf>;
 
   // The key may be part of the value, so it is moved only if there is no value or no other way.
   template <class Element>

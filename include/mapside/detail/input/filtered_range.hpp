@@ -114,7 +114,7 @@ class FilteredElements {
   }
 
  private:
-  static constexpr std::size_t batch = 256;
+  static constexpr std::size_t batch = 1024;
 
   [[nodiscard]] std::size_t blocks_in(std::size_t elements) const noexcept {
     return elements / block_ + (elements % block_ == 0 ? 0 : 1);

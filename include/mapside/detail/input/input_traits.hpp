@@ -115,10 +115,12 @@ consteval auto provenance_of_projection() {
       std::is_trivially_destructible_v<Element> || !std::is_member_pointer_v<F>;
   constexpr bool passed_on =
       YieldsLvalues<Range> && (IsView<Element> || (is_part && leaves_no_owner));
+  constexpr bool is_kept = stays<Range> == Stays::elements;
   return Provenance<AllOf<EndingOfPart<Range, passed_on>, EndingWith<Projection>>,
                     detail::arrival_of(
                         std::is_lvalue_reference_v<Result> && !(Consumed && SelectsPart<F>),
-                        is_part && stays<Range> == Stays::elements)>{};
+                        is_part && is_kept),
+                    OnlySelects<F> && is_kept && !Consumed>{};
 }
 
 template <class In, RangeOnlyIfMutable Range, class KeyOf, class ValueOf>

@@ -121,10 +121,12 @@ enum class Arrival {
 };
 
 // What an input declares of its keys, and of its values. Ends is what their views may lead into.
-template <class Ends, Arrival How = Arrival::moved>
+// With CharactersStay, its strings arrive as the caller's own or as views of those.
+template <class Ends, Arrival How = Arrival::moved, bool CharactersStay = How == Arrival::in_place>
 struct Provenance {
   using Ending = Ends;
   static constexpr Arrival arrival = How;
+  static constexpr bool characters_stay = CharactersStay;
 };
 
 // For records that the user hands over one by one, from wherever they lie.

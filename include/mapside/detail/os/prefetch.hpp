@@ -19,6 +19,8 @@ namespace mapside::detail {
 MAPSIDE_ALWAYS_INLINE inline void prefetch([[maybe_unused]] const void* address) noexcept {
 #if defined(__GNUC__) || defined(__clang__)
   __builtin_prefetch(address);
+  // GCC drops the call of a function that does nothing else.
+  __asm__ volatile("");
 #elif defined(_M_X64)
   _mm_prefetch(static_cast<const char*>(address), _MM_HINT_T0);
 #endif
@@ -36,9 +38,18 @@ template <class Iterator>
 MAPSIDE_ALWAYS_INLINE inline void prefetch_input([[maybe_unused]] const Iterator& at,
                                                  [[maybe_unused]] std::ptrdiff_t offset = 0) {
   if constexpr (std::contiguous_iterator<Iterator>) {
-    detail::prefetch_ahead(detail::address_of(*at) + offset, 2 * kibibyte);
+    constexpr std::size_t size = sizeof(*at);
+    constexpr std::size_t distance = bounded(64 * size, 2 * kibibyte, 8 * kibibyte);
+    detail::prefetch_ahead(detail::address_of(*at) + offset, distance);
+    if constexpr (size > 64)
+      detail::prefetch_ahead(detail::address_of(*at) + offset, distance + 64);
   } else if constexpr (requires { at.mapside_prefetch(offset); }) {
     at.mapside_prefetch(offset);
+  } else if constexpr (requires {
+                         requires std::contiguous_iterator<
+                             std::remove_cvref_t<decltype(at.base())>>;
+                       }) {
+    detail::prefetch_input(at.base(), offset);
   }
 }
 

@@ -75,7 +75,9 @@ class RowWriter : Pinned {
   Team* team = nullptr;  // Null if all rows must be written here.
 
  protected:
-  [[nodiscard]] Piece piece_here() const noexcept { return {.lane = lane_, .order = order_}; }
+  [[nodiscard]] Piece piece_here() const noexcept {
+    return {.lane = lane_, .order = order_, .writer = worker.index()};
+  }
   [[nodiscard]] std::size_t block_bytes() const noexcept { return list_.blocks.weight; }
 
  private:
@@ -113,6 +115,10 @@ class RowWriter : Pinned {
     }
     open_ = &list_.add(piece_here());
     open_->data = next_;
+    if (row_type.destroy != nullptr && block_bytes() - swept_bytes_ >= 128 * kibibyte) {
+      swept_bytes_ = block_bytes();
+      open_->broom = detail::new_broom();
+    }
     end_ = block_end_;
   }
 
@@ -144,6 +150,7 @@ class RowWriter : Pinned {
   std::byte* end_ = nullptr;  // Equal to next_ while no piece is open.
   std::byte* block_end_ = nullptr;
   std::size_t expected_bytes_ = 0;
+  std::size_t swept_bytes_ = 0;
   std::size_t lane_ = 0;
   std::uint64_t order_ = 0;
 };

@@ -11,10 +11,12 @@
 #include "../alloc/array.hpp"
 #include "../base/attributes.hpp"
 #include "../base/sizes.hpp"
+#include "../base/tuning.hpp"
 #include "../meta/function_ref.hpp"
 #include "../meta/traits.hpp"
 #include "../shuffle/block.hpp"
 #include "../table/probe_table.hpp"
+#include "disposal.hpp"
 
 namespace mapside::detail {
 
@@ -30,6 +32,8 @@ struct Piece {
   std::size_t start = 0;  // The first row's position in the result.
   std::uint64_t chain = 0;
   std::uint64_t order = 0;  // Within its lane.
+  std::size_t writer = 0;
+  void* broom = nullptr;
 };
 
 // The piece that holds `position`, or the end marker.
@@ -60,14 +64,26 @@ class PieceList {
     blocks.append(taken.blocks);
     pieces_ = std::move(taken.pieces_);
     destroy_ = taken.destroy_;
+    threads_ = taken.threads_;
     return *this;
   }
 
   MAPSIDE_NOINLINE ~PieceList() {
     if (destroy_ == nullptr) return;
-    for (const Piece& piece : pieces_) {
-      if (piece.data != nullptr) destroy_(piece.data, piece.count);
-    }
+    detail::dispose_on_threads(pieces_.size() == 0 ? 1 : threads_, [this](std::size_t thread) {
+      for (const Piece& piece : pieces_) {
+        if (piece.writer % threads_ != thread) continue;
+        if (piece.data != nullptr) destroy_(piece.data, piece.count);
+        detail::sweep(piece.broom);
+      }
+    });
+  }
+
+  // Many rows will be destroyed by as many threads as wrote them. They must be in order.
+  MAPSIDE_UNTYPED void dispose_as_written() noexcept {
+    for (const Piece& piece : pieces_) threads_ = larger(threads_, piece.writer + 1);
+    threads_ = bounded(lane_start(unbounded) / (4 * tuning.records_per_thread), 1, threads_);
+    if (threads_ > 1) note(RarePath::shared_disposal);
   }
 
   [[nodiscard]] const Array<Piece>& pieces() const noexcept { return pieces_; }
@@ -122,6 +138,7 @@ class PieceList {
  private:
   Array<Piece> pieces_;
   Destroy destroy_;
+  std::size_t threads_ = 1;
 };
 
 template <class Row>
@@ -130,7 +147,12 @@ class Rows {
   Rows() = default;
 
   template <class B>
-  Rows(PieceList&& list, const B& /*backend*/) noexcept : list_(std::move(list)) {}
+  Rows(PieceList&& list, [[maybe_unused]] const B& backend) noexcept : list_(std::move(list)) {
+    if constexpr (has_arenas && !std::is_trivially_destructible_v<Row> &&
+                  !detail::any_part<UnknownDestructor, Row>()) {
+      if (backend.control.executor == nullptr) list_.dispose_as_written();
+    }
+  }
 
   [[nodiscard]] std::size_t lane_start(std::size_t lane) const noexcept {
     return list_.lane_start(lane);

@@ -31,6 +31,7 @@ struct Tail {
   template <class Form>
   MAPSIDE_ALWAYS_INLINE Form store(Form form) const noexcept {
     form.for_each_long([this](Text& text) {
+      if (text.is_lent()) return;
       cursor.end -= text.size();
       detail::prefetch_ahead(cursor.end, 0 - cache_line);
       text.move_to(std::memcpy(cursor.end, text.data(), text.size()));
@@ -48,7 +49,9 @@ struct Tail {
 struct Origin {
   template <class Form>
   [[nodiscard]] MAPSIDE_ALWAYS_INLINE Form load(Form form) const noexcept {
-    form.for_each_long([this](Text& text) { text.measure_from(block_end); });
+    form.for_each_long([this](Text& text) {
+      if (!text.is_lent()) text.measure_from(block_end);
+    });
     return form;
   }
 
@@ -160,6 +163,10 @@ MAPSIDE_ALWAYS_INLINE inline std::size_t heap_of([[maybe_unused]] const Cell& ce
   }
 }
 
+// Of a cell or an Access: a value can be looked at ahead of its turn, and its strings may be lent.
+template <class T>
+concept ShowsItems = requires { requires T::shows_items; };
+
 // `out` must have begun on this type of item, and `key` must be in its PackedKey or a view of that.
 template <class B, class K, class V, class Q, class Value>
 MAPSIDE_ALWAYS_INLINE inline void put_item(LaneWriter& out, std::size_t lane, Q&& key,
@@ -168,7 +175,10 @@ MAPSIDE_ALWAYS_INLINE inline void put_item(LaneWriter& out, std::size_t lane, Q&
   auto&& first = Put::Key::prepare(std::forward<Q>(key), out.context);
   auto&& second = Put::Value::prepare(std::forward<Value>(value), out.context);
   LaneWriter::Cursor& cursor =
-      out.room_in(lane, sizeof(Put) + Put::Key::tail_bytes(first) + Put::Value::tail_bytes(second));
+      out.room_in(lane, sizeof(Put) + Put::Key::tail_bytes(first) +
+                            (ShowsItems<typename Put::Value> && out.lent.values
+                                 ? 0
+                                 : Put::Value::tail_bytes(second)));
 
   std::byte* const slot = cursor.next;
   // There are too many lanes for the hardware prefetcher to follow.
@@ -185,6 +195,7 @@ MAPSIDE_ALWAYS_INLINE inline void put_item(LaneWriter& out, std::size_t lane, Q&
 template <class Read>
 struct ItemAccess {
   static constexpr bool rereadable = Read::Key::cheap_to_load;
+  static constexpr bool shows_items = ShowsItems<typename Read::Value>;
 
   MAPSIDE_ALWAYS_INLINE decltype(auto) key(Read& item) const { return item.key.load(origin); }
   MAPSIDE_ALWAYS_INLINE decltype(auto) value(Read& item) const { return item.value.load(origin); }

@@ -21,6 +21,13 @@ namespace mapside::detail {
 
 struct CodecContext;
 
+// Whether the characters of an input's strings stay where they are for the whole job, and so need
+// no copy.
+struct Lending {
+  bool keys = false;
+  bool values = false;
+};
+
 class LaneWriter : Pinned {
  public:
   // The gap of a lane's open block.
@@ -104,7 +111,8 @@ class LaneWriter : Pinned {
   [[nodiscard]] bool holds_blocks() const noexcept { return used_lanes_.size() != 0; }
 
   Router router;
-  CodecContext* context;              // For items that are encoded.
+  CodecContext* context;  // For items that are encoded.
+  Lending lent;
   bool keeps_others_waiting = false;  // See Shelf.
 
  private:

@@ -23,7 +23,7 @@ class SortBuffer : Pinned {
   template <class Input>
   SortBuffer(B& backend, Input input) : pool_(backend.pool) {
     Job job(backend, Router(backend.plain_layout), 1);
-    detail::map_source<K, false>(backend, job, input, NoFunctions<V>{}, 0, false, nullptr);
+    detail::map_source<K, false>(backend, job, input, NoFunctions<V>{}, {}, nullptr);
     BlockList blocks = job.own_shuffle.take_resident(0, 0);
     std::size_t count = 0;
     for (const Block* block = blocks.first(); block != nullptr; block = block->next) ++count;

@@ -36,6 +36,14 @@ struct MapAccess {
         *map.table_.emplace(hash, is_null, std::forward<K>(key), std::forward<V>(value)));
   }
 
+  // The same, at a position that the index has given.
+  template <class Map, class K, class V>
+  MAPSIDE_ALWAYS_INLINE static auto& insert_at(Map& map, std::size_t position, std::uint64_t hash,
+                                               K&& key, V&& value) {
+    return Map::Table::entry_in(
+        *map.table_.emplace_at(position, hash, std::forward<K>(key), std::forward<V>(value)));
+  }
+
   // Replaces a map whose entries have been moved out.
   template <class Map>
   static void replace(Map& drained, Map& next) noexcept {

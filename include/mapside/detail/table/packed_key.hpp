@@ -148,11 +148,21 @@ struct TextTuple<K, std::index_sequence<I...>> {
   }
 };
 
-// The bytes that a form refers to.
+template <class T>
+inline constexpr bool is_text_tuple = false;
+template <class K>
+inline constexpr bool is_text_tuple<TextTuple<K>> = true;
+
+template <class Form>
+MAPSIDE_ALWAYS_INLINE inline void lend(Form& form) noexcept {
+  form.for_each_long([](Text& text) { text.lend(); });
+}
+
+// The bytes that a block must hold for a form.
 template <class Form>
 MAPSIDE_ALWAYS_INLINE inline std::size_t long_bytes_of(Form form) noexcept {
   std::size_t bytes = 0;
-  form.for_each_long([&](const Text& text) { bytes += text.size(); });
+  form.for_each_long([&](const Text& text) { bytes += text.is_lent() ? 0 : text.size(); });
   return bytes;
 }
 

@@ -184,11 +184,17 @@ class ProbeTable {
   // The key must be absent and the table not full. `args` construct the entry.
   template <class... Args>
   MAPSIDE_ALWAYS_INLINE Slot* emplace(std::uint64_t hash, bool is_null, Args&&... args) {
-    const std::size_t position = is_null ? index_.capacity() : index_.vacancy(hash);
+    return emplace_at(is_null ? index_.capacity() : index_.vacancy(hash), hash,
+                      std::forward<Args>(args)...);
+  }
+
+  // At a vacancy for this hash, or at capacity() for the null key.
+  template <class... Args>
+  MAPSIDE_ALWAYS_INLINE Slot* emplace_at(std::size_t position, std::uint64_t hash, Args&&... args) {
     Slot* const slot = index_.slots + position;
     construct(slot, std::forward<Args>(args)...);
     ++size_;
-    if (is_null) {
+    if (Nullable<K> && position == capacity_) {
       index_.has_null = true;
     } else {
       index_.tags[position] = static_cast<std::uint8_t>(repeated_tag(hash));

@@ -35,7 +35,14 @@ inline std::uint32_t repeated_tag(std::uint64_t hash) noexcept {
 
 // `mask` must not be 0.
 MAPSIDE_ALWAYS_INLINE inline std::size_t lowest_bit(unsigned mask) noexcept {
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__)
+  // GCC would add a sign extension.
+  std::size_t index = 0;
+  __asm__("rep bsf %k1, %k0" : "=r"(index) : "0"(mask) : "cc");
+  return index;
+#else
   return static_cast<unsigned>(std::countr_zero(mask));
+#endif
 }
 
 inline unsigned match_tags_portably(const std::uint8_t* group, std::uint32_t repeated) noexcept {

@@ -72,6 +72,15 @@ struct Tags {
     }
   }
 
+  // Where a key goes if its first group alone shows that it is absent and not crowded, or else
+  // unbounded.
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE std::size_t plain_vacancy(std::uint64_t hash) const noexcept {
+    const std::size_t group = home(hash);
+    const unsigned empty = match_tags(tags + group, 0);
+    if (match_tags(tags + group, repeated_tag(hash)) != 0 || empty == 0) return unbounded;
+    return group + lowest_bit(empty);
+  }
+
   // A stray overflow bit only lengthens a search, so this needs no undo if the insert fails.
   [[nodiscard]] MAPSIDE_ALWAYS_INLINE std::size_t vacancy(std::uint64_t hash) const noexcept {
     std::size_t group = home(hash);

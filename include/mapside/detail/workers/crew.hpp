@@ -18,6 +18,7 @@
 
 #include "../base/attributes.hpp"
 #include "../base/lifetime.hpp"
+#include "../base/sizes.hpp"
 #include "../base/tuning.hpp"
 #include "../meta/function_ref.hpp"
 #include "control.hpp"
@@ -95,17 +96,31 @@ class Crew : Pinned {
   // Runs part(0) ... part(count - 1) on `owner` and on the workers that have run out of work.
   MAPSIDE_UNTYPED void share(Worker owner, std::size_t count,
                              FunctionRef<void(std::size_t, Worker)> part) {
-    Lock held(mutex_);
-    Batch batch{part, count, 0, 0, batches_};
-    batches_ = &batch;
-    changed_.notify_all();
-    while (help(owner, batch, held)) {
-    }
-    Batch** link = &batches_;
-    while (*link != &batch) link = &(*link)->next;
-    *link = batch.next;
-    while (batch.running != 0) changed_.wait(held);
+    Batch batch{part, count};
+    offer(owner, batch);
     check();
+  }
+
+  // The same, for code that may or may not run on a worker, and whose parts need not know which. A
+  // part's failure is the caller's alone, and nothing else stops them.
+  MAPSIDE_UNTYPED static void share_out(std::size_t count, FunctionRef<void(std::size_t)> part) {
+    std::atomic<std::size_t> next{0};
+    std::atomic<bool> failed{false};
+    std::exception_ptr failure;
+    const auto take_parts = [&](const auto&... /*index and worker*/) {
+      try {
+        for (std::size_t index = 0; !failed && (index = next++) < count;) part(index);
+      } catch (...) {
+        if (!failed.exchange(true)) failure = std::current_exception();
+      }
+    };
+    if (Crew* const crew = innermost(); crew != nullptr && crew->threads_ > 1) {
+      crew->start_helpers();
+      Batch batch{take_parts, smaller(count, crew->threads_), true};
+      crew->offer(Worker(*crew, 0), batch);
+    }
+    take_parts();
+    if (failure) std::rethrow_exception(failure);
   }
 
   // The workers' own coordination goes through these, so that a failure ends every wait.
@@ -116,6 +131,9 @@ class Crew : Pinned {
 
   // May return early. Throws if the work should stop.
   MAPSIDE_UNTYPED void wait(Lock& held) {
+    for (Batch* batch = batches_; batch != nullptr; batch = batch->next) {
+      if (batch->is_for_anyone && help(Worker(*this, 0), *batch, held)) return;
+    }
     changed_.wait_until(held, Clock::now() + std::chrono::milliseconds(20));
     held.unlock();
     advance(0);
@@ -129,14 +147,28 @@ class Crew : Pinned {
   struct Batch {
     FunctionRef<void(std::size_t, Worker)> part;
     std::size_t count;
-    std::size_t claimed;
-    std::size_t running;
-    Batch* next;
+    bool is_for_anyone = false;  // Even a worker that is waiting in the middle of a task.
+    std::size_t claimed = 0;
+    std::size_t running = 0;
+    Batch* next = nullptr;
   };
 
-  static const Crew*& innermost() noexcept {
-    thread_local const Crew* crew = nullptr;
+  static Crew*& innermost() noexcept {
+    thread_local Crew* crew = nullptr;
     return crew;
+  }
+
+  // Returns once every part that was begun has ended.
+  MAPSIDE_UNTYPED void offer(Worker owner, Batch& batch) {
+    Lock held(mutex_);
+    batch.next = std::exchange(batches_, &batch);
+    changed_.notify_all();
+    while (help(owner, batch, held)) {
+    }
+    Batch** link = &batches_;
+    while (*link != &batch) link = &(*link)->next;
+    *link = batch.next;
+    while (batch.running != 0) changed_.wait(held);
   }
 
   // A phase with one worker may be driven from outside, by one thread after another.
@@ -197,7 +229,7 @@ class Crew : Pinned {
   }
 
   MAPSIDE_UNTYPED void work(std::size_t index) noexcept {
-    const Crew* const outer = std::exchange(innermost(), this);
+    Crew* const outer = std::exchange(innermost(), this);
     const Worker worker(*this, index);
     anyone_worked_.store(true, std::memory_order_relaxed);
     if (threads_ > 1) busy_.fetch_add(1);
