@@ -24,7 +24,8 @@ constexpr std::size_t million = 1000000;
 constexpr int cores = 16;
 
 int load_file = -1;
-std::atomic<int> ticks_with[cores + 1];  // By the number of threads that could run.
+std::atomic<int> ticks;
+std::atomic<int> lone_ticks;
 
 // The fourth field is "runnable/all": see proc_loadavg(5).
 void on_tick(int /*signal*/) {
@@ -33,7 +34,8 @@ void on_tick(int /*signal*/) {
   int runnable = 0;
   for (const char* at = line; *at != '/' && *at != 0; ++at)
     runnable = *at == ' ' || *at == '.' ? 0 : 10 * runnable + (*at - '0');
-  ++ticks_with[std::clamp(runnable, 1, cores)];
+  ++ticks;
+  if (runnable <= 1) ++lone_ticks;
 }
 
 void tick_every(long microseconds) {
@@ -44,21 +46,15 @@ void tick_every(long microseconds) {
 void sample(const std::string& name, const std::function<void(const InMemory&)>& call) {
   const InMemory place{.threads = cores};
   call(place);
-  for (std::atomic<int>& count : ticks_with) count = 0;
+  ticks = lone_ticks = 0;
   tick_every(1000);
   for (const std::clock_t start = std::clock(); std::clock() - start < 4 * CLOCKS_PER_SEC;)
     call(place);
   tick_every(0);
 
-  double ticks = 0;
-  double elapsed = 0;
-  for (int runnable = 1; runnable <= cores; ++runnable) {
-    ticks += ticks_with[runnable];
-    elapsed += static_cast<double>(ticks_with[runnable]) / runnable;
-  }
-  const double alone = ticks_with[1] / ticks;
-  std::printf("| %s | %.1f%% | %.1f | %.1f |\n", name.c_str(), 100 * alone,
-              1 / (alone + (1 - alone) / cores), ticks / elapsed);
+  const double alone = static_cast<double>(lone_ticks) / ticks;
+  std::printf("| %s | %.1f%% | %.1f |\n", name.c_str(), 100 * alone,
+              1 / (alone + (1 - alone) / cores));
   static_cast<void>(std::fflush(stdout));
 }
 
@@ -87,8 +83,7 @@ void run(const Arguments& given) {
   };
   const auto texts = [](auto draw) { return records_of(5 * million, random_text, draw); };
 
-  std::puts(
-      "| Work | Alone | Speed-up by Amdahl's law | By all counts of threads |\n|---|--:|--:|--:|");
+  std::puts("| Work | Alone | Speed-up by Amdahl's law |\n|---|--:|--:|");
   add("reduce u64 1e3", numbers(20, uniform(1000)), sum);
   add("reduce u64 1e5", numbers(20, uniform(100000)), sum);
   add("reduce u64 1e6", numbers(20, uniform(million)), sum);

@@ -71,6 +71,7 @@ class CombinePolicy {
     ++windows_;
     const bool pays = hits >= window - window / 4;
     if (pays) filled_ = false;
+    in_doubt_ = false;
 
     // Among evenly spread keys, the hit rate is the part of them all that the table has. It then
     // rises with the table, and stays well above its average. In a first window it is half as high.
@@ -90,58 +91,65 @@ class CombinePolicy {
       return false;
 
     // Where keys come in clusters, a larger table would only be slower.
-    if (pays)
-      return !cached && seen.new_keys > window / 16 && hits <= hits_ / windows_ + window / 64;
-    // Skewed keys may yet pay, and the table is still cheap. Once they have not, it takes more.
-    if (cached && hits >= window / (patient_ ? 4 : 2)) return false;
+    if (pays) {
+      in_doubt_ = seen.new_keys > window / 16 && hits <= hits_ / windows_ + window / 64;
+      return in_doubt_ && !cached;
+    }
     // It will pay once it has all the keys.
     if (!filled_ && hits != 0 && rising && expected_keys_ <= most_keys_ &&
-        remaining() / 4 >= expected_keys_)
+        remaining() / 4 >= expected_keys_) {
+      in_doubt_ = !patient_;
       return false;
+    }
+    // Skewed keys may yet pay, and the table is still cheap. Once they have not, it takes more.
+    in_doubt_ = cached && hits >= window / (patient_ ? 4 : 2);
+    if (in_doubt_) return false;
     // Keys that cycle show no repeat until all have come, so the job's first tasks wait for one.
     if (!filled_ && patient_ && first_repeats && seen.keys < patience() &&
         remaining() / 4 >= patience())
       return false;
 
-    patient_ = false;
     bypass_windows_ = short_bypass;
     return true;
   }
 
   // With `is_full`, what its entries own has filled the table, which will never have all the keys.
   // A bypass for that does not change with the keys, and so is long.
-  MAPSIDE_UNTYPED void weighed(std::size_t keys, const TableWeight& weight, bool is_full) noexcept {
+  MAPSIDE_UNTYPED void weighed(std::size_t keys, const TableWeight& weight, bool is_full,
+                               std::size_t budget, std::size_t workers) noexcept {
     filled_ = filled_ || is_full;
-    combiners_own_memory_ = weight.combiners != 0;
+    const std::size_t records = (windows_ + 1) * tuning.window;
+    // Such combiners may yet turn out to keep their values.
+    records_to_fill_ = weight.combiners == 0 ? unbounded
+                                             : smaller(records, unbounded / 8) *
+                                                   bounded(budget / 4 * 3 / weight.combiners, 1, 8);
     // A task's first window is always combined.
     if (done_ == 0) return;
-    const std::size_t records = (windows_ + 1) * tuning.window;
     if (records < 2 * keys) {
       if (is_full) bypass_windows_ = long_bypass;
     } else if (weight.combiners / 4 >= records) {
       // Combiners that keep their values shrink nothing. Adding to many at once misses the cache,
       // and full ones must be merged again. But a key's scattered values all fall to one worker.
-      if (keys >= tuning.window / 2 ? weight.heaviest <= weight.combiners / 4
-                                    : is_full && weight.heaviest <= weight.combiners / 16)
+      if ((is_full || keys >= tuning.window / 2) &&
+          weight.heaviest <= weight.combiners / 3 / workers)
         bypass_windows_ = long_bypass;
     }
   }
 
   // For every flush, whoever asked for it.
   void flushed() noexcept {
-    is_answer_ = false;
+    is_answer_ = patient_ = false;
     if (mode_ != Combining::on) bypass_windows_ = unbounded;
     windows_ = hits_ = 0;
   }
 
   // How many records a later task needs, to repay flushing a table like this one at its end. It is
-  // 0 if this task ended without one, or with one that its weight will flush anyway.
+  // 0 if this task ended without one, or with one that may be flushed anyway. A long task that
+  // writes many blocks would make all later ones wait for it.
   [[nodiscard]] std::size_t records_to_repay() const noexcept {
-    if (!combining() || filled_) return 0;
+    if (!combining() || filled_ || in_doubt_) return 0;
     if (patient_ && hits_ == 0 && expected_keys_ < patience()) return 2 * patience();
-    const std::size_t records = 256 * smaller(larger(expected_keys_, 1), unbounded / 256);
-    // Such combiners may yet turn out to keep their values, and a long task must not scatter.
-    return combiners_own_memory_ ? smaller(records, 8 * larger(done_, tuning.window)) : records;
+    return smaller(256 * smaller(larger(expected_keys_, 1), unbounded / 256), records_to_fill_);
   }
 
  private:
@@ -159,7 +167,8 @@ class CombinePolicy {
   bool patient_ = true;
   bool is_answer_ = false;
   bool filled_ = false;
-  bool combiners_own_memory_ = false;
+  bool in_doubt_ = false;
+  std::size_t records_to_fill_ = unbounded;
 
   std::size_t horizon_ = unbounded;
   std::size_t done_ = 0;

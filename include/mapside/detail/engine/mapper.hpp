@@ -116,7 +116,8 @@ class Mapper : public LaneWriter {
       if (meter.wants_weighing()) {
         const TableWeight weight = weigh();
         const bool is_full = meter.weighed(weight.total(), keys());
-        policy.weighed(keys(), weight, is_full);
+        policy.weighed(keys(), weight, is_full, meter.budget(),
+                       schedule_.slices != 0 ? schedule_.slices : schedule_.threads);
         flushes = flushes || is_full || !policy.combining();
       }
     }
