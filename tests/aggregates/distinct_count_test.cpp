@@ -1,4 +1,5 @@
 // distinct_count on each side of every size at which its state changes form.
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <mapside/mapside.hpp>
@@ -7,7 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "support/awkward_types.hpp"
 #include "support/catch.hpp"
+#include "support/shrunk_engine.hpp"
 
 namespace distinct_count_tests {
 
@@ -51,9 +54,13 @@ TEST_CASE("distinct_count's state counts as a std::set does", "[aggregates]") {
     return random() % 9 == 0 ? std::nullopt
                              : std::optional(static_cast<std::uint32_t>(any_width(random)));
   });
-  check_sets_of<std::string>([](std::mt19937_64& random) {
+  const auto any_length = [](std::mt19937_64& random) {
     const auto length = static_cast<std::size_t>(random() % 60 >> random() % 4);
     return std::string(length, random() % 2 == 0 ? 'a' : '\0');
+  };
+  check_sets_of<std::string>(any_length);
+  check_sets_of<std::optional<std::string>>([&](std::mt19937_64& random) {
+    return random() % 9 == 0 ? std::nullopt : std::optional(any_length(random));
   });
 }
 
@@ -66,6 +73,41 @@ TEST_CASE("a few integers or short strings are counted with no allocation", "[ag
   }
   CHECK((suppliers.size() == 7 && modes.size() == 7));
   CHECK(suppliers.heap_bytes() + modes.heap_bytes() == 0);
+}
+
+struct Brittle {
+  bool operator==(const Brittle&) const = default;
+  int number;
+};
+std::atomic<long> hashes_left = 0;
+
+}  // namespace distinct_count_tests
+
+template <>
+struct std::hash<distinct_count_tests::Brittle> {
+  std::size_t operator()(distinct_count_tests::Brittle value) const {
+    if (--distinct_count_tests::hashes_left == 0) throw InjectedFault{};
+    return static_cast<std::size_t>(value.number);
+  }
+};
+
+namespace distinct_count_tests {
+
+TEST_CASE("a failure in a merge that workers share reaches the caller", "[aggregates]") {
+  const ShrunkEngine shrunk;
+  std::vector<std::pair<int, Brittle>> records(4000);
+  for (std::size_t i = 0; i < records.size(); ++i) records[i].second.number = static_cast<int>(i);
+  const auto count = [&] {
+    return aggregate_by_key(records, agg::distinct_count(), {.threads = 4});
+  };
+  hashes_left = 0;
+  REQUIRE(count().begin()->second == records.size());
+  REQUIRE(ShrunkEngine::took(ShrunkEngine::Path::shared_merge));
+  const long hashes = -hashes_left;
+  for (long step = 1; step < 40; ++step) {
+    hashes_left = hashes * step / 40;
+    REQUIRE_THROWS_AS(count(), InjectedFault);
+  }
 }
 
 }  // namespace distinct_count_tests

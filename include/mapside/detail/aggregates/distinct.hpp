@@ -1,18 +1,15 @@
 // distinct_count and mode. Values are compared as keys are, and nulls are skipped.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include "../base/attributes.hpp"
 #include "../input/access.hpp"
@@ -278,14 +275,9 @@ class Frequencies {
   // Calls visit(value, count) for each, in order of arrival.
   template <class Visit>
   void for_each(const Visit& visit) const {
-    using Kept = std::conditional_t<PlainString<T>, T, std::reference_wrapper<const T>>;
-    std::vector<std::pair<Kept, Frequency>> entries;
-    entries.reserve(tallies_->size());
-    tallies_->for_each(
-        [&](const auto& value, Frequency seen) { entries.emplace_back(value, seen); });
-    std::sort(entries.begin(), entries.end(),
-              [](const auto& a, const auto& b) { return a.second.arrival < b.second.arrival; });
-    for (const auto& [value, seen] : entries) visit(static_cast<const T&>(value), seen.count);
+    tallies_->for_each_by(
+        [](Frequency seen) { return seen.arrival; },
+        [&](const auto& value, Frequency seen) { visit(detail::as_stored<T>(value), seen.count); });
   }
 
   [[nodiscard]] T take_mode() { return tallies_->take_best(); }

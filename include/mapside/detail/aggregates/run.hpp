@@ -3,6 +3,8 @@
 
 #include <concepts>
 #include <cstddef>
+#include <string>
+#include <string_view>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -19,6 +21,7 @@
 
 namespace mapside::detail {
 
+// A user's aggregate must be given the very type that it was made for.
 template <class Fold>
 inline constexpr bool has_custom_fold = false;
 template <template <class...> class Fold, class... Parts>
@@ -72,7 +75,9 @@ consteval bool shuffles_values() {
                 leads_into<StoredItem<Take, V>, AllOf<TypeList<V>, typename Take::Ending>>) {
     return false;
   } else if constexpr (Take::whole) {
-    return !std::same_as<Owned<V>, std::string> || has_custom_fold<Fold>;
+    // A fold takes a string's characters as they come, where other callbacks need it made.
+    return !(std::same_as<V, std::string> || std::same_as<V, std::string_view>) ||
+           has_custom_fold<Fold>;
   } else {
     return sizeof(V) <= sizeof(StoredItem<Take, V>) && !std::same_as<Take, TakeNothing> &&
            (std::same_as<Where, InMemory> ? std::is_trivially_copy_constructible_v<V>

@@ -4,6 +4,7 @@
 // large map is split into shards by the values' hashes, so that idle workers can help to merge two.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +12,7 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "../../append_only_map.hpp"
 #include "../base/attributes.hpp"
@@ -97,14 +99,18 @@ class ValueTable {
   // Calls visit(value, payload), with a view that lasts for that call in the place of a string.
   template <class Visit>
   void for_each(const Visit& visit) const {
-    for_each_entry(*this, [&](const Entry& entry) {
-      if constexpr (holds_text) {
-        char buffer[Text::inline_size];
-        visit(entry.first.text.view(buffer), entry.second);
-      } else {
-        visit(entry.first, entry.second);
-      }
-    });
+    for_each_entry(*this, [&](const Entry& entry) { show(entry, visit); });
+  }
+
+  // The same, ascending by rank_of(payload).
+  template <class RankOf, class Visit>
+  void for_each_by(const RankOf& rank_of, const Visit& visit) const {
+    std::vector<const Entry*> entries;
+    entries.reserve(size());
+    for_each_entry(*this,
+                   [&](const Entry& entry) { entries.push_back(detail::address_of(entry)); });
+    std::ranges::sort(entries, {}, [&](const Entry* entry) { return rank_of(entry->second); });
+    for (const Entry* const entry : entries) show(*entry, visit);
   }
 
   // The value whose payload beats all others. There must be one.
@@ -230,6 +236,16 @@ class ValueTable {
     for_each_shard(self, [&](auto& shard) {
       for (auto& entry : shard.map) visit(entry);
     });
+  }
+
+  template <class Visit>
+  static void show(const Entry& entry, const Visit& visit) {
+    if constexpr (holds_text) {
+      char buffer[Text::inline_size];
+      visit(entry.first.text.view(buffer), entry.second);
+    } else {
+      visit(entry.first, entry.second);
+    }
   }
 
   Boxed<Shards> shards_;

@@ -43,7 +43,8 @@ struct Tuning {
   std::size_t records_per_thread = 16384;
   // So many small entries stay in any core's L2 cache. It is 7/8 of a power of two: a full table.
   std::size_t cached_keys = 14336;
-  // Measured: in a smaller table, prefetching costs more than it saves.
+  // Measured: in a smaller array, or a hash table of twice this, prefetching costs more than it
+  // saves.
   std::size_t cached_table_bytes = 256 * kibibyte;
 
   // The map side's table, and the blocks that a task holds before it hands them in. Each worker has

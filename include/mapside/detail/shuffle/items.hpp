@@ -174,11 +174,10 @@ MAPSIDE_ALWAYS_INLINE inline void put_item(LaneWriter& out, std::size_t lane, Q&
   using Put = ItemFor<B, K, V>;
   auto&& first = Put::Key::prepare(std::forward<Q>(key), out.context);
   auto&& second = Put::Value::prepare(std::forward<Value>(value), out.context);
+  const bool is_lent = ShowsItems<typename Put::Value> && out.lent.values;
   LaneWriter::Cursor& cursor =
       out.room_in(lane, sizeof(Put) + Put::Key::tail_bytes(first) +
-                            (ShowsItems<typename Put::Value> && out.lent.values
-                                 ? 0
-                                 : Put::Value::tail_bytes(second)));
+                            (is_lent ? 0 : Put::Value::tail_bytes(second)));
 
   std::byte* const slot = cursor.next;
   // There are too many lanes for the hardware prefetcher to follow.
