@@ -1,5 +1,6 @@
 // distinct_count on each side of every size at which its state changes form.
 #include <atomic>
+#include <cmath>
 #include <cstdint>
 #include <map>
 #include <mapside/mapside.hpp>
@@ -73,6 +74,13 @@ TEST_CASE("a few integers or short strings are counted with no allocation", "[ag
   }
   CHECK((suppliers.size() == 7 && modes.size() == 7));
   CHECK(suppliers.heap_bytes() + modes.heap_bytes() == 0);
+}
+
+TEST_CASE("the mode is the first seen of its equal values, also in a scan", "[aggregates]") {
+  const std::vector<std::pair<int, double>> records{{1, 5}, {1, 0.0}, {1, -0.0}};
+  for (const double mode : {aggregate_by_key(records, agg::mode()).begin()->second,
+                            scan_by_key(records, agg::mode()).back()})
+    CHECK((mode == 0 && !std::signbit(mode)));
 }
 
 struct Brittle {

@@ -1,4 +1,5 @@
 // Long strings that stay in the input are not copied on their way, and no others are lent.
+#include <array>
 #include <cstdint>
 #include <map>
 #include <mapside/mapside.hpp>
@@ -12,6 +13,21 @@
 #include "support/counting_resource.hpp"
 #include "support/oracle.hpp"
 #include "support/shrunk_engine.hpp"
+
+namespace lending_tests {
+
+// A view type whose copy has other characters.
+struct Code {
+  operator std::string_view() const { return characters.data(); }
+  std::array<char, 64> characters;
+};
+
+}  // namespace lending_tests
+
+template <>
+struct mapside::KeyTraits<lending_tests::Code> {
+  using Owned = std::string;
+};
 
 namespace lending_tests {
 
@@ -65,6 +81,38 @@ TEST_CASE("string keys count the same whether or not they can be lent", "[engine
   }
   CHECK(ShrunkEngine::took(Path::compact));
   CHECK(ShrunkEngine::took(Path::batches));
+}
+
+TEST_CASE("the characters within a copied member are not lent", "[engine]") {
+  struct Row {
+    Code code;
+    int site;
+  };
+  const ShrunkEngine shrunk;
+  std::vector<Row> rows(3000);
+  std::map<std::tuple<std::string, int>, std::size_t> expected;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const std::string code = "a customer with the number " + std::to_string(i % 1000);
+    code.copy(rows[i].code.characters.data(), code.size());
+    ++expected[{code, 0}];
+  }
+  CHECK(as_map(count_by_key(keyed(rows, members(&Row::code, &Row::site)), {.threads = 2})) ==
+        expected);
+  CHECK(ShrunkEngine::took(Path::bypass));
+}
+
+TEST_CASE("a lent key may have a combiner that fills its task's blocks", "[engine]") {
+  const ShrunkEngine shrunk;
+  const std::vector<Visit> visits = draw_visits(1, 2000, 8);
+  std::map<std::string, std::set<int>> sites;
+  for (const Visit& visit : visits) sites[visit.page].insert(visit.site);
+  for (const std::size_t threads : {1U, 4U}) {
+    const auto counts = aggregate_by_key(keyed(visits, &Visit::page),
+                                         agg::distinct_count(&Visit::site), {.threads = threads});
+    REQUIRE(counts.size() == sites.size());
+    for (const auto& [page, count] : counts) REQUIRE(count == sites.at(page).size());
+  }
+  CHECK(ShrunkEngine::took(Path::hand_in));
 }
 
 TEST_CASE("strings in states give what a loop over ordered containers does", "[aggregates]") {

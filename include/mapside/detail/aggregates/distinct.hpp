@@ -254,14 +254,12 @@ class Frequencies {
  public:
   using mapside_state = Frequencies;
 
-  // Returns the value's frequency.
   template <class Item>
-  MAPSIDE_ALWAYS_INLINE Frequency add(Item&& item, std::uint64_t count = 1) {
-    const auto [frequency, is_new] =
-        tallies_.get_or_create().add(std::forward<Item>(item), {0, arrivals_});
-    frequency->count += count;
-    if (is_new) ++arrivals_;
-    return *frequency;
+  MAPSIDE_ALWAYS_INLINE auto add(Item&& item, std::uint64_t count = 1) {
+    const auto found = tallies_.get_or_create().add(std::forward<Item>(item), {0, arrivals_});
+    found.payload().count += count;
+    if (found.is_new) ++arrivals_;
+    return found;
   }
 
   void merge(Frequencies&& later) {

@@ -32,9 +32,10 @@ struct RunningMode : ModeFold {
   struct State {
     template <class Item>
     void add(const Item& item, std::uint64_t count) {
-      const Frequency seen = values.add(item, count);
+      const auto found = values.add(item, count);
+      const Frequency seen = found.payload();
       if (!seen.beats(most)) return;
-      if (seen.arrival != most.arrival) mode.emplace(detail::own<T>(item));
+      if (seen.arrival != most.arrival) mode.emplace(found.value());
       most = seen;
     }
 

@@ -43,6 +43,22 @@ class ValueTable {
   using Entry = std::pair<const Held, Payload>;
 
  public:
+  struct Found {
+    [[nodiscard]] Payload& payload() const noexcept { return entry.second; }
+
+    // The first that was seen of those equal to it.
+    [[nodiscard]] T value() const {
+      if constexpr (holds_text) {
+        return T(entry.first.text);
+      } else {
+        return entry.first;
+      }
+    }
+
+    Entry& entry;
+    bool is_new;
+  };
+
   ValueTable() = default;
   ValueTable(const ValueTable& other)
     requires std::is_copy_constructible_v<T>
@@ -59,9 +75,9 @@ class ValueTable {
   ValueTable& operator=(const ValueTable&) = delete;
   ~ValueTable() = default;
 
-  // Adds the value if it is new. Returns its payload, and whether it is.
+  // Adds the value if it is new.
   template <class Item>
-  MAPSIDE_ALWAYS_INLINE std::pair<Payload*, bool> add(Item&& item, Payload payload = {}) {
+  MAPSIDE_ALWAYS_INLINE Found add(Item&& item, Payload payload = {}) {
     auto&& value = detail::lookup_form<T>(std::forward<Item>(item));
     if constexpr (holds_text) {
       std::uint64_t hash = 0;
@@ -76,8 +92,8 @@ class ValueTable {
   template <class Arrive, class Meet>
   void merge(ValueTable&& later, const Arrive& arrive, const Meet& meet) {
     const auto move_to = [&](auto& target, Entry& entry) {
-      const auto [payload, is_new] = target.add_held(detail::take_key(entry), arrive(entry.second));
-      if (!is_new) meet(*payload, entry.second);
+      const Found found = target.add_held(detail::take_key(entry), arrive(entry.second));
+      if (!found.is_new) meet(found.payload(), entry.second);
     };
     if (!later.shards_) {
       if (!shards_ && !later.whole_.map.empty()) {
@@ -149,14 +165,14 @@ class ValueTable {
 
   struct Shard {
     template <class Q>
-    MAPSIDE_ALWAYS_INLINE std::pair<Payload*, bool> add_held(Q&& value, Payload payload) {
+    MAPSIDE_ALWAYS_INLINE Found add_held(Q&& value, Payload payload) {
       // Nothing may fail between a text's insert and its copy.
       if constexpr (holds_text) texts.reserve(detail::long_bytes_of(value.text));
       const auto [entry, is_new] = map.try_emplace(std::forward<Q>(value), payload);
       if constexpr (holds_text) {
         if (is_new) texts.keep(const_cast<Text&>(entry->first.text));
       }
-      return {&entry->second, is_new};
+      return {*entry, is_new};
     }
 
     // Values that come in another map's order would crowd one that grows meanwhile.
@@ -179,7 +195,7 @@ class ValueTable {
   }
 
   template <class Q>
-  MAPSIDE_ALWAYS_INLINE std::pair<Payload*, bool> add_held(Q&& value, Payload payload) {
+  MAPSIDE_ALWAYS_INLINE Found add_held(Q&& value, Payload payload) {
     if (shards_) return shard_of(*shards_, value).add_held(std::forward<Q>(value), payload);
     if (few_size_ == 0 && whole_.map.size() - 1 < tuning.cached_keys - 1) [[likely]]
       return whole_.add_held(std::forward<Q>(value), payload);
@@ -187,16 +203,16 @@ class ValueTable {
   }
 
   template <class Q>
-  MAPSIDE_NOINLINE std::pair<Payload*, bool> add_slowly(Q&& value, Payload payload) {
+  MAPSIDE_NOINLINE Found add_slowly(Q&& value, Payload payload) {
     for (std::size_t i = 0; i < few_size_; ++i) {
-      if (detail::keys_equal<Held>(few_[i]->first, value)) return {&few_[i]->second, false};
+      if (detail::keys_equal<Held>(few_[i]->first, value)) return {*few_[i], false};
     }
     if (whole_.map.empty() && few_size_ < few_.size()) {
       Held held = detail::own<Held>(std::forward<Q>(value));
       if constexpr (holds_text) whole_.texts.keep(held.text);
       Entry& entry = few_[few_size_].emplace(std::move(held), payload);
       ++few_size_;
-      return {&entry.second, true};
+      return {entry, true};
     }
     few_size_ != 0 ? move_few() : split();
     return add_held(std::forward<Q>(value), payload);

@@ -298,11 +298,10 @@ class CombineTable {
   MAPSIDE_ALWAYS_INLINE void put_combiner(LaneWriter& out, const Router& router, Key&& key,
                                           C&& combiner) const {
     const std::size_t lane = lane_in(router, router.has_one_lane() ? 0 : hash_stored(key), key);
+    // These count as part of the answer, in proportion to which the shuffle may grow.
     std::size_t lent_bytes = 0;
     if constexpr (TextKey<K>) lent_bytes = TextStore::give_back(key);
-    detail::put_item<B, K, C>(out, lane, std::move(key), std::move(combiner));
-    // They count as part of the answer, in proportion to which the shuffle may grow.
-    if (lent_bytes != 0) out.add_heap(lane, lent_bytes);
+    detail::put_item<B, K, C>(out, lane, std::move(key), std::move(combiner), lent_bytes);
   }
 
   template <class Value, class Fns>

@@ -1,6 +1,9 @@
 // execute: where every operation on one input enters the engine.
 #pragma once
 
+#include <string>
+#include <string_view>
+#include <type_traits>
 #include <utility>
 
 #include "../input/rank_share.hpp"
@@ -20,13 +23,23 @@ consteval bool check_plan() {
   }
 }
 
+// A view of the user's may hold its characters, and a copy of it then shows others.
+template <class T>
+inline constexpr bool is_plain_text =
+    std::same_as<T, std::string> || std::same_as<T, std::string_view> || CString<T> ||
+    std::is_arithmetic_v<T>;
+template <template <class...> class Shape, class... Parts>
+  requires Product<Shape<Parts...>>
+inline constexpr bool is_plain_text<Shape<Parts...>> =
+    (is_plain_text<std::remove_cvref_t<Parts>> && ...);
+
 // Blocks that may leave this process must hold all their bytes.
 template <class In, class K, class B>
 constexpr Lending lent_by() noexcept {
   using Traits = InputTraits<In>;
-  return {
-      .keys = !B::limited && Traits::Keys::characters_stay && StandsFor<typename Traits::Key, K>,
-      .values = !B::limited && Traits::Values::characters_stay};
+  return {.keys = !B::limited && Traits::Keys::characters_stay && std::same_as<KeyOf<In>, K> &&
+                  is_plain_text<typename Traits::Key>,
+          .values = !B::limited && Traits::Values::characters_stay};
 }
 
 // Runs a plan over one input, or returns a Pusher that will.

@@ -168,9 +168,10 @@ template <class T>
 concept ShowsItems = requires { requires T::shows_items; };
 
 // `out` must have begun on this type of item, and `key` must be in its PackedKey or a view of that.
+// The item weighs `lent_bytes` more than it owns.
 template <class B, class K, class V, class Q, class Value>
 MAPSIDE_ALWAYS_INLINE inline void put_item(LaneWriter& out, std::size_t lane, Q&& key,
-                                           Value&& value) {
+                                           Value&& value, std::size_t lent_bytes = 0) {
   using Put = ItemFor<B, K, V>;
   auto&& first = Put::Key::prepare(std::forward<Q>(key), out.context);
   auto&& second = Put::Value::prepare(std::forward<Value>(value), out.context);
@@ -186,8 +187,9 @@ MAPSIDE_ALWAYS_INLINE inline void put_item(LaneWriter& out, std::size_t lane, Q&
       Put(std::forward<decltype(first)>(first), std::forward<decltype(second)>(second),
           Tail{cursor, out, lane});
   cursor.next = slot + sizeof(Put);
-  if constexpr (!std::is_trivially_destructible_v<Put>)
-    out.add_heap(lane, detail::heap_of<B>(item->key) + detail::heap_of<B>(item->value));
+  if (!std::is_trivially_destructible_v<Put> || lent_bytes != 0)
+    out.add_heap(lane,
+                 lent_bytes + detail::heap_of<B>(item->key) + detail::heap_of<B>(item->value));
 }
 
 // The Access (see input/access.hpp) to a block's items.

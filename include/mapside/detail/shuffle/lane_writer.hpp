@@ -82,7 +82,7 @@ class LaneWriter : Pinned {
     return blocks_[lane].last()->end();
   }
 
-  // The lane's last item owns so many bytes.
+  // The lane's last item owns so many bytes. Afterwards, its block may have been handed over.
   void add_heap(std::size_t lane, std::size_t bytes) {
     blocks_[lane].last()->heap_bytes += bytes;
     blocks_[lane].weight += bytes;
