@@ -39,4 +39,15 @@ TEST_CASE("values that are kept scatter unless one key would hold the workers up
   CHECK(combines(mebibyte / 2, 2));
 }
 
+TEST_CASE("a short task does not start over with combiners that own memory", "[engine]") {
+  for (const std::size_t bytes : {std::size_t{0}, mebibyte}) {
+    CombinePolicy policy(Combining::on, 10000);
+    policy.begin_task(10000000, false);
+    policy.weighed(2000, {.combiners = bytes}, false, 12 * mebibyte, 2);
+    REQUIRE(policy.review({4090, 4090}));
+    policy.begin_task(10000000, false);
+    CHECK(policy.combining() == (bytes == 0));
+  }
+}
+
 }  // namespace policy_tests

@@ -159,7 +159,7 @@ class ValueSet {
   static constexpr bool unwraps =
       requires { requires Optional<T> && !Customised<T> && PlainString<typename T::value_type>; };
   using Held = std::conditional_t<unwraps, std::string, T>;
-  using Table = ValueTable<Held, Ignored>;
+  using Table = ValueTable<Held, Ignored, sizeof(Held) <= 32 ? 7 : 2>;
 
  public:
   using mapside_state = ValueSet;
@@ -191,7 +191,8 @@ class ValueSet {
   }
 
   [[nodiscard]] std::size_t heap_bytes() const {
-    return boxed_ ? boxed_->heap_bytes() : inline_.heap_bytes();
+    return boxed_ ? sizeof *boxed_ + allocation_overhead + boxed_->heap_bytes()
+                  : inline_.heap_bytes();
   }
 
   void write(Writer& out) const {
@@ -256,15 +257,15 @@ class Frequencies {
 
   template <class Item>
   MAPSIDE_ALWAYS_INLINE auto add(Item&& item, std::uint64_t count = 1) {
-    const auto found = tallies_.get_or_create().add(std::forward<Item>(item), {0, arrivals_});
+    const auto found = tallies_.add(std::forward<Item>(item), {0, arrivals_});
     found.payload().count += count;
     if (found.is_new) ++arrivals_;
     return found;
   }
 
   void merge(Frequencies&& later) {
-    tallies_->merge(
-        std::move(*later.tallies_),
+    tallies_.merge(
+        std::move(later.tallies_),
         [&](Frequency first) { return Frequency{first.count, arrivals_ + first.arrival}; },
         [](Frequency& sum, Frequency more) { sum.count += more.count; });
     arrivals_ += later.arrivals_;
@@ -273,16 +274,16 @@ class Frequencies {
   // Calls visit(value, count) for each, in order of arrival.
   template <class Visit>
   void for_each(const Visit& visit) const {
-    tallies_->for_each_by(
+    tallies_.for_each_by(
         [](Frequency seen) { return seen.arrival; },
         [&](const auto& value, Frequency seen) { visit(detail::as_stored<T>(value), seen.count); });
   }
 
-  [[nodiscard]] T take_mode() { return tallies_->take_best(); }
-  [[nodiscard]] std::size_t heap_bytes() const { return tallies_ ? tallies_->heap_bytes() : 0; }
+  [[nodiscard]] T take_mode() { return tallies_.take_best(); }
+  [[nodiscard]] std::size_t heap_bytes() const { return tallies_.heap_bytes(); }
 
   void write(Writer& out) const {
-    out.write(std::uint64_t{tallies_->size()});
+    out.write(std::uint64_t{tallies_.size()});
     for_each([&](const T& value, std::uint64_t count) { out.write(value, count); });
   }
 
@@ -302,7 +303,7 @@ class Frequencies {
   static std::string format_name() { return "frequencies<" + detail::format_name<T>() + ">"; }
 
  private:
-  Boxed<ValueTable<T, Frequency>> tallies_;  // From the first value on.
+  ValueTable<T, Frequency, 0> tallies_;
   std::uint64_t arrivals_ = 0;
 };
 

@@ -1,6 +1,6 @@
 // ValueTable: the distinct values of one key, each with a payload.
 //
-// Strings are held as Texts, with no allocation of their own. The first few values need no map. A
+// Strings are held as Texts, with no allocation of their own. The first `Few` values need no map. A
 // large map is split into shards by the values' hashes, so that idle workers can help to merge two.
 #pragma once
 
@@ -36,7 +36,7 @@ struct TextKeyed {
   Text text;
 };
 
-template <class T, class Payload>
+template <class T, class Payload, std::size_t Few>
 class ValueTable {
   static constexpr bool holds_text = PlainString<T>;
   using Held = std::conditional_t<holds_text, TextKeyed, T>;
@@ -72,7 +72,17 @@ class ValueTable {
     }
     for_each_entry(other, [&](const Entry& entry) { add_held(entry.first, entry.second); });
   }
-  ValueTable& operator=(const ValueTable&) = delete;
+  ValueTable(ValueTable&&) noexcept
+    requires(Few == 0)
+  = default;
+  ValueTable& operator=(ValueTable other) noexcept
+    requires(Few == 0)
+  {
+    std::swap(shards_, other.shards_);
+    whole_.map.swap(other.whole_.map);
+    if constexpr (holds_text) whole_.texts.swap(other.whole_.texts);
+    return *this;
+  }
   ~ValueTable() = default;
 
   // Adds the value if it is new.
@@ -148,9 +158,8 @@ class ValueTable {
     return size;
   }
 
-  // With this object, which is always on the heap.
   [[nodiscard]] std::size_t heap_bytes() const {
-    std::size_t bytes = sizeof *this + allocation_overhead + (shards_ ? sizeof *shards_ : 0);
+    std::size_t bytes = shards_ ? sizeof *shards_ : 0;
     if constexpr (!holds_text) bytes += Scale::weigh(few_);
     for_each_shard(*this, [&](const Shard& shard) {
       bytes += Scale::weigh(shard.map);
@@ -196,9 +205,9 @@ class ValueTable {
 
   template <class Q>
   MAPSIDE_ALWAYS_INLINE Found add_held(Q&& value, Payload payload) {
-    if (shards_) return shard_of(*shards_, value).add_held(std::forward<Q>(value), payload);
-    if (few_size_ == 0 && whole_.map.size() - 1 < tuning.cached_keys - 1) [[likely]]
+    if ((Few == 0 || few_size_ == 0) && whole_.map.size() - 1 < tuning.cached_keys - 1) [[likely]]
       return whole_.add_held(std::forward<Q>(value), payload);
+    if (shards_) return shard_of(*shards_, value).add_held(std::forward<Q>(value), payload);
     return add_slowly(std::forward<Q>(value), payload);
   }
 
@@ -214,6 +223,8 @@ class ValueTable {
       ++few_size_;
       return {entry, true};
     }
+    if (few_size_ == 0 && whole_.map.empty())
+      return whole_.add_held(std::forward<Q>(value), payload);
     few_size_ != 0 ? move_few() : split();
     return add_held(std::forward<Q>(value), payload);
   }
@@ -264,10 +275,10 @@ class ValueTable {
     }
   }
 
-  Boxed<Shards> shards_;
-  Shard whole_;  // Its texts stay, wherever their values have moved.
   std::size_t few_size_ = 0;
-  std::array<std::optional<Entry>, sizeof(Entry) <= 48 ? 7 : 2> few_;
+  Shard whole_;  // Its texts stay, wherever their values have moved.
+  Boxed<Shards> shards_;
+  MAPSIDE_NO_UNIQUE_ADDRESS std::array<std::optional<Entry>, Few> few_;
 };
 
 }  // namespace mapside::detail

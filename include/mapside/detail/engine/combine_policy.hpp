@@ -47,7 +47,9 @@ class CombinePolicy {
     horizon_ = records;
     done_ = 0;
     is_answer_ = is_answer;
-    if (bypass_windows_ <= short_bypass) bypass_windows_ = 0;
+    // Each task looks at the keys again, unless that makes combiners which own memory: their weight
+    // would shorten the tasks, and so bring ever more looks.
+    if (bypass_windows_ <= short_bypass && records_to_fill_ == unbounded) bypass_windows_ = 0;
     windows_ = hits_ = 0;
   }
 

@@ -115,7 +115,9 @@ class RowWriter : Pinned {
     }
     open_ = &list_.add(piece_here());
     open_->data = next_;
-    if (row_type.destroy != nullptr && block_bytes() - swept_bytes_ >= 128 * kibibyte) {
+    // While all rows fit in the cache, small chunks are better left for the next call.
+    if (row_type.destroy != nullptr && block_bytes() >= swept_bytes_ + 128 * kibibyte &&
+        block_bytes() >= 16 * mebibyte / (team == nullptr ? 1 : team->size())) {
       swept_bytes_ = block_bytes();
       open_->broom = detail::new_broom();
     }
