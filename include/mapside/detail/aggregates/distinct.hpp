@@ -259,7 +259,8 @@ class Frequencies {
   MAPSIDE_ALWAYS_INLINE auto add(Item&& item, std::uint64_t count = 1) {
     const auto found = tallies_.add(std::forward<Item>(item), {0, arrivals_});
     found.payload().count += count;
-    if (found.is_new) ++arrivals_;
+    if (found.is_new) [[unlikely]]
+      ++arrivals_;
     return found;
   }
 

@@ -275,10 +275,10 @@ class ValueTable {
     }
   }
 
-  std::size_t few_size_ = 0;
   Shard whole_;  // Its texts stay, wherever their values have moved.
   Boxed<Shards> shards_;
-  MAPSIDE_NO_UNIQUE_ADDRESS std::array<std::optional<Entry>, Few> few_;
+  std::uint8_t few_size_ = 0;
+  std::array<std::optional<Entry>, Few> few_;
 };
 
 }  // namespace mapside::detail
