@@ -150,8 +150,9 @@ class CombineTable {
     if constexpr (CheapToReread<Iterator, Access>) {
       std::size_t bytes = map_.capacity() * sizeof(Slot);
       if constexpr (TextKey<K>) bytes += texts_.bytes();
-      if (bytes > 2 * tuning.cached_table_bytes)
-        return add_in_batches(std::move(from), count, access, fns);
+      ReadAhead ahead(from, count, access);
+      if (bytes > 2 * tuning.cached_table_bytes || ahead.has_strings_to_fetch())
+        return add_in_batches(std::move(from), count, access, ahead, fns);
     }
     return add_in_turn(std::move(from), count, access, fns);
   }
@@ -325,9 +326,8 @@ class CombineTable {
     auto index = MapAccess::index(map_);
     Iterator at = std::move(from);
 
-    ReadAhead ahead(at, count, access);
     for (std::size_t left = count; left != 0; --left, ++at) {
-      ahead.step(at, access);
+      detail::prefetch_records(at, access);
       auto&& element = *at;
       auto&& key = access.key(element);
       std::uint64_t hash = 0;
@@ -337,7 +337,7 @@ class CombineTable {
         if constexpr (!charges<typename Fns::Value>) continue;
       } else if (add_plainly(index, hash, std::forward<decltype(query)>(query), access, element,
                              fns)) {
-        if constexpr (!owns_memory) continue;
+        continue;
       } else {
         add_slowly<Passed<decltype(query)>,
                    PassedFor<decltype(access.value(element)), typename Fns::Value>>(
@@ -350,15 +350,15 @@ class CombineTable {
     return detail::handed_back(at);
   }
 
-  // The same, for a table that misses the cache. A batch's candidates are fetched side by side.
+  // The same, where the table or the strings miss the cache. A batch's candidates are fetched side
+  // by side.
   template <class Iterator, class Access, class Fns>
   MAPSIDE_NOINLINE Iterator add_in_batches(Iterator from, std::size_t& count, const Access& given,
-                                           const Fns& fns) {
+                                           ReadAhead<Iterator, Access>& ahead, const Fns& fns) {
     note(RarePath::batches);
     const Access access = given;
     Iterator at = std::move(from);
 
-    ReadAhead ahead(at, count, access);
     for (std::size_t left = count; left != 0;) {
       Candidate candidates[prefetch_batch];
       const std::size_t rebuilds = rebuilds_;
@@ -383,7 +383,7 @@ class CombineTable {
               hash, std::move(hashed), access.value(element), fns);
         } else if (add_plainly(index, candidate->hash, std::forward<decltype(query)>(query), access,
                                element, fns)) {
-          if constexpr (!owns_memory) continue;
+          continue;
         } else {
           add_slowly<Passed<decltype(query)>,
                      PassedFor<decltype(access.value(element)), typename Fns::Value>>(
@@ -440,7 +440,7 @@ class CombineTable {
   template <class Q, class Access, class Element, class Fns>
   MAPSIDE_ALWAYS_INLINE bool add_plainly(const Tags& tags, std::uint64_t hash, Q&& key,
                                          const Access& access, Element& element, const Fns& fns) {
-    if constexpr (combiners_grow || !std::is_trivially_destructible_v<Key>) {
+    if constexpr (owns_memory) {
       return false;
     } else {
       if (size() >= room_ || detail::is_null_key<K>(key)) return false;

@@ -94,6 +94,8 @@ class ReadAhead {
     }
   }
 
+  [[nodiscard]] bool has_strings_to_fetch() const noexcept { return left_ != 0; }
+
   // For each record in turn.
   MAPSIDE_ALWAYS_INLINE void step(const Iterator& at, const Access& access) {
     detail::prefetch_records(at, access);
