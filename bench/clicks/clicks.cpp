@@ -4,8 +4,9 @@
 #include "../../examples/support/program.hpp"
 #include "questions.hpp"
 
-namespace clicks {
 namespace {
+
+using namespace clicks;
 
 void write(const Hits& hits, const std::string& path) {
   const auto row = members(&Hit::user, &Hit::site, &Hit::region, &Hit::width, &Hit::advert,
@@ -27,6 +28,5 @@ void run(const Arguments& given) {
 }
 
 }  // namespace
-}  // namespace clicks
 
-int main(int argc, char** argv) { return run_program(argc, argv, clicks::run); }
+int main(int argc, char** argv) { return run_program(argc, argv, run); }

@@ -5,7 +5,9 @@
 
 namespace policy_tests {
 
-using namespace mapside::detail;
+using mapside::detail::CombinePolicy;
+using mapside::detail::Combining;
+using mapside::detail::mebibyte;
 
 // After windows that each brought so many new keys.
 CombinePolicy after(std::initializer_list<std::size_t> new_keys) {
@@ -43,6 +45,7 @@ TEST_CASE("a short task does not start over with combiners that own memory", "[e
   for (const std::size_t bytes : {std::size_t{0}, mebibyte}) {
     CombinePolicy policy(Combining::on, 10000);
     policy.begin_task(10000000, false);
+    policy.flushed();  // Which ends its wait for a repeated key.
     policy.weighed(2000, {.combiners = bytes}, false, 12 * mebibyte, 2);
     REQUIRE(policy.review({4090, 4090}));
     policy.begin_task(10000000, false);

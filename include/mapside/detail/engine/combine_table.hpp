@@ -317,7 +317,9 @@ class CombineTable {
     fns.merge_value(combiner, std::forward<Value>(value));
   }
 
-  // Only a hit at the first candidate is inline, which leaves the loop the registers that it needs.
+  // NOLINTBEGIN(bugprone-use-after-move): add_plainly moves only when it succeeds.
+
+  // Only a hit at the first candidate and a plain insert are inline, which spares the registers.
   template <class Iterator, class Access, class Fns>
   MAPSIDE_NOINLINE Iterator add_in_turn(Iterator from, std::size_t& count, const Access& given,
                                         const Fns& fns) {
@@ -398,6 +400,8 @@ class CombineTable {
     }
     return detail::handed_back(at);
   }
+
+  // NOLINTEND(bugprone-use-after-move)
 
   template <class Iterator, class Access>
   MAPSIDE_NOINLINE void fetch_candidates(Iterator from, std::size_t count, const Access& given,
