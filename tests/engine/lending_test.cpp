@@ -171,6 +171,7 @@ TEST_CASE("the shuffle holds no copy of a string that stays in the input", "[eng
   constexpr std::size_t count = 40000;
   constexpr std::size_t length = 500;
   std::vector<Visit> visits;
+  visits.reserve(count);
   for (std::size_t i = 0; i < count; ++i)
     visits.push_back(
         {static_cast<int>(i * 7919), std::to_string(i) + std::string(length, 'x'), {}});

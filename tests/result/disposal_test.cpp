@@ -26,6 +26,7 @@ struct Witness {
 template <class Value>
 bool is_shared(const Value& value, InMemory place) {
   std::vector<std::pair<std::string, int>> records;
+  records.reserve(3000);
   for (int i = 0; i < 3000; ++i) records.emplace_back(std::to_string(i) + std::string(20, 'x'), i);
   place.threads = 2;
   const auto rows = partition_by(records, place);
@@ -49,6 +50,7 @@ TEST_CASE("only rows of known types are destroyed on other threads", "[result]")
 
   const auto on_threads = [](std::size_t tasks, const std::function<void(std::size_t)>& task) {
     std::vector<std::thread> threads;
+    threads.reserve(tasks);
     for (std::size_t index = 0; index < tasks; ++index) threads.emplace_back(task, index);
     for (std::thread& thread : threads) thread.join();
   };
