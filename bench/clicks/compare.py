@@ -11,10 +11,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from clicks.peers import QUESTIONS, duckdb_runner, polars_runner
 from support.answers import PEERS, cells_of, outcomes_of, race, require_same, time_peer
 from support.isolated import THREADS, output_of
-
-from clicks.peers import QUESTIONS, duckdb_runner, polars_runner
 
 
 def check(program: str, scratch: str) -> None:
