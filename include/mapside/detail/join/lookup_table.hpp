@@ -98,7 +98,6 @@ class LookupTable : Pinned {
         return (cells_[cell] != 0 ? cells_[cell] : cells_[cell] = row + 1) - 1;
       if (bits_.size() != 0) bits_[cell / 64] |= std::uint64_t{1} << cell % 64;
     }
-    if (records.size() - row > 16) hashed_.prefetch(records[row + 16].first);
     return hashed_.add(row, key_of());
   }
 

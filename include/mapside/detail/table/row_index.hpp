@@ -38,13 +38,6 @@ class RowIndex {
     return find(hash_(key), key, key_of);
   }
 
-  // For a key that will soon be added.
-  MAPSIDE_ALWAYS_INLINE void prefetch(const K& key) const {
-    const std::size_t home = tags_.home(hash_(key));
-    detail::prefetch(tags_.tags + home);
-    detail::prefetch(rows_.begin() + home);
-  }
-
   // Returns the first row with this row's key.
   template <class KeyOf>
   std::uint32_t add(std::uint32_t row, const KeyOf& key_of) {
