@@ -121,7 +121,7 @@ class TextStore {
   TextStore(TextStore&& other) noexcept { swap(other); }
   TextStore(const TextStore&) = delete;
   TextStore& operator=(const TextStore&) = delete;
-  MAPSIDE_NOINLINE ~TextStore() { free_chunks(last_); }
+  MAPSIDE_NOINLINE ~TextStore() { clear(); }
 
   // With what is unused.
   [[nodiscard]] std::size_t bytes() const noexcept { return last_ == nullptr ? 0 : last_->total; }
@@ -169,15 +169,13 @@ class TextStore {
     return lent;
   }
 
+  // No chunk stays, or a table's weight would depend on what its worker did before.
   MAPSIDE_UNTYPED void clear() noexcept {
-    if (last_ != nullptr && last_->bytes <= 2 * largest_chunk) {
-      free_chunks(std::exchange(last_->earlier, nullptr));
-      last_->total = last_->bytes;
-      room_ = last_->bytes - sizeof(Chunk);
-    } else {
-      free_chunks(std::exchange(last_, nullptr));
-      room_ = 0;
+    while (Chunk* const chunk = last_) {
+      last_ = chunk->earlier;
+      free_pages(chunk, chunk->bytes, alignof(Chunk), memory_);
     }
+    room_ = 0;
   }
 
  private:
@@ -197,13 +195,6 @@ class TextStore {
     last_ =
         ::new (allocate_pages(whole, alignof(Chunk), memory_)) Chunk{last_, whole, bytes() + whole};
     room_ = room;
-  }
-
-  MAPSIDE_UNTYPED void free_chunks(Chunk* chunk) const noexcept {
-    while (chunk != nullptr) {
-      const Chunk freed = *chunk;
-      free_pages(std::exchange(chunk, freed.earlier), freed.bytes, alignof(Chunk), memory_);
-    }
   }
 
   std::pmr::memory_resource* memory_ = nullptr;
