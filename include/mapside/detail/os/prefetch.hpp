@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <memory>
 
 #if defined(_MSC_VER) && !defined(__clang__) && defined(_M_X64)
 #include <xmmintrin.h>
@@ -40,9 +41,10 @@ MAPSIDE_ALWAYS_INLINE inline void prefetch_input([[maybe_unused]] const Iterator
   if constexpr (std::contiguous_iterator<Iterator>) {
     constexpr std::size_t size = sizeof(*at);
     constexpr std::size_t distance = bounded(64 * size, 2 * kibibyte, 8 * kibibyte);
-    detail::prefetch_ahead(detail::address_of(*at) + offset, distance);
-    if constexpr (size > 64)
-      detail::prefetch_ahead(detail::address_of(*at) + offset, distance + 64);
+    // The base of a reverse iterator may be the end, which has an address but no element.
+    const auto* const element = std::to_address(at) + offset;
+    detail::prefetch_ahead(element, distance);
+    if constexpr (size > 64) detail::prefetch_ahead(element, distance + 64);
   } else if constexpr (requires { at.mapside_prefetch(offset); }) {
     at.mapside_prefetch(offset);
   } else if constexpr (requires {
