@@ -22,6 +22,7 @@
 #include "detail/aggregates/compositions.hpp"
 #include "detail/aggregates/dd_sketch.hpp"
 #include "detail/aggregates/distinct.hpp"
+#include "detail/aggregates/each.hpp"
 #include "detail/aggregates/exact_sum.hpp"
 #include "detail/aggregates/hyperloglog.hpp"
 #include "detail/aggregates/in_units.hpp"
@@ -276,6 +277,16 @@ template <std::move_constructible T, detail::IsAggregate... Aggregates>
   requires(sizeof...(Aggregates) > 0)
 auto into(Aggregates... aggregates) {
   return detail::all_of<T>(aggregates...);
+}
+
+// The aggregate for each position of a std::vector. The answer is a std::vector of its answers, as
+// long as the key's longest.
+template <detail::IsAggregate A, std::copy_constructible Project = detail::Identity>
+auto each(A aggregate, Project project = {}) {
+  using Fold = detail::EachFold<detail::TakeOf<A>, detail::FoldOf<A>>;
+  return detail::projected(
+      std::move(project),
+      detail::Skipping<Fold>{{detail::take_of(aggregate), detail::fold_of(aggregate)}});
 }
 
 // The unfinished state of an aggregate over values of type Value. It can be copied, saved and

@@ -85,7 +85,8 @@ TEST_CASE("slices of tiny blocks give a simple reader's rows and errors", "[csv]
       shared.bad_lines.push_back(error.line());
     };
     for (std::size_t rank = 0, ranks = 1 + random() % 9; rank < ranks; ++rank) {
-      for (const TextRow& row : mapside::CsvRows<TextRow>(request).mapside_portion({rank, ranks}))
+      for (const TextRow& row :
+           mapside::detail::csv::Rows<TextRow>(request).mapside_portion({rank, ranks}))
         shared.rows.push_back(row);
     }
     REQUIRE((shared == expected));
@@ -118,12 +119,10 @@ TEST_CASE("however one column is cut, each empty line is one null", "[csv]") {
       text += (number ? std::to_string(*number) : "") + ending;
     }
     const auto rows_in = [&](const std::string& source) {
-      return mapside::CsvRows<Row>({mapside::detail::FileList<>({source}),
-                                    {.header = header},
-                                    {},
-                                    {0},
-                                    true,
-                                    tiny_sizes(random, 700)});
+      return mapside::detail::csv::Rows<Row>({mapside::detail::FileList<>({source}),
+                                              {.header = header},
+                                              {.positions = {0}, .members = {{}}},
+                                              tiny_sizes(random, 700)});
     };
     std::ofstream(path, std::ios::binary) << text;
     std::vector<Row> shared;
@@ -173,10 +172,10 @@ TEST_CASE("every way to search finds the same fields and digits", "[csv]") {
     char bytes[16];
     for (char& byte : bytes) byte = "0123456789012345678901234567..:/"[random() % 32];
     const std::string_view text = std::string_view(bytes, 16).substr(random() % 16);
-    csv::ShortNumber quick;
-    csv::ShortNumber plain;
-    const bool read = csv::read_digits_singly<true>(text, '.', plain);
-    if (csv::read_digits<true>(text, '.', quick) != read ||
+    mapside::detail::ShortNumber quick;
+    mapside::detail::ShortNumber plain;
+    const bool read = mapside::detail::read_digits_singly<true>(text, '.', plain);
+    if (mapside::detail::read_digits<true>(text, '.', quick) != read ||
         (read && (quick.digits != plain.digits || quick.scale != plain.scale)))
       FAIL(text);
   }

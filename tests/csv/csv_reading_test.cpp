@@ -266,9 +266,11 @@ TEST_CASE("numbers that are read four at a time are those that are read singly",
     Decimal<8> together;
     Decimal<8> singly;
     const bool read = csv::read_tiny_numbers(four_times, 4, {'.', 1 << 3}, tiny) == 4;
-    if (read) csv::store_short({tiny[3].digits, tiny[3].scale}, 8, tiny[3].negative, together);
+    if (read)
+      mapside::detail::store_short({tiny[3].digits, tiny[3].scale}, 8, tiny[3].negative, together);
     const std::string_view field = four_times.field();
-    if (read != (field.size() <= 8 && csv::read_short_number(field, {'.', 1 << 3}, singly)) ||
+    if (read != (field.size() <= 8 &&
+                 mapside::detail::read_short_number(field, {'.', 1 << 3}, singly)) ||
         (read && together != singly))
       FAIL(field);
     accepted += read ? 1 : 0;

@@ -103,7 +103,7 @@ inline mapside::detail::csv::Request request_for(const std::string& path,
   format.verbatim = true;
   return {.files = mapside::detail::FileList<>({path}),
           .format = format,
-          .names = {"c", "a"},
+          .columns = {.names = {"c", "a"}, .members = {{}, {}}, .all_optional = false},
           .sizes = sizes};
 }
 
@@ -111,7 +111,7 @@ inline mapside::detail::csv::Request request_for(const std::string& path,
 template <class Shuffle>
 std::vector<TextRow> read_slices(const mapside::detail::csv::Request& request,
                                  const Shuffle& shuffle) {
-  auto elements = mapside::CsvRows<TextRow>(request).mapside_elements({});
+  auto elements = mapside::detail::csv::Rows<TextRow>(request).mapside_elements({});
   std::vector<decltype(elements)::Slice> slices;
   std::vector<std::size_t> order;
   while (slices.emplace_back(elements.take(1 + slices.size() % 3)).items != 0)

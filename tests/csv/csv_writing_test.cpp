@@ -68,9 +68,9 @@ TEST_CASE("a double has the digits that std::to_chars gives it", "[csv]") {
   std::mt19937_64 random(4);
   const auto check = [](double number) {
     if (number < 1e-5 || number >= 1e15) return;
-    char ours[mapside::detail::csv::float_chars];
+    char ours[mapside::detail::float_chars];
     char theirs[64];
-    const std::string_view text(ours, mapside::detail::csv::print_float(ours, -number, '.'));
+    const std::string_view text(ours, mapside::detail::print_float(ours, -number, '.'));
     const auto expected = std::to_chars(theirs, theirs + 64, -number, std::chars_format::fixed);
     if (text != std::string(theirs, expected.ptr) + (number == std::floor(number) ? ".0" : ""))
       FAIL(text);

@@ -46,9 +46,9 @@ std::string text_with(const LineList& lines, const char* ending) {
   return text;
 }
 
-LineList iterated(const mapside::Lines<>& lines) { return {lines.begin(), lines.end()}; }
+LineList iterated(const mapside::detail::Lines<>& lines) { return {lines.begin(), lines.end()}; }
 
-LineList read_by_workers(const mapside::Lines<>& lines, std::size_t slices = 0) {
+LineList read_by_workers(const mapside::detail::Lines<>& lines, std::size_t slices = 0) {
   const auto groups =
       mapside::group_by_key(mapside::keyed(lines, [](std::string_view /*line*/) { return 0; }),
                             {.threads = 3, .slices = slices});
@@ -58,7 +58,7 @@ LineList read_by_workers(const mapside::Lines<>& lines, std::size_t slices = 0) 
 
 }  // namespace
 
-static_assert(std::ranges::input_range<const mapside::Lines<>>);
+static_assert(std::ranges::input_range<const mapside::detail::Lines<>>);
 
 TEST_CASE("line endings and a byte order mark do not change the lines", "[lines]") {
   const ScratchDirectory scratch;

@@ -18,9 +18,9 @@ auto cells_of(const std::filesystem::path& path) {
   return mapside::from_csv<std::string>(path, no_header, 0);
 }
 
-Texts listed(const mapside::Lines<>& lines) { return {lines.begin(), lines.end()}; }
+Texts listed(const mapside::detail::Lines<>& lines) { return {lines.begin(), lines.end()}; }
 
-Texts listed(const mapside::CsvRows<std::tuple<std::string>>& rows) {
+Texts listed(const mapside::detail::csv::Rows<std::tuple<std::string>>& rows) {
   Texts cells;
   for (const auto& [cell] : rows) cells.push_back(cell);
   return cells;

@@ -174,9 +174,9 @@ constexpr bool nothing_stays = ((stays<Ranges> == Stays::nothing) && ...);
 
 extern Rows rows;
 extern std::vector<Rows> shelves;
-extern std::vector<Lines<>> logs;
+extern std::vector<detail::Lines<>> logs;
 extern std::map<int, Row> numbered;
-extern CsvRows<Named> sales;
+extern detail::csv::Rows<Named> sales;
 
 static_assert(elements_stay<const Rows&, std::span<Row>, Row (&)[3], std::array<Row, 3>&,
                             std::deque<Row>&, std::forward_list<int>&, Partitioned<int, Row>&,
@@ -198,14 +198,14 @@ struct OwnsNames {
 };
 
 static_assert(
-    nothing_stays<Lines<>, const Lines<>&, CsvRows<Named>&, Streamed<int, int>&, Loaded<int>&,
-                  SinglePass<View>&, std::ranges::single_view<Row>,
-                  std::ranges::subrange<std::sregex_iterator>, decltype(sales | views::filter(any)),
-                  decltype(sales | views::take(2))&, decltype(lines("log") | views::drop(1)),
-                  decltype(filtered(sales, any)), decltype(sales | views::transform(&Named::name)),
-                  decltype(logs | views::join), decltype(Rows() | views::transform(&Row::text)),
-                  decltype(views::iota(0, 9) | views::transform(OwnsNames{})),
-                  decltype(zip(Rows(), rows))>);
+    nothing_stays<
+        detail::Lines<>, const detail::Lines<>&, detail::csv::Rows<Named>&, Streamed<int, int>&,
+        Loaded<int>&, SinglePass<View>&, std::ranges::single_view<Row>,
+        std::ranges::subrange<std::sregex_iterator>, decltype(sales | views::filter(any)),
+        decltype(sales | views::take(2))&, decltype(lines("log") | views::drop(1)),
+        decltype(filtered(sales, any)), decltype(sales | views::transform(&Named::name)),
+        decltype(logs | views::join), decltype(Rows() | views::transform(&Row::text)),
+        decltype(views::iota(0, 9) | views::transform(OwnsNames{})), decltype(zip(Rows(), rows))>);
 
 // Records that come whole: as pairs, as columns, and from the user's hand.
 
@@ -262,7 +262,7 @@ struct Hit {
 
 template <class Aggregate>
 constexpr bool keeps_row(const Aggregate& /*aggregate*/) {
-  using Hits = detail::Keyed<CsvRows<Hit>&, View Hit::*, detail::Identity>;
+  using Hits = detail::Keyed<detail::csv::Rows<Hit>&, View Hit::*, detail::Identity>;
   return detail::ValuesDangle<detail::Taken<Hits, detail::TakeOf<Aggregate>>>;
 }
 

@@ -64,7 +64,7 @@ struct mapside::KeyTraits<Holds<Word>> : ByMembers<Holds<Word>> {};
 template <class K, class V>
 std::vector<std::pair<K, V>> records;
 
-void misuse([[maybe_unused]] const CsvRows<Sale>& sales) {
+void misuse([[maybe_unused]] const detail::csv::Rows<Sale>& sales) {
   using std::pair, std::tuple;
   [[maybe_unused]] auto& numbers = records<int, int>;
   [[maybe_unused]] const auto by_item = keyed(sales, &Sale::item);

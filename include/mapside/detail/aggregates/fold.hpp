@@ -44,6 +44,7 @@ enum class Fault {
   order,
   not_state,
   members,
+  not_sequence,
 };
 
 // A state class has write(Writer&), static read(Reader&), static format_name()

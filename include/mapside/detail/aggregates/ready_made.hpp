@@ -160,6 +160,9 @@ consteval bool check_aggregate() {
                 "agg::into<T> needs T{answers...} to compile with no narrowing and no view of an "
                 "answer: give T a member of "
                 "each answer's type, in order");
+  static_assert(Found != Fault::not_sequence,
+                "agg::each needs values that are a std::vector or std::array: pass a projection "
+                "that returns one");
   return Found == Fault::none;
 }
 

@@ -5,6 +5,11 @@
 #include <arrow/c/abi.h>
 #endif
 
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -40,10 +45,46 @@ class Held {
   Struct value_{};
 };
 
+// what() names the column.
+class ColumnError : public std::invalid_argument {
+ public:
+  ColumnError(std::string_view column, std::string_view problem)
+      : std::invalid_argument(std::string(lead).append(column).append("\" ").append(problem)),
+        column_size_(column.size()) {}
+
+  [[nodiscard]] std::string column() const { return {what() + lead.size(), column_size_}; }
+  [[nodiscard]] std::string problem() const { return what() + lead.size() + column_size_ + 2; }
+
+ private:
+  static constexpr std::string_view lead = "mapside: the Arrow column \"";
+
+  std::size_t column_size_;
+};
+
+// The fault is in one row.
+struct BadValue : ColumnError {
+  using ColumnError::ColumnError;
+};
+
 [[noreturn]] MAPSIDE_COLD inline void refuse_column(std::string_view name,
                                                     std::string_view problem) {
-  throw std::invalid_argument(
-      std::string("mapside: the Arrow column \"").append(name).append("\" ").append(problem));
+  throw ColumnError(name, problem);
+}
+
+template <class T>
+MAPSIDE_ALWAYS_INLINE inline T load(const void* buffer, std::size_t index) noexcept {
+  T value;
+  std::memcpy(&value, static_cast<const char*>(buffer) + index * sizeof(T), sizeof(T));
+  return value;
+}
+
+using Decimal128 = std::array<std::int64_t, 2>;
+inline constexpr std::size_t low_half = std::endian::native == std::endian::little ? 0 : 1;
+
+inline Decimal128 as_decimal128(std::int64_t units) noexcept {
+  Decimal128 halves{units >> 63, units >> 63};
+  halves[low_half] = units;
+  return halves;
 }
 
 }  // namespace mapside::detail::arrow

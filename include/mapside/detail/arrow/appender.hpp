@@ -27,7 +27,7 @@
 namespace mapside::detail::arrow {
 
 template <class T>
-concept List = std::ranges::input_range<const T> && !Leaf<T> &&
+concept List = std::ranges::input_range<const T> && !cell::Value<T> &&
                !std::is_convertible_v<const T&, std::string_view>;
 
 template <List T>
@@ -39,13 +39,13 @@ concept ListOfStructs = cell::ColumnsOf<ItemOf<T>>::count != 1;
 
 struct FixedWidth {
   template <class T>
-  static constexpr bool holds = Leaf<T> && !cell::Text<T> && !cell::Bytes<T>;
+  static constexpr bool holds = cell::Value<T> && !cell::Text<T> && !cell::Bytes<T>;
 };
 
 struct Writable {
   template <class T>
   static constexpr bool holds =
-      Leaf<T> || requires { requires cell::ColumnsOf<ItemOf<T>>::template all<Writable>; };
+      cell::Value<T> || requires { requires cell::ColumnsOf<ItemOf<T>>::template all<Writable>; };
 };
 
 // Whether it has any text or list.
@@ -83,16 +83,23 @@ template <class T>
 MAPSIDE_ALWAYS_INLINE inline auto stored(T value) {
   if constexpr (is_decimal<T>) {
     return arrow::as_decimal128(value.units);
+  } else if constexpr (cell::Month<T>) {
+    return arrow::stored(value / 1);
   } else if constexpr (std::same_as<T, std::chrono::year_month_day>) {
-    if (!value.ok()) throw std::range_error("mapside: to_arrow met a date that does not exist");
+    if (!value.ok())
+      throw std::range_error("mapside: a date that does not exist cannot be written");
     return static_cast<std::int32_t>(std::chrono::sys_days(value).time_since_epoch().count());
   } else if constexpr (cell::Date<T>) {
     const std::int64_t days = detail::ticks_of(value);
     if (!std::in_range<std::int32_t>(days))
-      throw std::range_error("mapside: to_arrow met a date beyond the range of date32");
+      throw std::range_error("mapside: a date beyond the range of date32 cannot be written");
     return static_cast<std::int32_t>(days);
   } else if constexpr (Ticks<T>) {
-    return std::int64_t{detail::ticks_of(value)};
+    const std::chrono::duration<typename T::rep, typename T::period> span(detail::ticks_of(value));
+    using Counted = std::chrono::duration<std::int64_t, UnitOf<T>>;
+    if (!detail::ticks_fit<Counted>(span))
+      throw std::range_error("mapside: a time beyond the range of 64 bits cannot be written");
+    return std::int64_t{std::chrono::duration_cast<Counted>(span).count()};
   } else {
     return value;
   }

@@ -4,13 +4,14 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
+#include "../cells/typed_rows.hpp"
 #include "../meta/shapes.hpp"
 #include "../os/prefetch.hpp"
 #include "abi.hpp"
@@ -25,31 +26,48 @@ inline constexpr std::size_t run_length = 1024;
 // The index of a null in a dictionary column.
 inline constexpr std::size_t no_index = ~std::size_t{0};
 
-inline std::string_view field_name(const ArrowSchema& field) noexcept {
-  return field.name == nullptr ? "" : field.name;
+// The one of `names` that is exactly `name`, or failing that nearly.
+inline std::size_t find_column(const std::vector<std::string>& names, std::string_view name) {
+  const std::vector<std::size_t> found = cell::columns_named(names, name);
+  if (found.size() == 1) return found[0];
+  if (!found.empty())
+    refuse_column(name,
+                  "is ambiguous: " + std::to_string(found.size()) + " columns have that name");
+  std::string problem =
+      names.empty() ? "is missing: there are no columns" : "is missing: there are";
+  for (std::size_t i = 0; i < smaller(names.size(), 200); ++i)
+    problem.append(i == 0 ? " \"" : ", \"").append(names[i]) += '"';
+  refuse_column(name, problem);
 }
 
 class Column {
  public:
-  template <class T>
-  static Column of(const ArrowSchema& schema, std::string_view name) {
-    Column column(schema, name);
-    const ArrowSchema& field = *schema.children[column.child_];
-    const ArrowSchema& values = field.dictionary ? *field.dictionary : field;
-    if (values.dictionary != nullptr)
-      arrow::refuse_column(name, "is a dictionary of dictionaries: decode one of them first");
-    const std::string_view format = values.format;
-    const std::optional<Storage> storage = arrow::storage_for<cell::ValueOf<T>>(format);
-    if (!storage) {
-      arrow::refuse_column(name, (field.dictionary ? "is a dictionary of " : "is ") +
-                                     name_of(format) +
-                                     ", which does not convert exactly to the type asked for, " +
-                                     arrow::name_of(arrow::format_of<cell::ValueOf<T>>()));
+  // `name` is for messages.
+  Column(const ArrowSchema& schema, std::size_t child, std::string_view name)
+      : name_(name), child_(child) {
+    const ArrowSchema& field = *schema.children[child];
+    if (field.dictionary != nullptr) {
+      index_kind_ = field.format[0];
+      if (!arrow::with_integer_type(index_kind_, [](auto) {}) || field.format[1] != '\0')
+        refuse_column(name, "is a dictionary whose indices are " + name_of(field.format));
+      if (field.dictionary->dictionary != nullptr)
+        refuse_column(name, "is a dictionary of dictionaries: decode one of them first");
     }
-    column.storage_ = *storage;
-    return column;
+    format_ = (field.dictionary != nullptr ? *field.dictionary : field).format;
+    storage_ = storage_of(format_);
   }
 
+  template <class T>
+  void require() const {
+    if (storage_.may_hold<T>()) return;
+    refuse_column(
+        name_, "is " + name_of(format_) + ", which cannot be read as " + arrow::name_of_type<T>());
+  }
+
+  [[nodiscard]] const std::string& name() const noexcept { return name_; }
+  [[nodiscard]] bool has_text_dictionary() const noexcept {
+    return has_dictionary() && storage_.meaning == Storage::bytes;
+  }
   [[nodiscard]] bool has_dictionary() const noexcept { return index_kind_ != '\0'; }
   [[nodiscard]] const ArrowArray& in(const ArrowArray& batch) const noexcept {
     return *batch.children[child_];
@@ -70,37 +88,43 @@ class Column {
     check_buffers(values, storage_);
   }
 
-  // Up to run_length rows of `batch` from row `first`: in place if possible, otherwise in `space`.
+  // Up to run_length rows of `batch` from row `first`.
   template <class T>
-  const T* read(const ArrowArray& batch, std::size_t first, std::size_t count,
-                std::unique_ptr<T[]>& space) const {
+  void read(const ArrowArray& batch, std::size_t first, std::size_t count, cell::Target out) const {
     const ArrowArray& array = in(batch);
     const std::size_t start = offset_of(array) + offset_of(batch) + first;
-    const bool nulls = !has_dictionary() && has_null(validity_of(array), start, count);
+    const void* const validity = validity_of(array);
+    std::size_t positions[run_length];
+    if (has_dictionary()) {
+      read_indices(batch, first, count, positions);
+      read_dictionary<T>(batch, positions, count, out);
+      prefetch_text<T>(out, count);
+    } else if (storage_.kind == Storage::nothing || has_null(validity, start, count)) {
+      for (std::size_t i = 0; i < count; ++i)
+        positions[i] =
+            storage_.kind != Storage::nothing && bit_at(validity, start + i) ? start + i : no_index;
+      fill<T>(array, positions, count, out);
+    } else {
+      arrow::with_cells<cell::ValueOf<T>>(storage_, array, name_, [=](auto cell) {
+        for (std::size_t i = 0; i < count; ++i) store(out.at<T>(i), cell(start + i));
+      });
+    }
+  }
+
+  // The same rows where they lie, if they are an array of Ts. Otherwise null.
+  template <class T>
+  const T* in_place([[maybe_unused]] const ArrowArray& batch, [[maybe_unused]] std::size_t first,
+                    [[maybe_unused]] std::size_t count) const {
     if constexpr (cell::Number<T>) {
-      if (!nulls && !has_dictionary() && storage_.kind == arrow::format_of<T>()[0] &&
+      const ArrowArray& array = in(batch);
+      const std::size_t start = offset_of(array) + offset_of(batch) + first;
+      if (!has_dictionary() && storage_.meaning == Storage::number &&
+          storage_.kind == arrow::format_of<T>()[0] &&
+          !has_null(validity_of(array), start, count) &&
           reinterpret_cast<std::uintptr_t>(array.buffers[1]) % alignof(T) == 0)
         return static_cast<const T*>(array.buffers[1]) + start;
     }
-    if (!space) space = std::make_unique<T[]>(run_length);
-    if (has_dictionary()) {
-      std::size_t indices[run_length];
-      read_indices(batch, first, count, indices);
-      read_dictionary(batch, indices, count, space.get());
-      prefetch_text(space.get(), count);
-    } else if (nulls || storage_.kind == Storage::nothing) {
-      const void* const validity = validity_of(array);
-      fill(array, space.get(), count, [&](std::size_t i) {
-        return arrow::bit_at(validity, start + i) ? start + i : no_index;
-      });
-    } else {
-      arrow::with_cells<cell::ValueOf<T>>(storage_, array, name_,
-                                          [=, out = space.get()](auto cell) {
-                                            for (std::size_t i = 0; i < count; ++i)
-                                              store(out[i], cell(start + i));
-                                          });
-    }
-    return space.get();
+    return nullptr;
   }
 
   // Each is below the dictionary's length, or no_index.
@@ -141,46 +165,26 @@ class Column {
     return outside == 0 ? indices : nullptr;
   }
 
+  // It uses up the indices.
   template <class T>
-  void read_dictionary(const ArrowArray& batch, const std::size_t* indices, std::size_t count,
-                       T* out) const {
+  void read_dictionary(const ArrowArray& batch, std::size_t* indices, std::size_t count,
+                       cell::Target out) const {
     const ArrowArray& dictionary = *in(batch).dictionary;
     const void* const validity = validity_of(dictionary);
-    fill(dictionary, out, count, [=, offset = offset_of(dictionary)](std::size_t i) {
+    const std::size_t offset = offset_of(dictionary);
+    for (std::size_t i = 0; i < count && (offset != 0 || validity != nullptr); ++i) {
       const bool null = indices[i] == no_index ||
                         (validity != nullptr && !arrow::bit_at(validity, offset + indices[i]));
-      return null ? no_index : offset + indices[i];
-    });
+      indices[i] = null ? no_index : offset + indices[i];
+    }
+    fill<T>(dictionary, indices, count, out);
   }
 
   [[noreturn]] void refuse_null() const {
-    refuse_column(name_, "has a null: read it as a std::optional");
+    throw BadValue(name_, "has a null: read it as a std::optional");
   }
 
  private:
-  Column(const ArrowSchema& schema, std::string_view name) : name_(name) {
-    std::size_t matches = 0;
-    for (std::size_t child = 0; std::cmp_less(child, schema.n_children); ++child) {
-      if (field_name(*schema.children[child]) != name) continue;
-      child_ = child;
-      ++matches;
-    }
-    if (matches > 1)
-      refuse_column(name, "is ambiguous: " + std::to_string(matches) + " columns have that name");
-    if (matches == 0) {
-      std::string problem = "is missing: the stream has ";
-      for (std::int64_t child = 0; child < schema.n_children; ++child)
-        problem.append(child == 0 ? "\"" : ", \"").append(field_name(*schema.children[child])) +=
-            '"';
-      refuse_column(name, schema.n_children == 0 ? problem + "no columns" : problem);
-    }
-    if (const ArrowSchema& field = *schema.children[child_]; field.dictionary != nullptr) {
-      index_kind_ = field.format[0];
-      if (!arrow::with_integer_type(index_kind_, [](auto) {}) || field.format[1] != '\0')
-        refuse_column(name, "is a dictionary whose indices are " + name_of(field.format));
-    }
-  }
-
   void check_buffers(const ArrowArray& array, Storage storage) const {
     if (array.length < 0 || array.offset < 0)
       refuse_column(name_, "has a negative length or offset");
@@ -203,16 +207,18 @@ class Column {
 
   // A dictionary's strings are read in no order. Asking for them together overlaps the misses.
   template <class T>
-  static void prefetch_text([[maybe_unused]] const T* cells, [[maybe_unused]] std::size_t count) {
+  static void prefetch_text([[maybe_unused]] cell::Target cells,
+                            [[maybe_unused]] std::size_t count) {
     if constexpr (std::same_as<cell::ValueOf<T>, std::string_view>) {
       for (std::size_t i = 0; i < count; ++i)
-        detail::prefetch(std::optional(cells[i]).value_or("").data());
+        detail::prefetch(std::optional(cells.at<T>(i)).value_or("").data());
     }
   }
 
-  // out[i] becomes the cell at position(i), or null where that is no_index.
-  template <class T, class Position>
-  void fill(const ArrowArray& array, T* out, std::size_t count, const Position& position) const {
+  // Each cell becomes the one at its position, or null where that is no_index.
+  template <class T>
+  MAPSIDE_NOINLINE void fill(const ArrowArray& array, const std::size_t* positions,
+                             std::size_t count, cell::Target out) const {
     const auto store_null = [&]([[maybe_unused]] T& cell) {
       if constexpr (Optional<T>) {
         cell.reset();
@@ -221,20 +227,21 @@ class Column {
       }
     };
     if (storage_.kind == Storage::nothing) {
-      for (std::size_t i = 0; i < count; ++i) store_null(out[i]);
+      for (std::size_t i = 0; i < count; ++i) store_null(out.at<T>(i));
       return;
     }
     arrow::with_cells<cell::ValueOf<T>>(storage_, array, name_, [&](auto cell) {
       for (std::size_t i = 0; i < count; ++i) {
-        const std::size_t at = position(i);
-        at == no_index ? store_null(out[i]) : store(out[i], cell(at));
+        const std::size_t at = positions[i];
+        at == no_index ? store_null(out.at<T>(i)) : store(out.at<T>(i), cell(at));
       }
     });
   }
 
   std::string name_;
-  std::size_t child_ = 0;
-  Storage storage_;  // Of the values, which may be a dictionary's.
+  std::size_t child_;
+  std::string format_;  // Of the values, which may be a dictionary's.
+  Storage storage_;
   char index_kind_ = '\0';
 };
 

@@ -1,13 +1,10 @@
-// Exporter: a range of rows behind an ArrowArrayStream. A batch is built when it is asked for.
-//
-// The schema cannot change once it is given, so rows with text or lists are first surveyed: text
-// that is not UTF-8 makes its column binary, and a row too heavy for 32-bit offsets widens them.
-// Rows that can be read only once get wide offsets, and their text is checked as it passes.
+// Exporter: rows behind an ArrowArrayStream. A batch is built when it is asked for.
 #pragma once
 
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <exception>
 #include <memory>
 #include <new>
@@ -20,52 +17,69 @@
 #include <utility>
 #include <vector>
 
-#include "../base/errors.hpp"
 #include "../base/sizes.hpp"
-#include "../input/input_traits.hpp"
+#include "../cells/written.hpp"
 #include "abi.hpp"
-#include "appender.hpp"
-#include "buffers.hpp"
+#include "batch_builder.hpp"
 #include "utf8.hpp"
 
 namespace mapside::detail::arrow {
 
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the type.
-inline std::string formats_in(const Builder& field) {
-  std::string formats = field.format;
-  for (const Builder& child : field.children) formats += formats_in(child);
-  return formats;
-}
+// An input that is no range is read a slice at a time, and a slice may fill several batches.
+template <class In>
+class Pull {
+  using Written = cell::Written<In>;
+
+ public:
+  explicit Pull(In& input) : source_(Written::source(input, {})) {}
+
+  Held<ArrowArray> next(BatchBuilder<In>& builder) {
+    EachRecord sink{Written::taker([&](const auto& row) {
+                      if (builder.add(row)) full_.push_back(builder.take());
+                    }),
+                    [](std::size_t /*items*/) {}};
+    constexpr std::size_t most = decltype(source_)::counts_records ? 4096 : 1;
+    while (full_.empty() && !ended_)
+      detail::slice_reader(source_, sink)(most, [&](std::size_t items) { ended_ = items == 0; });
+    if (full_.empty()) return builder.take();
+    Held<ArrowArray> first = std::move(full_.front());
+    full_.pop_front();
+    return first;
+  }
+
+ private:
+  decltype(Written::source(std::declval<In&>(), {})) source_;
+  std::deque<Held<ArrowArray>> full_;
+  bool ended_ = false;
+};
+
+template <std::ranges::input_range In>
+class Pull<In> {
+ public:
+  explicit Pull(In& rows) : at_(std::ranges::begin(rows)), end_(std::ranges::end(rows)) {}
+
+  Held<ArrowArray> next(BatchBuilder<In>& builder) {
+    auto at = std::move(at_);
+    for (bool full = false; !full && at != end_; ++at)
+      full = builder.add(cell::with_cells_of<std::ranges::range_value_t<In>>(*at));
+    at_ = std::move(at);
+    return builder.take();
+  }
+
+ private:
+  std::ranges::iterator_t<In> at_;
+  std::ranges::sentinel_t<In> end_;
+};
 
 template <class Rows>
 class Exporter {
-  using Row = std::ranges::range_value_t<Rows>;
-  static constexpr bool rereadable = MultiPass<Rows> || IsResult<Rows>;
-
  public:
-  Exporter(Rows rows, const std::vector<std::string>& names) : rows_(std::move(rows)) {
-    arrow::describe<Row>(batch_.children, false);
-    for (std::size_t i = 0; i < names.size(); ++i) {
-      if (!arrow::is_utf8(names[i]) || names[i].find('\0') != std::string::npos) {
-        detail::fail<std::invalid_argument>(
-            "mapside: to_arrow's name number {} is not UTF-8, or has a zero byte", {i + 1});
-      }
-      batch_.children[i].name = names[i];
-    }
-    if constexpr (Varies<Row> && rereadable) {
-      bool heavy = false;
-      for (const auto& row : *rows_)
-        heavy |= Surveyor::survey<Row>(batch_.children.data(), row) > heavy_row;
-      if (heavy) batch_.widen_offsets();
-    } else {
-      batch_.widen_offsets();
-    }
-    formats_ = formats_in(batch_);
-  }
+  Exporter(Rows rows, const std::vector<std::string>& names)
+      : rows_(std::move(rows)), builder_(*rows_, names) {}
 
   static void publish(std::unique_ptr<Exporter> exporter, ArrowArrayStream& out) noexcept {
     out.get_schema = [](ArrowArrayStream* stream, ArrowSchema* schema) noexcept {
-      return of(stream).guarded([&] { of(stream).batch_.export_schema(*schema); });
+      return of(stream).guarded([&] { of(stream).builder_.export_schema(*schema); });
     };
     out.get_next = [](ArrowArrayStream* stream, ArrowArray* batch) noexcept {
       return of(stream).guarded([&] { of(stream).next(*batch); });
@@ -77,10 +91,6 @@ class Exporter {
   }
 
  private:
-  static constexpr std::size_t batch_rows = 65536;
-  static constexpr std::uint64_t batch_weight = 4 * mebibyte;
-  static constexpr std::uint64_t heavy_row = 0x7fff'ffff - batch_weight;
-
   static Exporter& of(ArrowArrayStream* stream) noexcept {
     return *static_cast<Exporter*>(stream->private_data);
   }
@@ -88,31 +98,14 @@ class Exporter {
   void next(ArrowArray& out) {
     out = {};
     if (!rows_) return;
-    if (!at_) at_.emplace(std::ranges::begin(*rows_));
-    batch_.begin_batch();
-    auto at = std::move(*at_);
-    const auto end = std::ranges::end(*rows_);
-    Builder* const columns = batch_.children.data();
-    std::size_t count = 0;
-    for (std::uint64_t weight = 0; at != end && count < batch_rows && weight < batch_weight; ++at) {
-      const auto& row = *at;
-      if constexpr (Varies<Row> && !rereadable) Surveyor::survey<Row>(columns, row);
-      weight += Appender::append<Row>(columns, row);
-      ++count;
-    }
-    if (!rereadable && formats_in(batch_) != formats_) {
-      throw std::system_error(std::make_error_code(std::errc::illegal_byte_sequence),
-                              "mapside: to_arrow met text that is not UTF-8 in rows that can be "
-                              "read only once: make that column a std::vector<std::byte>");
-    }
-    batch_.length = count;
-    if (count != 0) batch_.export_batch(out);
-    at_.emplace(std::move(at));
-    if (count == 0) drop_rows();
+    if (!pull_) pull_.emplace(*rows_);
+    Held<ArrowArray> batch = pull_->next(builder_);
+    if (!batch) return drop_rows();
+    out = std::exchange(*batch.get(), {});
   }
 
   void drop_rows() noexcept {
-    at_.reset();
+    pull_.reset();
     rows_.reset();
   }
 
@@ -143,9 +136,8 @@ class Exporter {
   }
 
   std::optional<Rows> rows_;
-  std::optional<std::ranges::iterator_t<Rows>> at_;
-  Builder batch_{.format = "+s"};
-  std::string formats_;
+  BatchBuilder<Rows> builder_;
+  std::optional<Pull<Rows>> pull_;
   int status_ = 0;
   char message_[2048] = {};  // Of fixed size, so that a lack of memory can be reported too.
 };

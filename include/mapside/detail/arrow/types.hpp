@@ -6,8 +6,6 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
-#include <optional>
 #include <ratio>
 #include <string>
 #include <string_view>
@@ -22,21 +20,20 @@
 
 namespace mapside::detail::arrow {
 
-// The letter of a time unit in a format string, or 0 if Arrow has no such unit.
-template <class Duration, class Period = typename Duration::period>
-inline constexpr char unit_of =
-    !std::signed_integral<typename Duration::rep> || sizeof(typename Duration::rep) != 8 ? '\0'
-    : std::same_as<Period, std::ratio<1>>                                                ? 's'
-    : std::same_as<Period, std::milli>                                                   ? 'm'
-    : std::same_as<Period, std::micro>                                                   ? 'u'
-    : std::same_as<Period, std::nano>                                                    ? 'n'
-                                                                                         : '\0';
+// The coarsest of Arrow's units that counts a time exactly.
+template <class T, std::intmax_t Rate = T::period::den>
+using UnitOf = std::ratio<1, Rate == 1               ? 1
+                             : 1000 % Rate == 0      ? 1000
+                             : 1'000'000 % Rate == 0 ? 1'000'000
+                                                     : 1'000'000'000>;
 
-// The cells that Arrow has a type for.
-template <class T>
-concept Leaf = cell::Value<T> && (!Ticks<T> || cell::Date<T> || unit_of<T> != '\0');
+template <class T, std::intmax_t Rate = UnitOf<T>::den>
+inline constexpr char unit_of = Rate == 1           ? 's'
+                                : Rate == 1000      ? 'm'
+                                : Rate == 1'000'000 ? 'u'
+                                                    : 'n';
 
-template <Leaf T>
+template <cell::Value T>
 std::string format_of() {
   if constexpr (std::same_as<T, bool>) {
     return "b";
@@ -50,7 +47,7 @@ std::string format_of() {
     return "u";
   } else if constexpr (cell::Bytes<T>) {
     return "z";
-  } else if constexpr (cell::Date<T>) {
+  } else if constexpr (cell::Date<T> || cell::Month<T>) {
     return "tdD";
   } else if constexpr (cell::Duration<T>) {
     return {'t', 'D', unit_of<T>};
@@ -105,9 +102,21 @@ MAPSIDE_COLD inline std::string name_of(std::string_view format) {
   return std::string(name).append(" (format \"").append(format).append("\")");
 }
 
+template <cell::Value T>
+MAPSIDE_COLD std::string name_of_type() {
+  if constexpr (is_decimal<T>) return "Decimal<" + std::to_string(decimal_scale<T>) + '>';
+  if constexpr (cell::Month<T> || cell::Date<T>) return cell::Month<T> ? "a month" : "a date";
+  if constexpr (Ticks<T>) {
+    if (T::period::num != 1) return "a time in steps of " + std::to_string(T::period::num) + " s";
+  }
+  const std::string name = name_of(arrow::format_of<T>());
+  return name.substr(0, name.find(" ("));
+}
+
 // How an array keeps its values.
 struct Storage {
   enum Kind : char {
+    unknown = '?',
     nothing = 'n',  // Every value is null.
     bits = 'b',
     int8 = 'c',
@@ -121,30 +130,37 @@ struct Storage {
     float16 = 'e',
     float32 = 'f',
     float64 = 'g',
-    day_milliseconds = 'd',
     decimal = 'D',
     offsets32 = 'u',
     offsets64 = 'U',
     views = 'v',
     fixed_bytes = 'w'
   };
+  // A date is a local time. A timestamp with any zone counts from the UTC epoch.
+  enum Meaning : char { other, number, bytes, utc_time, local_time, duration };
 
   // For any kind but `nothing`, to which some producers give a buffer.
   [[nodiscard]] bool has_buffers(std::int64_t count) const noexcept {
     return kind == views ? count >= 3 : count == (kind == offsets32 || kind == offsets64 ? 3 : 2);
   }
 
-  Kind kind = nothing;
+  // Whether some of its values may be Ts. Each is judged as it is read.
+  template <cell::Value T>
+  [[nodiscard]] bool may_hold() const noexcept {
+    if (kind == nothing) return true;
+    if constexpr (std::same_as<T, bool>) return kind == bits;
+    if constexpr (cell::Number<T> || is_decimal<T>) return meaning == number;
+    if constexpr (cell::Text<T> || cell::Bytes<T>) return meaning == bytes;
+    if constexpr (cell::Duration<T>) return meaning == duration;
+    return meaning == local_time || (meaning == utc_time && !cell::LocalTime<T>);
+  }
+
+  Kind kind = unknown;
+  Meaning meaning = other;
   std::size_t width = 0;  // In bytes, of fixed_bytes and decimal.
   int scale = 0;          // Of decimal.
+  std::int64_t tick = 0;  // In nanoseconds, of a time.
 };
-
-// Whether every From is exactly a To.
-template <class From, class To>
-concept Widens =
-    cell::Number<To> && std::numeric_limits<From>::digits <= std::numeric_limits<To>::digits &&
-    (std::is_unsigned_v<From> || std::is_signed_v<To>) &&
-    (std::integral<From> || std::floating_point<To>);
 
 // Calls use(a zero of the kind's type). Returns false for a kind that is not an integer.
 template <class Use>
@@ -159,21 +175,7 @@ bool with_integer_type(char kind, const Use& use) {
          offer(Storage::int8, std::int8_t{}) || offer(Storage::uint8, std::uint8_t{});
 }
 
-inline std::optional<Storage> storage_of_bytes(std::string_view format) {
-  if (format == "u" || format == "z") return Storage{Storage::offsets32};
-  if (format == "U" || format == "Z") return Storage{Storage::offsets64};
-  if (format == "vu" || format == "vz") return Storage{Storage::views};
-  if (!format.starts_with("w:") || format.size() == 2 || format.size() > 11) return std::nullopt;
-  Storage fixed{Storage::fixed_bytes};
-  for (const char digit : format.substr(2)) {
-    if (digit < '0' || digit > '9') return std::nullopt;
-    fixed.width = 10 * fixed.width + static_cast<std::size_t>(digit - '0');
-  }
-  return fixed;
-}
-
-// The format is "d:precision,scale", and then ",bits" unless there are 128.
-inline std::optional<Storage> storage_of_decimal(std::string_view format) {
+inline Storage storage_of(std::string_view format) {
   const auto take = [&](std::string_view before, auto& number) {
     if (!format.starts_with(before)) return false;
     const auto [end, error] =
@@ -181,45 +183,32 @@ inline std::optional<Storage> storage_of_decimal(std::string_view format) {
     format.remove_prefix(static_cast<std::size_t>(end - format.data()));
     return error == std::errc();
   };
+  const auto time = [](Storage::Meaning meaning, char unit) {
+    constexpr std::int64_t ticks[] = {1'000'000'000, 1'000'000, 1000, 1};
+    const std::size_t index = std::string_view("smun").find(unit);
+    return index < 4 ? Storage{Storage::int64, meaning, 0, 0, ticks[index]} : Storage{};
+  };
+  if (format == "n" || format == "b") return {static_cast<Storage::Kind>(format[0])};
+  if (format.size() == 1 && format.find_first_of("cCsSiIlLefg") == 0)
+    return {static_cast<Storage::Kind>(format[0]), Storage::number};
+  if (format == "u" || format == "z") return {Storage::offsets32, Storage::bytes};
+  if (format == "U" || format == "Z") return {Storage::offsets64, Storage::bytes};
+  if (format == "vu" || format == "vz") return {Storage::views, Storage::bytes};
+  if (format == "tdD") return {Storage::int32, Storage::local_time, 0, 0, 86'400'000'000'000};
+  if (format == "tdm") return time(Storage::local_time, 'm');
+  if (format.size() == 3 && format.starts_with("tD")) return time(Storage::duration, format[2]);
+  if (format.size() >= 4 && format.starts_with("ts") && format[3] == ':')
+    return time(format.size() == 4 ? Storage::local_time : Storage::utc_time, format[2]);
+  if (std::uint32_t width = 0; take("w:", width))
+    return format.empty() ? Storage{Storage::fixed_bytes, Storage::bytes, width} : Storage{};
+  // "d:precision,scale", and then ",bits" unless there are 128.
   unsigned precision = 0;
   std::int8_t scale = 0;
   unsigned bits = 128;
   const bool known = take("d:", precision) && take(",", scale) &&
                      (format.empty() || take(",", bits)) && format.empty() &&
                      (bits == 32 || bits == 64 || bits == 128 || bits == 256);
-  return known ? std::optional(Storage{Storage::decimal, bits / 8, scale}) : std::nullopt;
-}
-
-// The storage of `format`, if a T holds each of its values without loss and in the same unit. Dates
-// and decimals are checked one by one, as they are read.
-template <Leaf T>
-std::optional<Storage> storage_for(std::string_view format) {
-  const auto only_if = [](bool fits, char kind) {
-    return fits ? std::optional(Storage{static_cast<Storage::Kind>(kind)}) : std::nullopt;
-  };
-  if (format == "n") return Storage{};
-  if constexpr (cell::Number<T>) {
-    if (format.size() != 1) return std::nullopt;
-    bool fits = (Widens<float, T> && (format == "e" || format == "f")) ||
-                (Widens<double, T> && format == "g");
-    arrow::with_integer_type(format[0], [&]<class From>(From) { fits = Widens<From, T>; });
-    return only_if(fits, format[0]);
-  } else if constexpr (is_decimal<T>) {
-    return arrow::storage_of_decimal(format);
-  } else if constexpr (cell::Text<T> || cell::Bytes<T>) {
-    return arrow::storage_of_bytes(format);
-  } else if constexpr (cell::Date<T>) {
-    return format == "tdm" ? Storage{Storage::day_milliseconds}
-                           : only_if(format == "tdD", Storage::int32);
-  } else if constexpr (cell::UtcTime<T>) {
-    // A timestamp with any zone counts from the UTC epoch, and one without is taken to.
-    return only_if(format.starts_with(std::string_view(arrow::format_of<T>()).substr(0, 4)) ||
-                       (format == "tdm" && unit_of<typename T::duration> == 'm'),
-                   Storage::int64);
-  } else {
-    return only_if(format == arrow::format_of<T>(),
-                   std::same_as<T, bool> ? Storage::bits : Storage::int64);
-  }
+  return known ? Storage{Storage::decimal, Storage::number, bits / 8, scale} : Storage{};
 }
 
 }  // namespace mapside::detail::arrow

@@ -33,6 +33,7 @@ enum class RarePath : std::uint8_t {
   numbered_by_shuffle,  // A column has too many keys to number its parts apart.
   shared_merge,         // Two large sets of values are merged shard by shard.
   shared_disposal,      // A result will be destroyed on several threads.
+  whole_file,           // One worker decompresses a file, beside the others.
   count,
 };
 

@@ -1,6 +1,6 @@
 // How a row becomes cells, for every writer. Pairs, tuples and plain structs give a column for each
-// part, at any depth. An optional makes its columns nullable, and an enum is its number. Whatever
-// else there is makes one cell, which a format may refuse.
+// part, at any depth. An optional makes its columns nullable, and an enum or a part of a date is
+// its number. Whatever else there is makes one cell, which a format may refuse.
 #pragma once
 
 #include <cstddef>
@@ -12,6 +12,7 @@
 #include "../base/attributes.hpp"
 #include "../meta/members.hpp"
 #include "../meta/shapes.hpp"
+#include "../meta/time_types.hpp"
 
 namespace mapside::detail::cell {
 
@@ -35,7 +36,6 @@ struct Columns {
   }
 
   static constexpr std::size_t count = sizeof...(Each);
-  static constexpr bool all_nullable = (Each::nullable && ...);
   // Whether Test::holds<T> for the type of each.
   template <class Test>
   static constexpr bool all = (Test::template holds<typename Each::type> && ...);
@@ -43,6 +43,22 @@ struct Columns {
 
 template <class T>
 concept Record = !std::ranges::input_range<const T> && TieableStruct<T>;
+
+// Monday is 1, and Sunday 7.
+template <class T>
+  requires std::is_enum_v<T> || CalendarField<T>
+constexpr auto number_of(T value) {
+  if constexpr (std::is_enum_v<T>) {
+    return static_cast<std::underlying_type_t<T>>(value);
+  } else if constexpr (requires { value.iso_encoding(); }) {
+    return static_cast<int>(value.iso_encoding());
+  } else {
+    return static_cast<int>(detail::date_number(value));
+  }
+}
+
+template <class T>
+concept Numbered = requires(const T& value) { cell::number_of(value); };
 
 template <class Qualified, bool Nullable = false, class T = std::remove_cvref_t<Qualified>>
 consteval auto columns_of() {
@@ -54,8 +70,8 @@ consteval auto columns_of() {
     }(indices_of<T>);
   } else if constexpr (Record<T>) {
     return cell::columns_of<decltype(detail::tie_members(std::declval<const T&>())), Nullable>();
-  } else if constexpr (std::is_enum_v<T>) {
-    return Columns<Column<std::underlying_type_t<T>, Nullable>>{};
+  } else if constexpr (Numbered<T>) {
+    return Columns<Column<decltype(cell::number_of(std::declval<T>())), Nullable>>{};
   } else {
     return Columns<Column<T, Nullable>>{};
   }
@@ -84,8 +100,8 @@ MAPSIDE_ALWAYS_INLINE inline void flatten(const T& row, Sink& sink) {
     cell::flatten_parts<Nullable>(row, sink, indices_of<T>);
   } else if constexpr (Record<T>) {
     cell::flatten<Nullable>(detail::tie_members(row), sink);
-  } else if constexpr (std::is_enum_v<T>) {
-    sink.add(static_cast<std::underlying_type_t<T>>(row), Nullable);
+  } else if constexpr (Numbered<T>) {
+    sink.add(cell::number_of(row), Nullable);
   } else {
     sink.add(row, Nullable);
   }

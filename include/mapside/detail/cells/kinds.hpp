@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "../../decimal.hpp"
+#include "../base/attributes.hpp"
 #include "../meta/shapes.hpp"
 #include "../meta/traits.hpp"
 
@@ -47,8 +48,14 @@ concept Date = std::same_as<T, std::chrono::year_month_day> ||
                std::same_as<T, std::chrono::sys_days> || std::same_as<T, std::chrono::local_days>;
 
 template <class T>
+concept Month = std::same_as<T, std::chrono::year_month>;
+// What a date or time in text can be read as. One without a zone is taken for UTC.
+template <class T>
+concept Calendar = UtcTime<T> || Month<T> || (Date<T> && !LocalTime<T>);
+
+template <class T>
 concept Value = std::same_as<T, bool> || Number<T> || is_decimal<T> || Text<T> || Bytes<T> ||
-                Date<T> || Duration<T> || UtcTime<T> || LocalTime<T>;
+                Month<T> || Date<T> || Duration<T> || UtcTime<T> || LocalTime<T>;
 
 template <class T>
 struct ValueType : std::type_identity<T> {};
@@ -58,5 +65,15 @@ struct ValueType<T> : std::type_identity<typename T::value_type> {};
 // What a cell that is read as a T holds, unless it is null.
 template <class T>
 using ValueOf = typename ValueType<T>::type;
+
+// Where the value of a cell goes, which is then not null.
+template <class T>
+MAPSIDE_ALWAYS_INLINE inline ValueOf<T>& value_in(T& cell) {
+  if constexpr (Optional<T>) {
+    return cell.emplace();
+  } else {
+    return cell;
+  }
+}
 
 }  // namespace mapside::detail::cell

@@ -10,23 +10,19 @@
 #include <type_traits>
 
 #include "../base/attributes.hpp"
+#include "../cells/numbers.hpp"
+#include "../cells/times.hpp"
+#include "../cells/typed_rows.hpp"
 #include "../keys/hash.hpp"
 #include "../meta/shapes.hpp"
 #include "column_reading.hpp"
 #include "format.hpp"
 #include "guard.hpp"
 #include "marks.hpp"
-#include "numbers.hpp"
 #include "syntax.hpp"
-#include "times.hpp"
 #include "tiny_numbers.hpp"
 
 namespace mapside::detail::csv {
-
-// Bytes and durations have no spelling to read, and a time without a zone is taken for UTC.
-template <class T, class V = cell::ValueOf<T>>
-concept Readable = cell::Text<V> || Numeral<V> || std::same_as<V, bool> || cell::UtcTime<V> ||
-                   (cell::Date<V> && !cell::LocalTime<V>);
 
 // One column of a batch.
 struct Fields {
@@ -37,15 +33,6 @@ struct Fields {
   ColumnReading& reading;
 };
 
-template <class T>
-MAPSIDE_ALWAYS_INLINE inline auto& value_in(T& cell) {
-  if constexpr (Optional<T>) {
-    return cell.emplace();
-  } else {
-    return cell;
-  }
-}
-
 // Any spelling of a cell that is not text.
 template <class T>
 MAPSIDE_NOINLINE Problem read_cell(std::string_view field, ColumnReading& reading, T& cell) {
@@ -53,7 +40,7 @@ MAPSIDE_NOINLINE Problem read_cell(std::string_view field, ColumnReading& readin
     cell = {};
     return Optional<T> ? nullptr : "is null: read the column as a std::optional";
   }
-  return reading.read(trimmed(field), csv::value_in(cell));
+  return reading.read(trimmed(field), detail::cell::value_in(cell));
 }
 
 // Steps through the fields of a column, and through their cells.
@@ -122,17 +109,19 @@ MAPSIDE_NOINLINE bool read_plain_cells(Cursor<T>& cursor,
   Cursor<T> at = cursor;
   const auto read = [&]<class V>(std::string_view field, V& value) {
     if constexpr (Numeral<V>) {
-      return csv::read_short_number(field, style, value);
+      return detail::read_short_number(field, style, value);
     } else if constexpr (cell::Date<V>) {
-      return csv::read_plain_date(field, value);
+      return detail::read_plain_date(field, value);
     } else if constexpr (cell::UtcTime<V>) {
       Moment moment;
       return moment.read_plain(field) && moment.store(value) == nullptr;
+    } else if constexpr (cell::Month<V>) {
+      return false;
     } else {
       return csv::read_plain_bool(field, value);
     }
   };
-  while (read(at.field(), csv::value_in(at.cell()))) {
+  while (read(at.field(), detail::cell::value_in(at.cell()))) {
     if (!at.advance()) return true;
   }
   cursor = at;
@@ -150,8 +139,8 @@ MAPSIDE_NOINLINE void read_tiny_cells(Cursor<T>& at, NumberStyle style) noexcept
   std::size_t done = 0;
   for (; done < count; ++done, cells += stride) {
     const TinyNumber& number = numbers[done];
-    if (!csv::store_short({number.digits, number.scale}, tiny_chars, number.negative,
-                          csv::value_in(*reinterpret_cast<T*>(cells))))
+    if (!detail::store_short({number.digits, number.scale}, tiny_chars, number.negative,
+                             detail::cell::value_in(*reinterpret_cast<T*>(cells))))
       break;
   }
   at.skip(done);
@@ -160,11 +149,11 @@ MAPSIDE_NOINLINE void read_tiny_cells(Cursor<T>& at, NumberStyle style) noexcept
 }
 #endif
 
-// Stores a T for each field, `stride` bytes apart, and stops at the first problem.
-template <Readable T>
-Problem convert(const Fields& fields, char* cells, std::size_t stride) {
-  Cursor<T> at{fields.first, cells, stride, fields.count};
-  using V = std::remove_reference_t<decltype(csv::value_in(at.cell()))>;
+// Stores a T for each field, and stops at the first problem.
+template <class T>
+Problem convert(const Fields& fields, const cell::Target& target) {
+  Cursor<T> at{fields.first, target.cells, target.stride, fields.count};
+  using V = std::remove_reference_t<decltype(detail::cell::value_in(at.cell()))>;
   if constexpr (cell::Text<V>) {
     fields.unescaped == nullptr ? csv::read_texts<false>(at, fields)
                                 : csv::read_texts<true>(at, fields);
@@ -190,11 +179,36 @@ Problem convert(const Fields& fields, char* cells, std::size_t stride) {
   return nullptr;
 }
 
-// Where the cells of one column go, and how they are made.
-struct Column {
-  Problem (*convert)(const Fields&, char* cells, std::size_t stride);
-  std::size_t offset;  // Within a row.
-  std::size_t asked;   // Its place among the columns that were asked for.
+inline Problem convert_parsed(const Fields& fields, const cell::Target& target) {
+  std::optional<std::string_view> texts[batch_rows];
+  convert<std::optional<std::string_view>>(fields, cell::Target::of(texts));
+  const cell::Parser& parser = *target.parser;
+  FieldCursor at = fields.first;
+  for (std::size_t row = 0; row < fields.count; ++row) {
+    char* const cell = target.from(row).cells;
+    if (row != 0) at.skip(1);
+    if (!texts[row] && parser.set_null != nullptr) {
+      parser.set_null(cell);
+    } else if (const Problem problem =
+                   parser(texts[row].value_or(at.field()), cell, *target.message)) {
+      return problem;
+    }
+  }
+  return nullptr;
+}
+
+// See cells/typed_rows.hpp.
+struct Cells {
+  using Convert = Problem (*)(const Fields&, const cell::Target&);
+
+  static constexpr std::size_t batch_rows = csv::batch_rows;
+  template <class T>
+  static constexpr bool reads = HasSpelling<T>;
+  template <class T>
+  static constexpr Convert convert = csv::convert<T>;
+  static constexpr Convert convert_parsed = csv::convert_parsed;
 };
+
+using Batch = cell::Batch<Cells>;
 
 }  // namespace mapside::detail::csv

@@ -13,9 +13,9 @@
 #include <utility>
 
 #include "../../decimal.hpp"
+#include "../cells/numbers.hpp"
+#include "../cells/spelled_times.hpp"
 #include "format.hpp"
-#include "numbers.hpp"
-#include "spelled_times.hpp"
 #include "syntax.hpp"
 
 namespace mapside::detail::csv {
@@ -66,7 +66,7 @@ class ColumnReading {
   // In each of these, `text` is trimmed and not empty.
   static Problem read(std::string_view text, bool& out) noexcept {
     const auto is_any = [&](auto... words) {
-      return (csv::equal_ignoring_case(text, words) || ...);
+      return (detail::equal_ignoring_case(text, words) || ...);
     };
     out = is_any("1", "true", "t", "yes", "y");
     return out || is_any("0", "false", "f", "no", "n") ? nullptr : "is not true or false";
@@ -87,8 +87,8 @@ class ColumnReading {
       return "has two readings, since its mark may be a decimal one or group thousands: set "
              "CsvFormat::decimal to '.' or ','";
     }
-    const Problem problem = csv::read_number(text, number_style().point, out);
-    if (problem != not_a_number || decimal_shown_by(text) == 0) return problem;
+    const Problem problem = detail::read_number(text, number_style().point, out);
+    if (problem != no_number || decimal_shown_by(text) == 0) return problem;
     if (format.decimal != 0) return "is not a number with the mark that CsvFormat::decimal gives";
     return assumed
                ? "needs a decimal comma, which the start of its column does not show: set "
@@ -97,11 +97,12 @@ class ColumnReading {
                  "mend the file, or set CsvFormat::decimal to the right one";
   }
 
-  template <class T>
-    requires cell::UtcTime<T> || cell::Date<T>
+  template <cell::Calendar T>
   Problem read(std::string_view text, T& out) {
     SpelledMoment moment;
-    const Problem problem = read_moment(text, moment);
+    const Problem problem = cell::Month<T> && moment.read_month(text)
+                                ? moment.choose(DateOrder::unstated)
+                                : read_moment(text, moment = {});
     return problem != nullptr ? problem : moment.store(out);
   }
 

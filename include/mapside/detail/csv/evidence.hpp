@@ -24,18 +24,17 @@ namespace mapside::detail::csv {
 inline Evidence evidence_in(const TablePart& part, const Request& request, std::size_t column,
                             Examine examine) {
   std::string_view fields[batch_rows];
-  const Batch batch{
-      reinterpret_cast<char*>(fields), sizeof *fields, {{convert<std::string_view>, 0, column}}};
+  const Batch batch{{convert<std::string_view>, cell::Target::of(fields), column}};
   try {
     RowReader reader(part, request, nullptr);
     while (!reader.is_done()) {
-      const std::size_t count = reader.next(batch, [](const CsvError& /*error*/) {});
+      const std::size_t count = reader.next(batch, [](const RowError& /*error*/) {});
       for (const std::string_view field : std::span(fields, count)) {
         const Evidence shown = examine(trimmed(field), request.format);
         if (shown.decides() && !is_null(field, request.format)) return shown;
       }
     }
-  } catch (const CsvError&) {
+  } catch (const RowError&) {
     return {};
   }
   return {};

@@ -72,7 +72,7 @@ inline Layout find_separator(Head& head, const CsvFormat& format, std::size_t la
 }
 
 inline Layout find_positions(Head& head, const Request& request) {
-  const std::size_t last = *std::ranges::max_element(request.positions);
+  const std::size_t last = *std::ranges::max_element(request.columns.positions);
   Layout layout = find_separator(head, request.format, last);
   const char separator = layout.syntax.separator;
   std::size_t offset = head.start;
@@ -91,7 +91,7 @@ inline Layout find_positions(Head& head, const Request& request) {
         offset, std::to_string(last),
         "there is no such column: the positions are 0 to " + std::to_string(layout.width - 1));
   }
-  layout.fields = request.positions;
+  layout.fields = request.columns.positions;
   return layout;
 }
 
@@ -120,18 +120,18 @@ inline void settle_width(Head& head, const CsvFormat& format, Layout& layout) {
 inline Layout find_layout(Head& head, const Request& request) {
   const CsvFormat& format = request.format;
   head.read_preamble();
-  head.counts_separators = request.all_optional && !format.header;
+  head.counts_separators = request.columns.all_optional && !format.header;
   if (head.has_only(head.counts_separators ? " " : " " + head.separators) &&
       (head.is_whole_file() || !format.header)) {
     Layout layout{.syntax = head.syntax(head.separators[0]),
-                  .fields = request.positions,
+                  .fields = request.columns.positions,
                   .first_row = head.counts_separators ? head.start : head.size()};
-    layout.fields.resize(request.positions.size() + request.names.size());
+    layout.fields.resize(request.columns.positions.size() + request.columns.names.size());
     layout.width = *std::ranges::max_element(layout.fields) + 1;
     return layout;
   }
-  Layout layout =
-      request.names.empty() ? find_positions(head, request) : NamedHeader(head, request).find();
+  Layout layout = request.columns.names.empty() ? find_positions(head, request)
+                                                : NamedHeader(head, request).find();
   if (format.header) settle_width(head, format, layout);
   return layout;
 }
@@ -148,7 +148,7 @@ inline Layout read_layout(const std::string& path, const Request& request, std::
       layout.doubled_returns = head.doubles_returns();
       layout.first_row = smaller(layout.first_row, text.size());
       if (!head.wants_more) return layout;
-    } catch (const CsvError&) {
+    } catch (const RowError&) {
       if (!head.wants_more) throw;
     }
   }

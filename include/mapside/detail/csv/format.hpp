@@ -1,41 +1,16 @@
-// CsvFormat and CsvError, which csv.hpp includes.
+// CsvFormat, which csv.hpp includes.
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <memory>
 #include <stdexcept>
 #include <string>
-#include <utility>
 #include <vector>
+
+#include "../cells/spelled_times.hpp"
+#include "../decode/row_error.hpp"
 
 namespace mapside {
 
-// A row or header that cannot be read. what() has the path, line, column and field.
-class CsvError : public std::runtime_error {
- public:
-  CsvError(std::string path, std::uint64_t line, std::string column, const std::string& problem)
-      : std::runtime_error("mapside: '" + path + "', line " + std::to_string(line) +
-                           (column.empty() ? "" : ", column '" + column + "'") + ": " + problem),
-        where_(std::make_shared<const Where>(Where{std::move(path), line, std::move(column)})) {}
-
-  [[nodiscard]] const std::string& path() const noexcept { return where_->path; }
-  // The line on which the row starts, from 1.
-  [[nodiscard]] std::uint64_t line() const noexcept { return where_->line; }
-  // Its name in the header, or else its position from 0. Empty if the fault is in no one column.
-  [[nodiscard]] const std::string& column() const noexcept { return where_->column; }
-
- private:
-  struct Where {
-    std::string path;
-    std::uint64_t line;
-    std::string column;
-  };
-
-  std::shared_ptr<const Where> where_;  // Shared, so that copying cannot throw.
-};
-
-enum class DateOrder : std::uint8_t { unstated, day_first, month_first };
+using CsvError = RowError;
 
 struct CsvFormat {
   char separator = 0;  // 0: reading finds it among , ; tab and |, and writing uses a comma.
@@ -44,9 +19,7 @@ struct CsvFormat {
   char decimal = 0;                       // A point or a comma. The other may group thousands.
   DateOrder dates = DateOrder::unstated;  // For 03/04/2024 and 03.04.2024.
   std::vector<std::string> nulls = {};    // Beside the empty field. Writing uses the first.
-  // If set, it is told of each bad row, which is then skipped. Calls come one at a time, from any
-  // worker and in any order.
-  std::function<void(const CsvError&)> on_bad_row = {};
+  OnBadRow on_bad_row = {};
   // Writing does not guard text that a spreadsheet would run, and reading removes no guard.
   bool verbatim = false;
   char quote = '"';         // 0: there is none.

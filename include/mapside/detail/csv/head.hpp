@@ -104,7 +104,7 @@ class Head {
                          const std::string& problem) const {
     LineCounter lines;
     lines.add(text_.substr(0, offset));
-    throw CsvError(path_, lines.line, column, problem);
+    throw RowError(path_, lines.line, column, problem);
   }
 
   std::size_t start = 0;                     // Past the preamble.

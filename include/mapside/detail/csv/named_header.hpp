@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "../base/sizes.hpp"
+#include "../cells/numbers.hpp"
 #include "head.hpp"
 #include "layout.hpp"
-#include "numbers.hpp"
 #include "request.hpp"
 #include "syntax.hpp"
 
@@ -20,12 +20,12 @@ namespace mapside::detail::csv {
 class NamedHeader {
  public:
   NamedHeader(Head& head, const Request& request) noexcept
-      : head_(head), format_(request.format), names_(request.names) {}
+      : head_(head), format_(request.format), names_(request.columns.names) {}
 
   Layout find() && {
     search();
     for (const std::string& name : names_) {
-      const std::vector<std::size_t> fields = fields_named(layout_, name);
+      const std::vector<std::size_t> fields = cell::columns_named(layout_.header, name);
       if (fields.size() == 1) {
         layout_.fields.push_back(fields[0]);
         continue;
@@ -48,17 +48,6 @@ class NamedHeader {
  private:
   static constexpr std::size_t most_rows = 100;
 
-  // The fields that have exactly this name, or failing that nearly.
-  static std::vector<std::size_t> fields_named(const Layout& layout, std::string_view name) {
-    std::vector<std::size_t> exact;
-    std::vector<std::size_t> near;
-    for (std::size_t i = 0; i < layout.header.size(); ++i) {
-      if (layout.header[i] == name) exact.push_back(i);
-      if (equal_ignoring_case(trimmed(layout.header[i]), trimmed(name))) near.push_back(i);
-    }
-    return exact.empty() ? near : exact;
-  }
-
   // Leaves the best row that there is.
   void search() {
     const std::size_t all = 2 * names_.size();
@@ -69,7 +58,8 @@ class NamedHeader {
         Layout next = with_header(head_, row, separator, format_);
         if (next.first_row > Head::header_bytes) return false;
         std::size_t merit = 0;
-        for (const std::string& name : names_) merit += fields_named(next, name).empty() ? 0U : 2U;
+        for (const std::string& name : names_)
+          merit += cell::columns_named(next.header, name).empty() ? 0U : 2U;
         if (merit != all && row.width > 1 && !row.fields[1].empty()) ++merit;
         // Unless tabs part the row, one beside a name passes for a space.
         const std::size_t offset = head_.offset_of(row);
@@ -140,7 +130,7 @@ class NamedHeader {
          alone ? head_.separators : std::string(1, layout_.syntax.separator)) {
       head_.each_row(layout_.first_row, separator, most_rows, [&](const SplitRow& row) {
         const Layout later = with_header(head_, row, separator, format_);
-        for (const std::size_t field : fields_named(later, name)) {
+        for (const std::size_t field : cell::columns_named(later.header, name)) {
           if (alone ? filled_cells(row) > 1
                     : field != layout_.fields[0] && later.header[field] == name) {
             head_.fail(offset_, name,

@@ -1,11 +1,13 @@
 // Printer: rows to text that from_csv reads back to the same values.
 #pragma once
 
+#include <atomic>
 #include <charconv>
 #include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -15,25 +17,28 @@
 #include "../base/attributes.hpp"
 #include "../base/errors.hpp"
 #include "../cells/flatten.hpp"
+#include "../cells/float_digits.hpp"
 #include "../cells/kinds.hpp"
-#include "float_digits.hpp"
+#include "../keys/hash.hpp"
 #include "format.hpp"
 #include "quoting.hpp"
 
 namespace mapside::detail::csv {
 
-struct Printable {
+struct OneField {
   template <class T>
   static constexpr bool holds = cell::Value<T>;
 };
 
+// It has a std::vector, whose items each have columns.
 template <class Row>
-concept PrintableRow = cell::ColumnsOf<Row>::template all<Printable>;
+concept Spreads = !cell::ColumnsOf<Row>::template all<OneField>;
 
 class Printer {
  public:
   Printer(const CsvFormat& format, std::size_t columns)
       : quoting_(format, columns),
+        columns_(columns),
         separator_(quoting_.separator()),
         point_(format.decimal == 0 ? '.' : format.decimal),
         null_(format.nulls.empty() ? std::string_view() : format.nulls[0]) {}
@@ -51,10 +56,15 @@ class Printer {
 
   template <class Row>
   MAPSIDE_ALWAYS_INLINE void add_row(const Row& row) {
-    using Columns = cell::ColumnsOf<Row>;
     const std::size_t start = size_;
+    const std::size_t nulls = nulls_;
+    if constexpr (Spreads<Row>) {
+      fields_ = cell::ColumnsOf<Row>::count;
+      shape_ = 1;
+    }
     cell::flatten(row, *this);
-    if (!Columns::all_nullable && size_ - start == Columns::count) [[unlikely]]
+    if constexpr (Spreads<Row>) check_shape();
+    if (size_ - start == columns_ && nulls_ - nulls != columns_) [[unlikely]]
       Quoting::refuse("a row of empty texts");
     buffer_[size_ - 1] = '\n';
   }
@@ -64,6 +74,9 @@ class Printer {
   MAPSIDE_ALWAYS_INLINE void add(const T& value, [[maybe_unused]] bool nullable) {
     if constexpr (cell::Text<T> || cell::Bytes<T>) {
       add_text({reinterpret_cast<const char*>(value.data()), value.size()}, nullable);
+    } else if constexpr (!cell::Value<T>) {
+      add_length<T>(value.size());
+      for (const typename T::value_type& item : value) cell::flatten(item, *this);
     } else {
       char* const first = room(value_chars);
       char* const end = print(first, value);
@@ -75,11 +88,36 @@ class Printer {
 
   template <class T>
   void add_null() {
-    add_cell(null_);
+    if constexpr (cell::Value<T>) {
+      ++nulls_;
+      add_cell(null_);
+    } else {
+      add_length<T>(0);
+    }
   }
 
  private:
   static constexpr std::size_t value_chars = float_chars;
+
+  template <class Vector>
+  void add_length(std::size_t length) noexcept {
+    fields_ += length * cell::ColumnsOf<typename Vector::value_type>::count - 1;
+    shape_ = hash_word(length, shape_) | 1;
+  }
+
+  // Vectors of other lengths would put their items under the wrong names.
+  void check_shape() {
+    if (fields_ != columns_)
+      fail<std::invalid_argument>(
+          "mapside: to_csv got {} names, but a row has {} columns, counting the items of its "
+          "vectors",
+          {columns_, fields_});
+    std::uint64_t first = first_shape_->load();
+    if (first == 0 && first_shape_->compare_exchange_strong(first, shape_)) return;
+    if (first != shape_)
+      fail<std::invalid_argument>(
+          "mapside: to_csv needs each vector to have the same length in every row");
+  }
 
   MAPSIDE_ALWAYS_INLINE char* room(std::size_t count) {
     if (buffer_.size() - size_ <= count) [[unlikely]]
@@ -111,7 +149,7 @@ class Printer {
     } else if constexpr (std::integral<T>) {
       return std::to_chars(out, out + value_chars, +value).ptr;
     } else if constexpr (std::floating_point<T>) {
-      return csv::print_float(out, value, point_);
+      return detail::print_float(out, value, point_);
     } else if constexpr (is_decimal<T>) {
       char digits[max_decimal_chars];
       char* const end = digits + max_decimal_chars;
@@ -120,6 +158,8 @@ class Printer {
     } else if constexpr (std::same_as<T, std::chrono::year_month_day>) {
       if (!value.ok()) fail<std::range_error>("mapside: to_csv met a date that does not exist");
       return print(out, std::chrono::sys_days(value));
+    } else if constexpr (cell::Month<T>) {
+      return print(out, value / 1) - 3;
     } else if constexpr (cell::Duration<T>) {
       return print(out, value.count());
     } else {
@@ -168,11 +208,17 @@ class Printer {
   }
 
   Quoting quoting_;
+  std::size_t columns_;
   char separator_;
   char point_;
   std::string_view null_;
   std::string buffer_;
   std::size_t size_ = 0;
+  std::size_t nulls_ = 0;
+  std::size_t fields_ = 0;   // Of the latest row, if it spreads,
+  std::uint64_t shape_ = 0;  // and a hash of the lengths of its vectors.
+  std::shared_ptr<std::atomic<std::uint64_t>> first_shape_ =
+      std::make_shared<std::atomic<std::uint64_t>>();  // Shared with copies.
 };
 
 }  // namespace mapside::detail::csv

@@ -10,11 +10,11 @@
 
 #include "../base/attributes.hpp"
 #include "../base/errors.hpp"
+#include "../cells/numbers.hpp"
 #include "../io/text_formats.hpp"
 #include "column_reading.hpp"
 #include "format.hpp"
 #include "guard.hpp"
-#include "numbers.hpp"
 #include "syntax.hpp"
 
 namespace mapside::detail::csv {

@@ -2,11 +2,10 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
-#include <vector>
 
 #include "../base/sizes.hpp"
-#include "../io/file_slices.hpp"
+#include "../cells/selection.hpp"
+#include "../decode/text_format.hpp"
 #include "format.hpp"
 
 namespace mapside::detail::csv {
@@ -26,9 +25,7 @@ struct Sizes {
 struct Request {
   FileList<> files;
   CsvFormat format;
-  std::vector<std::string> names = {};
-  std::vector<std::size_t> positions = {};  // If there are no names.
-  bool all_optional = false;                // Then a row may have nothing but nulls.
+  cell::Selection columns;
   Sizes sizes = {};
 };
 

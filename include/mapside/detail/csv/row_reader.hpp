@@ -27,13 +27,6 @@
 
 namespace mapside::detail::csv {
 
-// An array of batch_rows rows of some type, which a reader assigns to.
-struct Batch {
-  char* rows;
-  std::size_t stride;
-  std::vector<Column> columns;
-};
-
 class RowReader : Pinned {
  public:
   // Gives the evidence for a column that was asked for.
@@ -44,7 +37,7 @@ class RowReader : Pinned {
       : request_(request),
         listed_(part.table->file->listed),
         layout_(part.table->file->layout),
-        keeps_empty_lines_(request.all_optional && layout_.width == 1),
+        keeps_empty_lines_(request.columns.all_optional && layout_.width == 1),
         table_(part, request.sizes),
         end_(part.end),
         loaded_(table_.first_row_in(part.begin, part.end)),
@@ -60,10 +53,8 @@ class RowReader : Pinned {
 
   [[nodiscard]] bool is_done() const noexcept { return offset_of(at_) >= end_; }
 
-  // Reads a little further, and returns how many rows that has put in the batch: perhaps none.
-  // Their views last until the next call. on_bad_row(error) may throw, and otherwise the row is
-  // skipped.
-  std::size_t next(const Batch& batch, FunctionRef<void(const CsvError&)> on_bad_row) {
+  // See decode/pass.hpp.
+  std::size_t next(const Batch& batch, ReportBadRow on_bad_row) {
     if (at_ == filled_) load();
     const std::size_t count = offset_of(at_) < singly_until_ ? 0 : convert_together(batch);
     return count != 0 ? count : convert_singly(batch, on_bad_row);
@@ -135,12 +126,12 @@ class RowReader : Pinned {
     if (!find_rows(index.rows, before)) return 0;
 
     char* const room = room_to_unescape({&text_[at_], index.reached - at_}, index.doubled);
-    for (const Column& column : batch.columns) {
+    for (const auto& column : batch) {
       const std::uint32_t* const ends = &ends_[layout_.fields[column.asked]];
       const bool first = ends == ends_.data();
       const Fields fields{cursor(first ? before : ends - 1, first ? 1 : width, ends), index.rows,
                           room, readings_[column.asked]};
-      if (column.convert(fields, batch.rows + column.offset, batch.stride) != nullptr) return 0;
+      if (column.convert(fields, column.target) != nullptr) return 0;
     }
     at_ = ends_[index.rows * width - 1] + std::size_t{1};
     singly_until_ = 0;
@@ -154,7 +145,7 @@ class RowReader : Pinned {
     const char separator = layout_.syntax.separator;
     const bool keeps_empty_lines = keeps_empty_lines_;
     const std::size_t width = layout_.width;
-    const std::size_t blank_length = request_.all_optional ? 0 : width;
+    const std::size_t blank_length = request_.columns.all_optional ? 0 : width;
     const std::uint32_t* const ends = ends_.data();
     std::size_t previous = at_ - 1;
     for (std::size_t row = 0, last = width - 1; row < rows; ++row, last += width) {
@@ -175,7 +166,7 @@ class RowReader : Pinned {
   }
 
   // Returns the rows so far before it loads text or reports an error.
-  std::size_t convert_singly(const Batch& batch, FunctionRef<void(const CsvError&)> on_bad_row) {
+  std::size_t convert_singly(const Batch& batch, ReportBadRow on_bad_row) {
     std::size_t count = 0;
     while (count < batch_rows && offset_of(at_) < singly_until_ && offset_of(at_) < end_) {
       const std::string_view rest(&text_[at_], filled_ - at_);
@@ -207,7 +198,7 @@ class RowReader : Pinned {
   // Spaces alone are a field only where rows have just one.
   [[nodiscard]] bool has_row() const noexcept {
     if (row_.text.empty()) return keeps_empty_lines_ && is_empty_line(at_);
-    if (row_.is_separators()) return request_.all_optional;
+    if (row_.is_separators()) return request_.columns.all_optional;
     return !row_.is_comment() && (layout_.width == 1 || !row_.is_spaces());
   }
 
@@ -215,7 +206,7 @@ class RowReader : Pinned {
     if (Fault fault = fault_of_syntax(row_, whole, layout_, request_.format);
         !fault.problem.empty())
       return fault;
-    for (const Column& column : batch.columns) {
+    for (const auto& column : batch) {
       const std::size_t index = layout_.fields[column.asked];
       const std::string_view field =
           index < row_.width ? row_.fields[index] : row_.text.substr(row_.text.size());
@@ -223,8 +214,7 @@ class RowReader : Pinned {
       const auto end = static_cast<std::uint32_t>(before + 1 + field.size());
       const FieldCursor at = cursor(&before, 0, &end);
       const Fields fields{at, 1, room_to_unescape(field, at.is_quoted()), readings_[column.asked]};
-      if (const Problem problem =
-              column.convert(fields, batch.rows + slot * batch.stride + column.offset, 0))
+      if (const Problem problem = column.convert(fields, column.target.from(slot)))
         return {index, shown(field) + ' ' + problem};
     }
     return {};
@@ -238,7 +228,7 @@ class RowReader : Pinned {
                      (sizes.held < sizes.row ? cure_for_long_record : ": is a quote not closed?")});
   }
 
-  CsvError error(const Fault& fault) {
+  RowError error(const Fault& fault) {
     if (!named_)
       named_ = table_.file() == nullptr ? layout_ : read_layout(listed_, *table_.file(), request_);
     return {listed_.path, table_.line_at(offset_of(at_)), named_->name_of(fault.field),

@@ -1,8 +1,9 @@
-// StreamRows: a pipe's layout, and then its text in runs of whole rows.
+// StreamRows: a stream's layout, and then its text in runs of whole rows.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -18,7 +19,7 @@ class StreamRows {
  public:
   // If `steady`, where the text is cut does not depend on how its bytes arrive.
   StreamRows(const ListedFile& file, const Request& request, bool steady)
-      : file_(file.open()), sizes_(request.sizes), steady_(steady) {
+      : bytes_(file.inflow()), sizes_(request.sizes), steady_(steady) {
     layout_ = read_layout(file.path, request, text_, [&](std::size_t count) {
       // Each read is followed by a search of all the text.
       return read_more(count, steady || text_.size() > sizes_.block);
@@ -84,7 +85,7 @@ class StreamRows {
     if (ended_) return false;
     const std::size_t size = text_.size();
     text_.resize(size + count);
-    text_.resize(size + file_.read_next(&text_[size], count, steady));
+    text_.resize(size + bytes_->read(&text_[size], count, steady));
     return text_.size() != size;
   }
 
@@ -94,7 +95,7 @@ class StreamRows {
     return {text_.data(), count};
   }
 
-  File file_;
+  std::unique_ptr<Inflow> bytes_;
   const Sizes& sizes_;
   bool steady_;
   bool ended_ = false;

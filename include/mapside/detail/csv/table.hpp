@@ -9,8 +9,6 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <iterator>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -21,6 +19,7 @@
 
 #include "../base/lifetime.hpp"
 #include "../base/sizes.hpp"
+#include "../io/landmarks.hpp"
 #include "../io/listed_file.hpp"
 #include "column_reading.hpp"
 #include "layout.hpp"
@@ -28,28 +27,6 @@
 #include "stream_rows.hpp"
 
 namespace mapside::detail::csv {
-
-// Offsets at which readers have learnt a number. Each reader keeps only its latest.
-class Landmarks {
- public:
-  using Mark = std::pair<std::uint64_t, std::uint64_t>;
-
-  void add(Mark mark, std::optional<std::uint64_t> replaced = std::nullopt) {
-    const std::lock_guard lock(mutex_);
-    if (replaced && *replaced != marks_.begin()->first) marks_.erase(*replaced);
-    marks_.insert(mark);
-  }
-
-  // There must be one.
-  [[nodiscard]] Mark at_or_before(std::uint64_t offset) const {
-    const std::lock_guard lock(mutex_);
-    return *std::prev(marks_.upper_bound(offset));
-  }
-
- private:
-  mutable std::mutex mutex_;
-  std::map<std::uint64_t, std::uint64_t> marks_;
-};
 
 // What all readers of one file share.
 struct CsvFile {
@@ -66,10 +43,10 @@ struct CsvFile {
 struct Table {
   explicit Table(std::shared_ptr<CsvFile> its_file, std::string its_text = {},
                  std::uint64_t first_line = 1)
-      : file(std::move(its_file)), text(std::move(its_text)) {
-    row_starts.add({file->layout.first_row, 0});
-    lines.add({0, first_line});
-  }
+      : file(std::move(its_file)),
+        text(std::move(its_text)),
+        row_starts({file->layout.first_row, 0}),
+        lines({0, first_line}) {}
 
   const std::shared_ptr<CsvFile> file;
   const std::string text;  // If the file is a stream.
@@ -159,7 +136,7 @@ class OpenTable : Pinned {
     // Where there are quotes, the readings soon agree. Where there are none, it takes a whole row.
     const std::uint64_t whole_row = std::uint64_t{sizes_.row} + 2 * sizes_.read;
     for (std::uint64_t back = sizes_.first_look;; back = back < whole_row ? whole_row : 4 * back) {
-      const std::uint64_t known = table_.row_starts.at_or_before(offset).first;
+      const std::uint64_t known = table_.row_starts.at_or_before(offset).offset;
       const bool exact = offset - known <= back;
       std::uint64_t at = exact ? known : offset - back;
       Reading outside{{layout_.syntax}, at};

@@ -8,9 +8,9 @@
 #include <cstring>
 #include <string_view>
 
+#include "../cells/numbers.hpp"
 #include "../keys/hash.hpp"
 #include "marks.hpp"
-#include "numbers.hpp"
 
 #ifdef MAPSIDE_AVX2
 namespace mapside::detail::csv {

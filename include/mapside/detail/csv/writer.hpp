@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <ranges>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -11,8 +10,8 @@
 #include "../base/attributes.hpp"
 #include "../base/lifetime.hpp"
 #include "../base/sizes.hpp"
+#include "../cells/written.hpp"
 #include "../engine/reading.hpp"
-#include "../input/elements.hpp"
 #include "../io/write_path.hpp"
 #include "../meta/function_ref.hpp"
 #include "../workers/crew.hpp"
@@ -52,7 +51,7 @@ class Scribe : Pinned {
         throw;
       }
       flush();
-      pace.advance(counts_rows_ ? 0 : items);
+      pace.advance();
       const Crew::Lock held = turns_.crew.lock();
       ++turns_.turn;
       turns_.crew.notify();
@@ -125,15 +124,17 @@ class Scribe : Pinned {
   std::size_t written_ = 0;  // Of this slice.
 };
 
-template <class Rows>
-void write_rows(Rows& rows, const std::vector<std::string>& names, const CsvFormat& format,
+template <class In>
+void write_rows(In& rows, const std::vector<std::string>& names, const CsvFormat& format,
                 const Control& control, Write write) {
-  auto elements = detail::elements_of(rows, {.cancel = control.cancel});
-  using Elements = decltype(elements);
-  const SourceSize size{elements.size(), Elements::counts_elements, Elements::serial};
+  using Written = cell::Written<In>;
+  auto source = Written::source(rows, {.cancel = control.cancel});
+  const SourceSize size = SourceSize::of(source);
   Turns turns(control, size, write);
 
-  const Printer model(format, cell::ColumnsOf<std::ranges::range_value_t<Rows>>::count);
+  const Printer model(format, Spreads<typename Written::Row>
+                                  ? names.size()
+                                  : cell::ColumnsOf<typename Written::Row>::count);
   Printer header = model;
   if (format.header) header.add_header(names);
   write(header.text());  // Even if there is no text at all, a stream is flushed and checked.
@@ -142,29 +143,12 @@ void write_rows(Rows& rows, const std::vector<std::string>& names, const CsvForm
   const std::size_t threads = control.threads_for(size.serial ? 1 : smaller(size.items, 1024));
   turns.crew.run(threads, 0, size.useful_threads() >= threads, [&](Worker worker) {
     Scribe scribe(turns, model, worker, size.counts_records);
-    const auto add = [&]<class Element>(const Element& element) {
-      // A proxy stands for the range's value type.
-      if constexpr (PrintableRow<Element>) {
-        scribe.printer.add_row(element);
-      } else {
-        scribe.printer.add_row<std::ranges::range_value_t<Rows>>(element);
-      }
-      scribe.end_row();
-    };
-    scribe.run([&](std::size_t most, FunctionRef<void(std::size_t)> taken) {
-      auto slice = elements.take(most);
-      taken(slice.items);
-      if (slice.items == 0) return;
-      if constexpr (Elements::serial) {
-        elements.read_each(slice, add);
-      } else {
-        detail::read_slice(elements, slice, [&](auto at, std::size_t count) {
-          if (count == 0) scribe.pace.advance();
-          for (; count != 0; --count, ++at) add(*at);
-          return at;
-        });
-      }
-    });
+    EachRecord sink{Written::taker([&](const auto& row) {
+                      scribe.printer.add_row(row);
+                      scribe.end_row();
+                    }),
+                    [&](std::size_t items) { scribe.pace.advance(items); }};
+    scribe.run(detail::slice_reader(source, sink));
   });
 }
 

@@ -185,7 +185,8 @@ class MapSchedule : Pinned {
         input.size.items == unbounded ? unbounded : (input.size.items - 1) / threads + 1,
         input.size.counts_records, input.value_item.destroy != nullptr,
         folds_.ever_folds() ? records_within(limits.task_bytes, input.value_item.size, earlier)
-                            : tuning.window * larger(shuffle.shape().lanes, 4)};
+                            : tuning.window * larger(shuffle.shape().lanes, 4),
+        input.size.limits_slices};
     return plan_task(shape, earlier, fresh);
   }
 

@@ -14,6 +14,7 @@
 #include "../base/lifetime.hpp"
 #include "../base/sizes.hpp"
 #include "../base/tuning.hpp"
+#include "../input/elements.hpp"
 #include "../meta/function_ref.hpp"
 #include "../workers/crew.hpp"
 
@@ -96,7 +97,7 @@ void read_all(Source& source, Sink& sink) {
 struct SourceSize {
   template <class Source>
   static SourceSize of(const Source& source) {
-    return {source.size(), Source::counts_records, Source::serial};
+    return {source.size(), Source::counts_records, Source::serial, LimitsSlices<Source>};
   }
 
   // Reading and combining a record costs about half as much as shuffling it.
@@ -113,6 +114,7 @@ struct SourceSize {
   std::size_t items = unbounded;
   bool counts_records = true;
   bool serial = true;
+  bool limits_slices = false;
 };
 
 // A phase on this thread that calls take(key, value) for each record. Where items are not records,

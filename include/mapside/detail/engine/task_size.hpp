@@ -35,6 +35,7 @@ struct TaskShape {
   bool counts_records = true;
   bool items_own_memory = false;
   std::size_t scatter_records = 0;  // What a task that does not combine should have.
+  bool limits_slices = false;
 };
 
 // Tasks that may be cut and not yet finished, for each thread.
@@ -94,6 +95,8 @@ MAPSIDE_UNTYPED TaskPlan plan_task(const TaskShape& shape, const TaskReport* ear
     plan.items = whole(records / records_per_item, most);
     plan.records = whole(static_cast<double>(plan.items) * records_per_item, unbounded / 2);
     plan.horizon = whole(3 * static_cast<double>(most) * records_per_item, unbounded / 2);
+    // A task whose records stay in its table keeps no other waiting, so it may have a whole file.
+    if (shape.share == unbounded && shape.limits_slices && repaying != 0) plan.items = unbounded;
   }
   return plan;
 }

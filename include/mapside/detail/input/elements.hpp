@@ -4,6 +4,8 @@
 //
 //   serial           only the calling thread may read, and it takes one slice for everything
 //   counts_elements  an item is one element
+//   limits_slices    optional. If size() is unknown, no slice is too much for one worker's share,
+//                    however many items are asked for
 //   size()           the number of items, or unbounded if that is not known in advance
 //   take(n)          the next Slice: at most n items, fewer if more would hold much memory. Its
 //                    member `items` is 0 only at the end. Calls are ordered, on any thread
@@ -120,6 +122,9 @@ class SinglePassElements {
   Range* range_;
   std::size_t left_ = unbounded;
 };
+
+template <class Reader>
+concept LimitsSlices = requires { requires Reader::limits_slices; };
 
 template <class Reader>
 void throw_earlier_error_of(const Reader& reader) {

@@ -60,6 +60,7 @@ class FilteredElements {
  public:
   static constexpr bool serial = Inner::serial;
   static constexpr bool counts_elements = Inner::counts_elements && serial;
+  static constexpr bool limits_slices = LimitsSlices<Inner>;
 
   struct Slice {
     std::vector<typename Inner::Slice> parts;

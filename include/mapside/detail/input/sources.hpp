@@ -1,6 +1,6 @@
 // Sources: every kind of input behind one interface.
 //
-//   serial, size(), Slice, take(n)   as in elements.hpp
+//   serial, limits_slices, size(), Slice, take(n)   as in elements.hpp
 //   counts_records                   an item is one record
 //   read(slice, sink)                feeds the slice's records to the sink, in order
 //
@@ -73,6 +73,7 @@ class RangeSource {
  public:
   static constexpr bool serial = Elements::serial;
   static constexpr bool counts_records = Elements::counts_elements && Feed::counts_records;
+  static constexpr bool limits_slices = LimitsSlices<Elements>;
   using Slice = typename Elements::Slice;
 
   RangeSource(Elements elements, Feed feed) : elements_(std::move(elements)), feed_(feed) {}

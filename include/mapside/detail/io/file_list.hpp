@@ -15,6 +15,7 @@
 
 #include "../workers/place.hpp"
 #include "listed_file.hpp"
+#include "path_names.hpp"
 
 namespace mapside::detail {
 
@@ -45,8 +46,11 @@ struct FileStretch {
 template <class Listed = ListedFile>
 class FileList {
  public:
-  explicit FileList(std::vector<std::string> paths)
-      : paths_(std::make_shared<std::vector<std::string>>(std::move(paths))) {}
+  using Entry = Listed;
+
+  explicit FileList(std::vector<std::string> paths, const Decompression* decompression = nullptr)
+      : paths_(std::make_shared<std::vector<std::string>>(std::move(paths))),
+        decompression_(decompression) {}
 
   [[nodiscard]] bool is_portion() const noexcept { return portion_.count > 1; }
 
@@ -57,7 +61,7 @@ class FileList {
     listed.reserve(paths_->size());
     for (const std::string& path : *paths_) {
       check_cancelled(cancel);
-      listed.emplace_back(path, spent_);
+      listed.emplace_back(path, spent_, decompression_);
     }
     return listed;
   }
@@ -68,7 +72,7 @@ class FileList {
     result.portion_ = portion_.divided(part);
     if (result.is_portion()) result.divided_ = files();
     for (const Listed& file : result.divided_) {
-      if (!file.stream) continue;
+      if (file.has_size()) continue;
       throw std::invalid_argument("mapside: " + detail::in_quotes(file.path) +
                                   " is a pipe or device, which ranks cannot share: write it to a "
                                   "file, or read it on one rank");
@@ -76,8 +80,10 @@ class FileList {
     return result;
   }
 
-  // Leaves out the files with nothing to read.
-  [[nodiscard]] std::vector<FileStretch<Listed>> stretches(const std::atomic<bool>* cancel) const {
+  // Leaves out the files with nothing to read, but for empty ones if `with_empty`. A compressed one
+  // goes to the part with its middle.
+  [[nodiscard]] std::vector<FileStretch<Listed>> stretches(const std::atomic<bool>* cancel,
+                                                           bool with_empty = false) const {
     std::vector<Listed> listed = files(cancel);
     std::uint64_t total = 0;
     for (const Listed& file : listed) total += file.size;
@@ -90,19 +96,44 @@ class FileList {
         if (offset <= start) return 0;
         return offset - start < file.size ? offset - start : file.size;
       };
-      const std::uint64_t begin = within_file(portion_.begin(total));
-      const std::uint64_t end = within_file(portion_.end(total));
+      std::uint64_t begin = within_file(portion_.begin(total));
+      std::uint64_t end = within_file(portion_.end(total));
       start += file.size;
-      if (file.stream || begin != end) stretches.push_back({std::move(file), begin, end});
+      if (file.compressed) {
+        end = begin <= file.size / 2 && file.size / 2 < end ? file.size : 0;
+        begin = 0;
+      }
+      if (!file.has_size() || begin != end || (with_empty && file.size == 0))
+        stretches.push_back({std::move(file), begin, end});
     }
     return stretches;
   }
 
  private:
   std::shared_ptr<const std::vector<std::string>> paths_;
+  const Decompression* decompression_;
   Portion portion_;
   std::vector<Listed> divided_;
   std::shared_ptr<SpentPipes> spent_ = std::make_shared<SpentPipes>();  // Shared with copies.
 };
+
+// What mapside::decompressed returns.
+struct Decompressed {
+  std::vector<std::string> paths;
+  const Decompression* decompression;
+};
+
+// The ways to name the files of a reader of text.
+template <class T>
+concept FileNames = PathOrPaths<T> || std::same_as<std::remove_cvref_t<T>, Decompressed>;
+
+template <class Names>
+auto list_files(Names& names) {
+  if constexpr (PathOrPaths<Names&>) {
+    return FileList<>(detail::path_names(names));
+  } else {
+    return FileList<>(names.paths, names.decompression);
+  }
+}
 
 }  // namespace mapside::detail

@@ -9,6 +9,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -22,6 +24,16 @@
 namespace mapside::detail {
 
 inline constexpr std::size_t max_line_bytes = 64 * mebibyte;
+inline constexpr std::size_t line_margin = 64;  // So many bytes around a line may be read.
+
+// As why_not_text, of at least a file's first line.
+using CheckStart = const char* (*)(std::string_view start);
+
+struct LineRules {
+  std::size_t longest;
+  bool steady;  // Where a stream's text is cut does not depend on how its bytes arrive.
+  CheckStart check_start;
+};
 
 [[noreturn]] MAPSIDE_COLD inline void refuse_lines_of(const std::string& path,
                                                       const char* problem) {
@@ -31,11 +43,10 @@ inline constexpr std::size_t max_line_bytes = 64 * mebibyte;
 template <class Listed>
 class LineScanner {
  public:
-  // A stream is read whole, whatever `begin` and `end` are. If `steady`, where its text is cut does
-  // not depend on how its bytes arrive.
-  LineScanner(const Listed& listed, std::uint64_t begin, std::uint64_t end, std::size_t longest,
-              bool steady)
-      : listed_(listed), file_(listed.open()), longest_(longest), steady_(steady) {
+  // A stream is read whole, whatever `begin` and `end` are.
+  LineScanner(const Listed& listed, std::uint64_t begin, std::uint64_t end, const LineRules& rules)
+      : listed_(listed), rules_(rules) {
+    listed.stream ? void(stream_ = listed.inflow()) : void(file_.emplace(listed.open()));
     read_first_line();
     if (listed.stream) return;
     skipping_ = begin != 0;
@@ -54,17 +65,17 @@ class LineScanner {
       searched_ = filled_;
       if (ends_with_returns_) turn_returns_to_feeds(known);
 
-      const std::string_view fresh(buffer_.data() + known, filled_ - known);
+      const std::string_view fresh(text() + known, filled_ - known);
       const std::size_t newline = skipping_ || past_end ? fresh.find('\n') : fresh.rfind('\n');
       if (newline == std::string_view::npos) {
         if (skipping_) discard(filled_);
-        if (filled_ > longest_ + byte_order_mark.size() + 1) fail_long_line();
+        if (filled_ > rules_.longest + byte_order_mark.size() + 1) fail_long_line();
       } else if (!skipping_) {
         return hand_out(known + newline + 1, past_end);
       } else {
         skipping_ = false;
         discard(newline + 1);
-        const std::size_t last = std::string_view(buffer_.data(), filled_).rfind('\n');
+        const std::size_t last = std::string_view(text(), filled_).rfind('\n');
         if (last != std::string_view::npos) return hand_out(last + 1, false);
       }
     }
@@ -75,10 +86,12 @@ class LineScanner {
   static constexpr std::size_t read_bytes = 64 * kibibyte;
   static constexpr std::size_t first_line_bytes = mebibyte;
 
+  char* text() noexcept { return buffer_.data() + line_margin; }
+
   void discard(std::size_t bytes) noexcept {
     filled_ -= bytes;
     searched_ -= bytes;
-    std::memmove(buffer_.data(), buffer_.data() + bytes, filled_);
+    std::memmove(text(), text() + bytes, filled_);
     handed_out_ = 0;
   }
 
@@ -86,21 +99,21 @@ class LineScanner {
   void read_first_line() {
     for (std::size_t got = 0; filled_ < first_line_bytes &&
                               (got = read_more(bounded(filled_, kibibyte, read_bytes))) != 0;) {
-      if (std::memchr(&buffer_[filled_ - got], '\n', got) != nullptr) break;
+      if (std::memchr(text() + filled_ - got, '\n', got) != nullptr) break;
     }
-    const std::string_view start(buffer_.data(), smaller(filled_, first_line_bytes));
-    if (const char* const problem = why_not_text(start))
+    const std::string_view start(text(), smaller(filled_, first_line_bytes));
+    if (const char* const problem = rules_.check_start(start))
       detail::refuse_lines_of(listed_.path, problem);
     ends_with_returns_ = start.find('\n') == start.npos && start.find('\r') != start.npos;
   }
 
   void turn_returns_to_feeds(std::size_t from) {
-    if (std::memchr(&buffer_[from], '\n', filled_ - from) != nullptr)
+    if (std::memchr(text() + from, '\n', filled_ - from) != nullptr)
       detail::refuse_lines_of(
           listed_.path,
           "has CR but no LF in its first MiB, and LF later: give it one kind of line ending");
-    char* const end = buffer_.data() + filled_;
-    for (char* at = &buffer_[from]; at != end; ++at) *at = *at == '\r' ? '\n' : *at;
+    char* const end = text() + filled_;
+    for (char* at = text() + from; at != end; ++at) *at = *at == '\r' ? '\n' : *at;
   }
 
   // Past the end, little is read at first: most lines are short.
@@ -111,44 +124,46 @@ class LineScanner {
 
   // Appends to the buffer, and returns how many bytes: none only at the end of the file.
   std::size_t read_more(std::size_t wanted) {
-    if (buffer_.size() < filled_ + wanted) buffer_.resize(filled_ + wanted + 2 * kibibyte);
-    char* const fresh = buffer_.data() + filled_;
-    const std::size_t got = listed_.stream ? file_.read_next(fresh, wanted, steady_)
-                                           : listed_.read(file_, position_, fresh, wanted);
+    if (const std::size_t needed = filled_ + wanted + 2 * line_margin; buffer_.size() < needed)
+      buffer_.resize(needed + 2 * kibibyte);
+    char* const fresh = text() + filled_;
+    const std::size_t got = stream_ ? stream_->read(fresh, wanted, rules_.steady)
+                                    : listed_.read(*file_, position_, fresh, wanted);
     position_ += got;
     filled_ += got;
     return got;
   }
 
   std::string_view hand_out(std::size_t bytes, bool last) {
-    std::string_view text(buffer_.data(), bytes);
-    if (position_ == filled_ && text.starts_with(byte_order_mark))
-      text.remove_prefix(byte_order_mark.size());
+    std::string_view lines(text(), bytes);
+    if (position_ == filled_ && lines.starts_with(byte_order_mark))
+      lines.remove_prefix(byte_order_mark.size());
     // Only the first line can have taken more than one read.
-    if (std::string_view rest = text; text.size() > longest_ && take_line(rest).size() > longest_)
+    if (std::string_view rest = lines;
+        lines.size() > rules_.longest && take_line(rest).size() > rules_.longest)
       fail_long_line();
     handed_out_ = bytes;
     finished_ = last;
-    return text;
+    return lines;
   }
 
   [[noreturn]] MAPSIDE_COLD void fail_long_line() const {
-    throw std::length_error("mapside: " + file_.name() + " has a line of more than " +
-                            in_binary_units(longest_) + ", which starts at byte " +
+    throw std::length_error("mapside: " + in_quotes(listed_.path) + " has a line of more than " +
+                            in_binary_units(rules_.longest) + ", which starts at byte " +
                             std::to_string(position_ - filled_) +
-                            (longest_ < max_line_bytes ? cure_for_long_record : ""));
+                            (rules_.longest < max_line_bytes ? cure_for_long_record : ""));
   }
 
   const Listed& listed_;
-  File file_;
-  std::size_t longest_;
-  bool steady_;
+  const LineRules& rules_;
+  std::optional<File> file_;
+  std::unique_ptr<Inflow> stream_;  // In place of the file.
   bool ends_with_returns_ = false;
   bool skipping_ = false;
   bool finished_ = false;
   std::uint64_t position_ = 0;  // Of the byte that follows the buffer's.
   std::uint64_t end_ = ~std::uint64_t{0};
-  std::string buffer_;
+  std::string buffer_ = std::string(2 * line_margin, ' ');
   std::size_t filled_ = 0;
   std::size_t searched_ = 0;  // For line endings.
   std::size_t handed_out_ = 0;

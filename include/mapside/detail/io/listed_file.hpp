@@ -18,6 +18,7 @@
 #include "../base/sizes.hpp"
 #include "../keys/hash.hpp"
 #include "file.hpp"
+#include "inflow.hpp"
 #include "links.hpp"
 #include "text_formats.hpp"
 
@@ -52,8 +53,11 @@ class SpentPipes {
 class ListedFile {
  public:
   // Does not open a pipe: that would wait for its writer, and closing it would end the writer.
-  ListedFile(const std::string& its_path, std::shared_ptr<SpentPipes> spent)
-      : path(its_path), inherited_(follow_links(its_path).descriptor) {
+  ListedFile(const std::string& its_path, std::shared_ptr<SpentPipes> spent,
+             const Decompression* decompression)
+      : path(its_path),
+        inherited_(follow_links(its_path).descriptor),
+        decompression_(decompression) {
     os::Status status{};
     if ((inherited_ >= 0 ? os::examine(inherited_, status) : os::examine(path, status)) != 0)
       fail_to("read", in_quotes(path));
@@ -70,10 +74,19 @@ class ListedFile {
   [[nodiscard]] File open() const {
     if (spent_) spend();
     File file = open_any();
-    if (!stream && (identity_of(file) != identity_ || hash_of(ends_of(file)) != ends))
+    if (has_size() && (identity_of(file) != identity_ || hash_of(ends_of(file)) != ends))
       fail("was replaced");
     return file;
   }
+
+  // Its bytes from the start, decompressed if that was asked for. This object outlives them.
+  [[nodiscard]] std::unique_ptr<Inflow> inflow() const {
+    std::unique_ptr<Inflow> raw(new RawBytes(*this));
+    return decompression_ == nullptr ? std::move(raw) : decompression_->apply(std::move(raw), path);
+  }
+
+  // False for a pipe or device.
+  [[nodiscard]] bool has_size() const noexcept { return !stream || compressed; }
 
   // Returns how many bytes. They may go on past `size`, if the file has grown.
   std::size_t read(const File& file, std::uint64_t offset, char* bytes, std::size_t count) const {
@@ -83,12 +96,29 @@ class ListedFile {
   }
 
   std::string path;
-  bool stream = true;  // It has no size, and is read from the start.
+  bool stream = true;       // Its text has no size, and is read from the start.
+  bool compressed = false;  // It is a stream, but can be read again.
   std::uint64_t size = 0;
   std::uint64_t ends = 0;          // A hash of its first and last KiB.
   const char* not_text = nullptr;  // See why_not_text. A stream's reader must ask for itself.
 
  private:
+  class RawBytes final : public Inflow {
+   public:
+    explicit RawBytes(const ListedFile& listed) : listed_(listed), file_(listed.open()) {}
+
+    std::size_t read(char* bytes, std::size_t count, bool steady) override {
+      if (!listed_.has_size()) return file_.read_next(bytes, count, steady);
+      if (listed_.size - at_ < count) count = static_cast<std::size_t>(listed_.size - at_);
+      return listed_.read(file_, std::exchange(at_, at_ + count), bytes, count);
+    }
+
+   private:
+    const ListedFile& listed_;
+    File file_;
+    std::uint64_t at_ = 0;
+  };
+
   [[nodiscard]] File open_any() const {
     return {in_quotes(path), "read",
             [&] { return inherited_ >= 0 ? os::duplicate(inherited_) : os::open(path, O_RDONLY); }};
@@ -102,13 +132,13 @@ class ListedFile {
     char byte = 0;
     if (position < 0 || file.read_at(end == 0 ? 0 : end - 1, &byte, 1) != (end == 0 ? 0 : 1))
       return;
-    stream = false;
     origin_ = static_cast<std::uint64_t>(position);
     size = end > origin_ ? end - origin_ : 0;
     identity_ = identity_of(file);
     const std::string bytes = ends_of(file);
     ends = hash_of(bytes);
-    not_text = why_not_text(bytes);
+    stream = compressed = decompression_ != nullptr && decompression_->is_needed(bytes);
+    if (!compressed) not_text = why_not_text(bytes);
   }
 
   // Appending does not change this. A new file may get the inode of one just deleted, and within a
@@ -157,6 +187,7 @@ class ListedFile {
   }
 
   int inherited_;
+  const Decompression* decompression_;
   std::uint64_t origin_ = 0;  // Where an inherited descriptor stood. Offsets count from there.
   std::uint64_t identity_ = 0;
   std::shared_ptr<SpentPipes> spent_;  // For a pipe or socket.

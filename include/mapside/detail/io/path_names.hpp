@@ -38,6 +38,9 @@ concept PathRange = !PathLike<std::remove_cvref_t<T>> && std::ranges::input_rang
                     (PathLike<std::ranges::range_value_t<T>> ||
                      std::same_as<std::ranges::range_value_t<T>, PathName>);
 
+template <class T>
+concept PathOrPaths = PathLike<std::remove_cvref_t<T>> || PathRange<T>;
+
 template <class Paths>
 std::vector<std::string> path_names(Paths&& paths) {
   std::vector<std::string> names;

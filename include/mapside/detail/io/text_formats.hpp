@@ -18,13 +18,18 @@ inline const char* why_not_text(std::string_view start) noexcept {
     const char* problem;
   };
   constexpr const char* wide = "is UTF-16 or UTF-32: save it as UTF-8, or convert it with iconv";
-  constexpr const char* zstd = "is compressed with zstd: unpack it, or pipe it in through zstdcat";
+  constexpr const char* gzip =
+      "is compressed with gzip: wrap its path in mapside::decompressed, from "
+      "<mapside/compressed.hpp>";
+  constexpr const char* zstd =
+      "is compressed with zstd: wrap its path in mapside::decompressed, from "
+      "<mapside/compressed.hpp>";
   constexpr const char* bzip2 = "is compressed with bzip2: unpack it, or pipe it in through bzcat";
   constexpr const char* xz = "is compressed with xz: unpack it, or pipe it in through xzcat";
   constexpr const char* zlib = "is compressed with zlib: unpack it";
-  constexpr const char* parquet = "is Parquet, and not text: read it through from_arrow";
+  constexpr const char* parquet = "is Parquet, and not text: read it with mapside::from_parquet";
   static constexpr Format formats[] = {
-      {"\x1f\x8b", "is compressed with gzip: unpack it, or pipe it in through zcat"},
+      {"\x1f\x8b", gzip},
       {"\x1f\x9d", "is compressed with compress: unpack it, or pipe it in through zcat"},
       {"\x28\xb5\x2f\xfd", zstd},
       {"?\x2a\x4d\x18", zstd},

@@ -1,8 +1,10 @@
 // write_path: bytes to a path that a user named.
 #pragma once
 
+#include <algorithm>
 #include <cerrno>
 #include <random>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -52,6 +54,38 @@ inline void write_path(const std::string& path, FunctionRef<void(Write, bool)> p
   };
   produce(write, true);
   next.commit(durable);
+}
+
+// In any case. `extension` is in lower case.
+inline bool has_extension(std::string_view path, std::string_view extension) noexcept {
+  return path.size() >= extension.size() &&
+         std::equal(extension.rbegin(), extension.rend(), path.rbegin(), [](char lower, char byte) {
+           return byte == lower || (lower != '.' && byte == lower - 'a' + 'A');
+         });
+}
+
+// Passes what produce(write) writes on to `write`, compressed.
+using Compress = void (*)(Write write, FunctionRef<void(Write)> produce);
+
+// Where text goes. mapside::compressed returns one.
+struct TextPath {
+  std::string path;
+  Compress compress = nullptr;
+};
+
+// As write_path.
+inline void write_text(const TextPath& to, FunctionRef<void(Write, bool)> produce) {
+  if (to.compress != nullptr) {
+    return write_path(to.path, [&](Write write, bool replaces) {
+      to.compress(write, [&](Write plain) { produce(plain, replaces); });
+    });
+  }
+  if (has_extension(to.path, ".gz") || has_extension(to.path, ".zst")) {
+    throw std::invalid_argument("mapside: " + in_quotes(to.path) +
+                                " would be plain text under a compressed file's name: wrap the "
+                                "path in mapside::compressed, from <mapside/compressed.hpp>");
+  }
+  write_path(to.path, produce);
 }
 
 }  // namespace mapside::detail

@@ -43,7 +43,7 @@ Files share_of_files(const Files& input, MPI_Comm comm) {
   return Communicator::run(comm, [&](Communicator& ranks) {
     Files share = input.mapside_portion({ranks.rank(), ranks.size()});
     if (ranks.size() == 1) return share;
-    const std::vector<ListedFile> files = share.mapside_files().files();
+    const std::vector<ListedFile> files = share.mapside_request().files.files();
     std::uint64_t bytes = 0;
     for (const ListedFile& file : files) bytes += file.size;
     ranks.require_same(
@@ -65,14 +65,14 @@ inline Portion portion_of_range(std::uint64_t size, MPI_Comm comm) {
 
 namespace mpi {
 
-// Collective. This rank's consecutive part of lines(...), from_csv(...) or a sized random-access
+// Collective. This rank's consecutive part of the rows of some files, or of a sized random-access
 // range. In rank order the parts make up the whole. Throws std::invalid_argument on every rank if
 // their inputs are seen to differ.
 //
 // The part of a range is a view, which refers to an lvalue and owns an rvalue.
 template <std::ranges::input_range Range>
 [[nodiscard]] auto share_of(Range&& input, MPI_Comm comm) {
-  if constexpr (requires { input.mapside_files(); }) {
+  if constexpr (requires { input.mapside_request(); }) {
     return detail::share_of_files(input, comm);
   } else if constexpr (std::ranges::random_access_range<Range> && std::ranges::sized_range<Range>) {
     using Distance = std::ranges::range_difference_t<Range>;
@@ -94,7 +94,8 @@ template <std::ranges::input_range Range>
     }
   } else {
     static_assert(detail::always_false<Range>,
-                  "mpi::share_of divides lines(...), from_csv(...) or a sized random-access range: "
+                  "mpi::share_of divides lines(...), from_csv(...) and the like, or a sized "
+                  "random-access range: "
                   "copy other ranges into a std::vector");
   }
 }

@@ -7,11 +7,16 @@
 #include <span>
 #include <string_view>
 
-#include "format.hpp"
-#include "syntax.hpp"
+#include "text.hpp"
 #include "times.hpp"
 
-namespace mapside::detail::csv {
+namespace mapside {
+
+enum class DateOrder : std::uint8_t { unstated, day_first, month_first };
+
+}  // namespace mapside
+
+namespace mapside::detail {
 
 // Call read, then choose, then store.
 class SpelledMoment : public Moment {
@@ -31,16 +36,25 @@ class SpelledMoment : public Moment {
                  : malformed;
     }
     if (year_.count == 2) {
-      if (first_year == 0)
+      if (!add_century(first_year))
         return "needs a year of four digits, or CsvFormat::first_year to give its century";
-      const auto first = static_cast<unsigned>(first_year);
-      year_.value = first + (year_.value + 100 - first % 100) % 100;
     } else if (year_.count != 4) {
       return malformed;
     }
     if (!date_in(DateOrder::day_first).ok() && !date_in(DateOrder::month_first).ok())
       return no_date;
     return too_precise_ ? too_precise : nullptr;
+  }
+
+  // In place of read, for a month alone, as in 2024-03, 3/2024 or Mar 2024.
+  bool read_month(std::string_view text) noexcept {
+    rest_ = text;
+    day_ = 1;
+    if (leading_digits(rest_) == 4) year_ = take_digits(4);
+    if (!take_month_name()) month_ = take_digits(2).value;
+    take_gap();
+    if (year_.count == 0) year_ = take_digits(4);
+    return rest_.empty() && year_.count == 4 && date_in(DateOrder::unstated).ok();
   }
 
   [[nodiscard]] bool needs_order() const noexcept { return may_swap_ && day_ != month_; }
@@ -61,7 +75,7 @@ class SpelledMoment : public Moment {
                : "names another day of the week than its date has";
   }
 
- private:
+ protected:
   static constexpr std::size_t none = std::string_view::npos;
   static constexpr Problem malformed =
       "is not a date or time such as 2024-03-04, Mar 4 2024 or 2024-03-04T17:30:00.5+01:00";
@@ -75,6 +89,12 @@ class SpelledMoment : public Moment {
   [[nodiscard]] std::chrono::year_month_day date_in(DateOrder order) const noexcept {
     const bool swapped = may_swap_ && order == DateOrder::month_first;
     return date_of(year_.value, swapped ? day_ : month_, swapped ? month_ : day_);
+  }
+
+  bool add_century(int first_year) noexcept {
+    const auto first = static_cast<unsigned>(first_year);
+    year_.value = first + (year_.value + 100 - first % 100) % 100;
+    return first != 0;
   }
 
   [[nodiscard]] std::size_t letters_ahead() const noexcept {
@@ -210,4 +230,4 @@ class SpelledMoment : public Moment {
   bool has_clock_ = false;
 };
 
-}  // namespace mapside::detail::csv
+}  // namespace mapside::detail

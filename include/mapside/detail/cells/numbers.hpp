@@ -15,24 +15,25 @@
 #include <system_error>
 
 #include "../base/attributes.hpp"
-#include "../cells/kinds.hpp"
-#include "syntax.hpp"
+#include "kinds.hpp"
+#include "text.hpp"
 
 #if defined(__SSE2__) || defined(_M_X64)
 #include <emmintrin.h>
 #endif
 
-namespace mapside::detail::csv {
-
-// What is wrong with a field, as it follows the field in a message. Null if nothing is.
-using Problem = const char*;
+namespace mapside::detail {
 
 // What is read from digits.
 template <class T>
 concept Numeral = cell::Integer<T> || std::floating_point<T> || is_decimal<T>;
 
+// What a cell of text can be read as. Bytes and durations have no spelling.
+template <class T>
+concept HasSpelling = cell::Text<T> || Numeral<T> || std::same_as<T, bool> || cell::Calendar<T>;
+
 // An array, since it is known by its address, which a literal has anew in each source file.
-inline constexpr char not_a_number[] = "is not a number";
+inline constexpr char no_number[] = "is not a number";
 
 // What the quick paths may take for granted about a column.
 struct NumberStyle {
@@ -101,7 +102,7 @@ MAPSIDE_ALWAYS_INLINE inline bool read_digits(std::string_view text, char point,
   out.digits = (halves & 0xffff'ffff) * 100'000'000 + (halves >> 32);
   return _mm_movemask_epi8(_mm_adds_epu8(digits, _mm_set1_epi8(127 - 9))) == 0 && !lone_point;
 #else
-  return csv::read_digits_singly<Pointed>(text, point, out);
+  return detail::read_digits_singly<Pointed>(text, point, out);
 #endif
 }
 
@@ -120,7 +121,7 @@ template <class T>
 MAPSIDE_ALWAYS_INLINE inline bool store_whole(std::uint64_t magnitude, bool negative,
                                               T& out) noexcept {
   if constexpr (is_decimal<T>) {
-    return csv::store_whole(magnitude, negative, out.units);
+    return detail::store_whole(magnitude, negative, out.units);
   } else {
     constexpr auto most = static_cast<std::uint64_t>((std::numeric_limits<T>::max)());
     const std::uint64_t sign = negative ? 1 : 0;
@@ -135,12 +136,12 @@ MAPSIDE_ALWAYS_INLINE inline bool store_short(ShortNumber number,
                                               [[maybe_unused]] std::size_t chars, bool negative,
                                               T& out) noexcept {
   if constexpr (cell::Integer<T>) {
-    return number.scale == 0 && csv::store_whole(number.digits, negative, out);
+    return number.scale == 0 && detail::store_whole(number.digits, negative, out);
   } else if constexpr (is_decimal<T>) {
     constexpr unsigned scale = decimal_scale<T>;
     if (number.scale > scale || chars + scale - number.scale > 18) return false;
-    return csv::store_whole(number.digits * powers_of_ten<std::uint64_t>.of[scale - number.scale],
-                            negative, out);
+    return detail::store_whole(
+        number.digits * powers_of_ten<std::uint64_t>.of[scale - number.scale], negative, out);
   } else {
     // The quotient of two exact numbers is correctly rounded, unless it is computed more widely.
     constexpr bool single = std::same_as<T, float>;
@@ -165,15 +166,15 @@ MAPSIDE_ALWAYS_INLINE inline bool read_short_number(std::string_view text, Numbe
   const std::size_t size = text.size() - (negative ? 1 : 0);
   ShortNumber number;
   if (size - 1 < short_chars) {
-    return csv::read_digits<!cell::Integer<T>>({first, size}, point, number) &&
+    return detail::read_digits<!cell::Integer<T>>({first, size}, point, number) &&
            (doubtful_scales >> number.scale & 1) == 0 &&
-           csv::store_short(number, size, negative, out);
+           detail::store_short(number, size, negative, out);
   }
   if constexpr (cell::Integer<T>) {
     ShortNumber top;
-    return size - 1 < 19 && csv::read_digits<false>({first, size - short_chars}, point, top) &&
-           csv::read_digits<false>({first + size - short_chars, short_chars}, point, number) &&
-           csv::store_whole(top.digits * 10'000'000'000'000'000 + number.digits, negative, out);
+    return size - 1 < 19 && detail::read_digits<false>({first, size - short_chars}, point, top) &&
+           detail::read_digits<false>({first + size - short_chars, short_chars}, point, number) &&
+           detail::store_whole(top.digits * 10'000'000'000'000'000 + number.digits, negative, out);
   } else {
     return false;
   }
@@ -186,7 +187,7 @@ class Spelling {
   Problem read(std::string_view text, char point) {
     negative_ = take_sign(text);
     const std::size_t letter = text.find_first_of("eE");
-    if (letter != none && !read_exponent(text.substr(letter + 1))) return not_a_number;
+    if (letter != none && !read_exponent(text.substr(letter + 1))) return no_number;
     text = text.substr(0, letter);
     // Either mark at the end of digits gives the same number.
     if (leading_digits(text) + 1 == text.size() && is_mark(text.back())) text.remove_suffix(1);
@@ -195,7 +196,7 @@ class Spelling {
     const std::string_view fraction = text.substr(smaller(whole.size() + 1, text.size()));
     if (!(all_digits(whole) || (letter == none && is_grouped(whole))) || !all_digits(fraction) ||
         whole.size() + fraction.size() == 0)
-      return not_a_number;
+      return no_number;
 
     for (const char byte : text) {
       if (is_digit(byte) && (byte != '0' || !digits_.empty())) digits_ += byte;
@@ -223,8 +224,9 @@ class Spelling {
       const std::string text = '0' + digits_ + std::string(static_cast<std::size_t>(zeros), '0');
       std::uint64_t magnitude = 0;
       const auto result = std::from_chars(text.data(), text.data() + text.size(), magnitude);
-      return result.ec == std::errc() && csv::store_whole(magnitude, negative_, out) ? nullptr
-                                                                                     : out_of_range;
+      return result.ec == std::errc() && detail::store_whole(magnitude, negative_, out)
+                 ? nullptr
+                 : out_of_range;
     }
   }
 
@@ -300,8 +302,8 @@ bool read_long_number([[maybe_unused]] std::string_view text, [[maybe_unused]] T
 // `text` is trimmed, and not empty.
 template <Numeral T>
 Problem read_number(std::string_view text, char point, T& out) {
-  if (csv::read_short_number(text, {point, 0}, out) ||
-      (point == '.' && csv::read_long_number(text, out)))
+  if (detail::read_short_number(text, {point, 0}, out) ||
+      (point == '.' && detail::read_long_number(text, out)))
     return nullptr;
   if constexpr (std::floating_point<T>) {
     std::string_view word = text;
@@ -327,4 +329,4 @@ inline char decimal_shown_by(std::string_view text) {
   return point == comma ? '\0' : point ? '.' : ',';
 }
 
-}  // namespace mapside::detail::csv
+}  // namespace mapside::detail

@@ -11,7 +11,7 @@
 #include <cstdint>
 #include <cstring>
 
-namespace mapside::detail::csv {
+namespace mapside::detail {
 
 // The room that print_float needs. It may write past the end that it returns.
 inline constexpr std::size_t float_chars = 48;
@@ -83,7 +83,7 @@ char* print_float(char* out, T value, char point) noexcept {
 #ifdef MAPSIDE_PRINTS_USUAL_DOUBLES
   if (std::same_as<T, double> && usual && std::bit_cast<std::uint64_t>(size) << 12 != 0) {
     *out = '-';
-    return csv::print_usual_double(out + (value < 0 ? 1 : 0), size, point);
+    return detail::print_usual_double(out + (value < 0 ? 1 : 0), size, point);
   }
 #endif
   // Not every reader knows the nan of std::to_chars.
@@ -98,4 +98,4 @@ char* print_float(char* out, T value, char point) noexcept {
   return end;
 }
 
-}  // namespace mapside::detail::csv
+}  // namespace mapside::detail

@@ -10,12 +10,12 @@
 #include <utility>
 
 #include "../base/attributes.hpp"
-#include "../cells/kinds.hpp"
 #include "../keys/hash.hpp"
+#include "kinds.hpp"
 #include "numbers.hpp"
-#include "syntax.hpp"
+#include "text.hpp"
 
-namespace mapside::detail::csv {
+namespace mapside::detail {
 
 inline std::chrono::year_month_day date_of(unsigned year, unsigned month, unsigned day) noexcept {
   return {std::chrono::year(static_cast<int>(year)), std::chrono::month(month),
@@ -64,7 +64,7 @@ class Moment {
   // False for whatever does not start as 2024-03-04T17:30:05 does, or has a problem.
   MAPSIDE_ALWAYS_INLINE bool read_plain(std::string_view text) noexcept {
     std::chrono::sys_days day;
-    if (text.size() < 19 || !csv::read_plain_date(text.substr(0, 10), day)) return false;
+    if (text.size() < 19 || !detail::read_plain_date(text.substr(0, 10), day)) return false;
     const Pattern time(text.data() + 11, "00:00:00");
     if (!time.fits() || (text[10] != 'T' && text[10] != ' ') || time.pair_at(0) > 23 ||
         time.pair_at(3) > 59 || time.pair_at(6) > 59)
@@ -82,6 +82,11 @@ class Moment {
       const Problem problem = store(day);
       out = day;
       return problem;
+    } else if constexpr (cell::Month<T>) {
+      std::chrono::year_month_day date{};
+      const Problem problem = store(date);
+      out = date.year() / date.month();
+      return date.day() == std::chrono::day(1) ? problem : too_precise;
     } else {
       constexpr std::int64_t span = T::period::num;
       constexpr std::int64_t rate = T::period::den;
@@ -92,8 +97,8 @@ class Moment {
       constexpr auto ticks = static_cast<std::uint64_t>(rate);
       typename T::rep count{};
       if (whole >= UINT64_MAX / ticks ||
-          !csv::store_whole(seconds_ < 0 ? whole * ticks - part : whole * ticks + part,
-                            seconds_ < 0, count))
+          !detail::store_whole(seconds_ < 0 ? whole * ticks - part : whole * ticks + part,
+                               seconds_ < 0, count))
         return "is out of the range of its type";
       out = T(typename T::duration(count));
       return nullptr;
@@ -130,8 +135,10 @@ class Moment {
     return digits.count == 2 && digits.value < limit;
   }
 
-  bool read_fraction() noexcept {
-    if (!take('.') && !take(',')) return true;
+  // True also if there is none.
+  bool read_fraction() noexcept { return (!take('.') && !take(',')) || read_fraction_digits(); }
+
+  bool read_fraction_digits() noexcept {
     const Digits fraction = take_digits(9);
     nanoseconds_ = fraction.value * powers_of_ten<std::int64_t>.of[9 - fraction.count];
     for (Digits more; (more = take_digits(1)).count != 0;) too_precise_ |= more.value != 0;
@@ -153,4 +160,4 @@ class Moment {
   bool too_precise_ = false;
 };
 
-}  // namespace mapside::detail::csv
+}  // namespace mapside::detail
