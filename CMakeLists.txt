@@ -20,6 +20,19 @@ add_library(mapside::mpi ALIAS mapside_mpi)
 set_target_properties(mapside_mpi PROPERTIES EXPORT_NAME mpi)
 target_link_libraries(mapside_mpi INTERFACE mapside MPI::MPI_CXX)
 
+# Conda's prefix has many other libraries, which must not take the place of the system's.
+include(packaging/cmake/mapside-formats.cmake)
+mapside_add_format(compressed GLOBAL)
+mapside_add_format(json GLOBAL)
+if(PROJECT_IS_TOP_LEVEL)
+  set(MAPSIDE_ARROW_PREFIX "" CACHE PATH "Where Arrow C++ and Parquet are, for tests, examples and benchmarks")
+  list(APPEND CMAKE_PREFIX_PATH ${MAPSIDE_ARROW_PREFIX})
+endif()
+mapside_add_format(parquet GLOBAL)
+if(PROJECT_IS_TOP_LEVEL AND MAPSIDE_ARROW_PREFIX)
+  list(POP_BACK CMAKE_PREFIX_PATH)
+endif()
+
 include(packaging/cmake/precompiled/mapside-precompiled.cmake)
 
 # A parent project that exports targets which link mapside sets MAPSIDE_INSTALL.

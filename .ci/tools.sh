@@ -66,6 +66,20 @@ need_conda() { [[ -e $conda/$1/complete ]] || exclusively conda conda_install "$
 # $conda/python: the other systems, for tests and benchmarks, with Arrow C++ and its headers.
 need_python() { need_conda python python-duckdb polars pyarrow pandas numpy matplotlib-base; }
 
+need_compression() {
+  need_header isa-l/igzip_lib.h libisal-dev
+  need_header zstd.h libzstd-dev
+}
+
+# The libraries of compressed.hpp, json.hpp and parquet.hpp. Sets $format_libraries to their linker flags.
+need_formats() {
+  need_compression
+  need_header simdjson.h libsimdjson-dev
+  need_python
+  local lib=$conda/python/lib
+  format_libraries="-lisal -lzstd -lsimdjson '$lib'/lib{parquet.so,arrow.so,stdc++.so.6} -Wl,-rpath,'$lib'"
+}
+
 # From version 21, clang-tidy no longer walks the standard library's templates.
 need_linters() { need_conda lint clang-tools=22.1 clang-22 llvm-openmp python=3.13 ruff mypy; }
 

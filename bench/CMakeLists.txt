@@ -34,6 +34,11 @@ target_link_libraries(bench_serial PRIVATE mapside::mapside)
 add_executable(bench_clicks clicks/clicks.cpp)
 target_link_libraries(bench_clicks PRIVATE mapside::mapside)
 
+if(TARGET mapside::compressed AND TARGET mapside::json AND TARGET mapside::parquet)
+  add_executable(bench_files files/files.cpp)
+  target_link_libraries(bench_files PRIVATE mapside::compressed mapside::json mapside::parquet)
+endif()
+
 # One program for each kind of column.
 foreach(suffix "" _strings _nulls)
   add_executable(bench_db_benchmark${suffix} db_benchmark/main.cpp)

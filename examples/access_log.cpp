@@ -1,6 +1,8 @@
 // Answers five questions from a web server's access logs, as tab-separated tables. Days are in UTC.
-// tests/access_log.py asks the same in SQL.
+// Rotated logs may be compressed, and a directory stands for its files. tests/access_log.py asks
+// the same in SQL.
 #include <map>
+#include <mapside/compressed.hpp>
 #include <mapside/mapside.hpp>
 
 #include "support/program.hpp"
@@ -19,11 +21,12 @@ using Log = mapside::Partitioned<std::string, Request, mapside::HashPartitioner>
 // Parses once, on all threads, since a pipe could not be read again for each question.
 Log read_log(const Arguments& files) {
   const auto requests = mapside::emit_from<std::string, Request>(
-      mapside::lines(files), [](std::string_view line, auto& emit) {
+      mapside::lines(mapside::decompressed(files)), [](std::string_view line, auto& emit) {
         if (const auto request = parse_request(line)) emit(request->client, *request);
       });
-  return naming_malformed_lines(files, parse_request,
-                                [&] { return mapside::partition_by(requests); });
+  return naming_malformed_lines(
+      files, parse_request, [&] { return mapside::partition_by(requests); },
+      [](const std::string& path) { return mapside::decompressed(path); });
 }
 
 template <class... Cells>
@@ -117,8 +120,11 @@ void visits(const Log& log) {
     print_row(client, std::get<0>(summary), std::get<2>(summary));
 }
 
-void access_log(const Arguments& files) {
-  if (files.empty()) throw std::invalid_argument("usage: access_log FILE...");
+void access_log(const Arguments& arguments) {
+  if (arguments.empty()) throw std::invalid_argument("usage: access_log FILE...");
+  Arguments files;
+  for (const std::string& argument : arguments)
+    std::ranges::copy(mapside::files_matching(argument), std::back_inserter(files));
   const Log log = read_log(files);
   for (const auto answer : {traffic_by_day, busiest_pages, repeated_errors, outcomes, visits})
     answer(log);

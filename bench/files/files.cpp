@@ -113,10 +113,14 @@ Questions questions_of(const std::string& directory) {
       totals(from_csv<std::string_view, double>(decompressed(sales + ".csv.gz"), "city", "amount"));
   questions["CSV in zstd"] = totals(
       from_csv<std::string_view, double>(decompressed(sales + ".csv.zst"), "city", "amount"));
-  questions["Parquet by customer"] =
-      totals(from_parquet<std::int64_t, double>(sales + ".parquet", "customer", "amount"));
-  questions["Parquet by city"] =
-      totals(from_parquet<std::string_view, double>(sales + ".parquet", "city", "amount"));
+  for (const auto& [name, path] :
+       {std::pair<std::string, std::string>("DuckDB's Parquet", sales + ".parquet"),
+        {"pyarrow's Parquet", directory + "/pyarrow.parquet"}}) {
+    questions[name + " by customer"] =
+        totals(from_parquet<std::int64_t, double>(path, "customer", "amount"));
+    questions[name + " by city"] =
+        totals(from_parquet<std::string_view, double>(path, "city", "amount"));
+  }
   questions["Chosen by city and channel"] = [=] {
     return summary(sales + ".csv", {"city", "channel"}, {"amount", "quantity"});
   };

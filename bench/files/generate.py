@@ -6,6 +6,7 @@ from pathlib import Path
 
 import duckdb
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 PARTS = 4
 
@@ -77,3 +78,4 @@ def write_files(directory: Path, event_count: int) -> None:
     with table.open("rb") as source, pa.CompressedOutputStream(str(directory / "sales.csv.zst"), "zstd") as target:
         shutil.copyfileobj(source, target)
     connection.execute(f"COPY ({sales(16 * event_count)}) TO '{directory / 'sales.parquet'}'")
+    pq.write_table(pq.read_table(directory / "sales.parquet"), directory / "pyarrow.parquet")

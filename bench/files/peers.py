@@ -50,8 +50,11 @@ QUESTIONS = {
     **event_questions("JSON in gzip", "events-*.gz"),
     "CSV in gzip": Question("sales.csv.gz", ["city"], ["sum(amount)"]),
     "CSV in zstd": Question("sales.csv.zst", ["city"], ["sum(amount)"]),
-    "Parquet by customer": Question("sales.parquet", ["customer"], ["sum(amount)"]),
-    "Parquet by city": Question("sales.parquet", ["city"], ["sum(amount)"]),
+    **{
+        f"{writer}'s Parquet by {key}": Question(files, [key], ["sum(amount)"])
+        for writer, files in [("DuckDB", "sales.parquet"), ("pyarrow", "pyarrow.parquet")]
+        for key in ["customer", "city"]
+    },
     "Chosen by city and channel": Question("sales.csv", ["city", "channel"], SUMMARY),
     "Chosen by customer": Question("sales.csv", ["customer"], SUMMARY),
 }

@@ -19,11 +19,13 @@ struct ProgressLine {
   static bool on_terminal() { return isatty(2) != 0; }
 
   static void erase() {
-    if (on_terminal()) std::cerr << "\r              \r";
+    if (on_terminal()) std::cerr << "\r\x1b[K";
   }
 
   void operator()(const mapside::Progress& progress) const {
-    if (progress.done >= progress.total) {
+    if (progress.total == 0 && progress.done != 0 && on_terminal()) {
+      std::cerr << "\rread " << progress.done << " blocks";  // Of a pipe or a compressed file.
+    } else if (progress.done >= progress.total) {
       erase();
     } else if (on_terminal()) {
       const bool mapping = progress.phase == mapside::Progress::Phase::map;

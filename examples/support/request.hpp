@@ -3,12 +3,12 @@
 //   203.0.113.9 - ann [04/Mar/2024:13:55:36 -0700] "GET /shop?page=2 HTTP/1.1" 200 2326 ...
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <charconv>
 #include <chrono>
 #include <cstdint>
+#include <mapside/time_format.hpp>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -40,10 +40,13 @@ class RequestParser {
   }
 
  private:
+  [[noreturn]] void refuse() const {
+    throw MalformedLine(line_,
+                        R"(client - user [04/Mar/2024:13:55:36 +0000] "request" status bytes)");
+  }
+
   void require(bool holds) const {
-    if (!holds)
-      throw MalformedLine(line_,
-                          R"(client - user [04/Mar/2024:13:55:36 +0000] "request" status bytes)");
+    if (!holds) refuse();
   }
 
   // Removes a field and the separator after it.
@@ -65,20 +68,12 @@ class RequestParser {
   }
 
   std::chrono::sys_seconds time() {
-    using namespace std::chrono;
-    constexpr std::array<std::string_view, 12> names{"Jan", "Feb", "Mar", "Apr", "May", "Jun",
-                                                     "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
-    const day date(number<std::uint8_t>(until("/")));
-    const month of(static_cast<unsigned>(std::ranges::find(names, until("/")) - names.begin() + 1));
-    const year_month_day calendar = year(number<short>(until(":"))) / of / date;
-    const hours hour(number<int>(until(":")));
-    const minutes minute(number<int>(until(":")));
-    const seconds second(number<int>(until(" ")));
-    const std::string_view zone = until("] \"");
-    require(calendar.ok() && hour < 24h && minute < 60min && second <= 60s && zone.size() == 5 &&
-            (zone[0] == '+' || zone[0] == '-'));
-    const minutes offset(60 * number<int>(zone.substr(1, 2)) + number<int>(zone.substr(3)));
-    return sys_days(calendar) + hour + minute + second + (zone[0] == '+' ? -offset : offset);
+    static const mapside::TimeFormat format("%d/%b/%Y:%H:%M:%S %z");
+    try {
+      return format(until("] \""));
+    } catch (const std::invalid_argument&) {
+      refuse();
+    }
   }
 
   // Servers put a backslash before a quote within the request.

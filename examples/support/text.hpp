@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <mapside/lines.hpp>
 #include <stdexcept>
 #include <string>
@@ -46,9 +47,10 @@ class MalformedLine : public std::runtime_error {
 
 // Returns job(), in which workers call parse(line). If one meets a malformed line, the files are
 // parsed again in order, to name the first such line. A pipe cannot be, so its line is only quoted.
-template <class Parse, class Job>
+// open(path) is what mapside::lines takes.
+template <class Parse, class Job, class Open = std::identity>
 auto naming_malformed_lines(const std::vector<std::string>& paths, const Parse& parse,
-                            const Job& job) {
+                            const Job& job, const Open& open = {}) {
   try {
     return job();
   } catch (const MalformedLine& met) {
@@ -60,7 +62,7 @@ auto naming_malformed_lines(const std::vector<std::string>& paths, const Parse& 
       }
       std::uint64_t number = 0;
       try {
-        for (const std::string_view line : mapside::lines(path)) {
+        for (const std::string_view line : mapside::lines(open(path))) {
           ++number;
           parse(line);
         }

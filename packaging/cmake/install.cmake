@@ -15,6 +15,6 @@ install(DIRECTORY "${CMAKE_CURRENT_LIST_DIR}/precompiled/" DESTINATION ${mapside
 # Every release keeps the programs of the earlier ones working.
 write_basic_package_version_file("${PROJECT_BINARY_DIR}/mapside-config-version.cmake"
                                  COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
-install(FILES "${CMAKE_CURRENT_LIST_DIR}/mapside-config.cmake"
+install(FILES "${CMAKE_CURRENT_LIST_DIR}/mapside-config.cmake" "${CMAKE_CURRENT_LIST_DIR}/mapside-formats.cmake"
               "${PROJECT_BINARY_DIR}/mapside-config-version.cmake"
         DESTINATION ${mapside_config_directory})

@@ -265,7 +265,7 @@ TEST_CASE("to_arrow's batches are bounded, and outlive their stream and their pa
   ArrowArrayStream stream{};
   CHECK(error_of<std::invalid_argument>([&] {
           mapside::to_arrow(std::views::iota(0, 1), {"a", "b"}, &stream);
-        }) == Mentioning{"got 2 names, but the rows have 1 columns"});
+        }) == Mentioning{"are 2 names, but the rows have 1 columns"});
   for (const std::string& name : {std::string("caf\xe9"), std::string("a\0b", 3)}) {
     CHECK(error_of<std::invalid_argument>([&] {
             mapside::to_arrow(std::views::iota(0, 1), {name}, &stream);

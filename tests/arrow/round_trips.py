@@ -118,7 +118,7 @@ class Types(unittest.TestCase):
     def test_a_decimal_is_read_exactly_or_refused(self) -> None:
         rng = random.Random(1)
         widths = [(pa.decimal32, 9), (pa.decimal64, 18), (pa.decimal128, 38), (pa.decimal256, 76)]
-        outcomes = {"exact": 0, "more digits": 0, "beyond the range": 0}
+        outcomes = {"exact": 0, "more digits": 0, "out of the range": 0}
         for _ in range(2500):
             (make, precision), ours = rng.choice(widths), rng.choice([0, 2, 18])
             theirs = rng.choice([ours, rng.randint(-3, precision)])
@@ -132,13 +132,13 @@ class Types(unittest.TestCase):
             table = pa.table({"x": pa.Array.from_buffers(kind, 1, [None, cell])})
             wanted = units * Fraction(10) ** (ours - theirs)
             fits = -(2**63) <= wanted < 2**63
-            outcome = "more digits" if wanted.denominator != 1 else "exact" if fits else "beyond the range"
+            outcome = "more digits" if wanted.denominator != 1 else "exact" if fits else "out of the range"
             outcomes[outcome] += 1
             with self.subTest(units=units, type=kind, scale=ours):
                 if outcome == "exact":
                     self.assertEqual(Fraction(run(f"Decimal<{ours}>", table)["x"][0].as_py()) * 10**ours, wanted)
                 else:
-                    with self.assertRaisesRegex((Refused, ValueError), f'"x" has a .*{outcome}.*Decimal<{ours}>'):
+                    with self.assertRaisesRegex((Refused, ValueError), f'"x" has .*Decimal<{ours}>.*{outcome}'):
                         run(f"Decimal<{ours}>", table)
         self.assertGreater(min(outcomes.values()), 100)
 
@@ -252,7 +252,7 @@ class Refusals(unittest.TestCase):
                 pl.DataFrame(stream_from("failing", pa.table({"x": [message]})))
 
     def test_names(self) -> None:
-        with self.assertRaisesRegex(Refused, '"x" is missing: the stream has "a", "b"'):
+        with self.assertRaisesRegex(Refused, '"x" is missing: there are "a", "b"'):
             run("int64", pa.table({"a": [1], "b": [2]}))
         with self.assertRaisesRegex(Refused, '"x" is ambiguous: 2 columns'):
             run("int64", pa.table([[1], [2]], names=["x", "x"]))

@@ -20,7 +20,9 @@ class MapsideTestConan(ConanFile):
     def generate(self) -> None:
         toolchain = CMakeToolchain(self)
         toolchain.user_presets_path = False
-        toolchain.cache_variables["WITH_MPI"] = bool(self.dependencies["mapside"].options.with_mpi)
+        options = self.dependencies["mapside"].options
+        toolchain.cache_variables["WITH_MPI"] = bool(options.with_mpi)
+        toolchain.cache_variables["WITH_FORMATS"] = all((options.with_compressed, options.with_json, options.with_parquet))
         toolchain.generate()
 
     def build(self) -> None:

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <cstddef>
-#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 #include "../base/attributes.hpp"
+#include "../engine/meter.hpp"
 #include "../keep/views.hpp"
 #include "../meta/shapes.hpp"
 #include "compositions.hpp"
@@ -16,7 +16,14 @@
 
 namespace mapside::detail {
 
-// A state is in a tuple of one, so that no vector is of bools.
+template <class State>
+struct Position {
+  State state;
+};
+
+template <class State>
+inline constexpr bool settles<std::vector<Position<State>>> = settles<State>;
+
 template <class Take, class Fold>
 struct EachFold {
   static constexpr bool answers_empty = true;
@@ -44,20 +51,19 @@ struct EachFold {
   template <class Item>
   auto create(const Item& item) const {
     using Element = typename Item::value_type;
-    std::vector<std::tuple<FoldState<Fold, decltype(taken(std::declval<const Element&>()))>>>
-        states;
+    std::vector<Position<FoldState<Fold, decltype(taken(std::declval<const Element&>()))>>> states;
     extend(states, item);
     return states;
   }
 
   template <class State, class Item>
   MAPSIDE_ALWAYS_INLINE void add(State& states, const Item& item) const {
-    auto state = states.begin();
+    auto position = states.begin();
     const auto end = states.end();
     for (const typename Item::value_type& element : item) {
-      if (state == end) [[unlikely]]
+      if (position == end) [[unlikely]]
         return extend(states, item);
-      fold.add(std::get<0>(*state++), taken(element));
+      fold.add(position++->state, taken(element));
     }
   }
 
@@ -67,29 +73,29 @@ struct EachFold {
       if (i == states.size()) {
         states.push_back(std::move(later[i]));
       } else {
-        fold.merge(std::get<0>(states[i]), std::get<0>(std::move(later[i])));
+        fold.merge(states[i].state, std::move(later[i].state));
       }
     }
   }
 
   template <class Given>
   [[nodiscard]] auto finish(Given&& states) const {
-    return transformed(states, [&](auto& state) {
-      return fold.finish(std::get<0>(detail::move_if<!std::is_reference_v<Given>>(state)));
+    return transformed(states, [&](auto& position) {
+      return fold.finish(detail::move_if<!std::is_reference_v<Given>>(position.state));
     });
   }
 
   template <class State>
   [[nodiscard]] auto seal(State states) const {
     return transformed(states,
-                       [&](auto& state) { return fold.seal(std::get<0>(std::move(state))); });
+                       [&](auto& position) { return fold.seal(std::move(position.state)); });
   }
 
   template <class T>
   [[nodiscard]] auto open(T sealed) const {
     return transformed(sealed, [&](auto&& each) {
       auto state = fold.open(static_cast<typename T::value_type>(std::move(each)));
-      return std::tuple<decltype(state)>(std::move(state));
+      return Position<decltype(state)>{std::move(state)};
     });
   }
 
@@ -104,7 +110,7 @@ struct EachFold {
     states.reserve(item.size());
     while (states.size() < item.size()) {
       const typename Item::value_type& element = item[states.size()];
-      states.emplace_back(fold.create(taken(element)));
+      states.push_back({fold.create(taken(element))});
     }
   }
 

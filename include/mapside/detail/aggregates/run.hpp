@@ -15,18 +15,22 @@
 #include "../meta/shapes.hpp"
 #include "../meta/traits.hpp"
 #include "compositions.hpp"
+#include "each.hpp"
 #include "ready_made.hpp"
 #include "shared_projection.hpp"
 #include "taken_input.hpp"
 
 namespace mapside::detail {
 
+template <template <class...> class Wanted, class Fold>
+inline constexpr bool has_fold = false;
+template <template <class...> class Wanted, template <class...> class Fold, class... Parts>
+inline constexpr bool has_fold<Wanted, Fold<Parts...>> =
+    is_instance<Fold<Parts...>, Wanted> || (has_fold<Wanted, Parts> || ...);
+
 // A user's aggregate must be given the very type that it was made for.
 template <class Fold>
-inline constexpr bool has_custom_fold = false;
-template <template <class...> class Fold, class... Parts>
-inline constexpr bool has_custom_fold<Fold<Parts...>> =
-    is_instance<Fold<Parts...>, CustomFold> || (has_custom_fold<Parts> || ...);
+inline constexpr bool has_custom_fold = has_fold<CustomFold, Fold>;
 
 // A fold in the place of callbacks.hpp's Functions. It takes items in any form, where those would
 // first copy each into an Item.
@@ -75,8 +79,9 @@ consteval bool shuffles_values() {
                 leads_into<StoredItem<Take, V>, AllOf<TypeList<V>, typename Take::Ending>>) {
     return false;
   } else if constexpr (Take::whole) {
-    // A fold takes a string's characters as they come, where other callbacks need it made.
-    return !(std::same_as<V, std::string> || std::same_as<V, std::string_view>) ||
+    // A fold's items go through blocks as bytes, where other callbacks need them kept whole.
+    return !(std::same_as<V, std::string> || std::same_as<V, std::string_view> ||
+             (ByteVector<V> && has_fold<EachFold, Fold>)) ||
            has_custom_fold<Fold>;
   } else {
     return sizeof(V) <= sizeof(StoredItem<Take, V>) && !std::same_as<Take, TakeNothing> &&

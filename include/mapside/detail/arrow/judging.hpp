@@ -11,6 +11,7 @@
 #include <numeric>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "../base/attributes.hpp"
 #include "../cells/float_digits.hpp"
@@ -22,9 +23,9 @@
 namespace mapside::detail::arrow {
 
 template <class T>
-[[noreturn]] MAPSIDE_COLD void refuse_value(std::string_view column, const std::string& value) {
+[[noreturn]] MAPSIDE_COLD void refuse_value(std::string_view column, const std::string& value, Problem problem = nullptr) {
   throw BadValue(column, "has " + value + ", which does not fit the type asked for, " +
-                             arrow::name_of_type<T>());
+                             arrow::name_of_type<T>() + (problem == nullptr ? "" : std::string(": it ") + problem));
 }
 
 // A decimal of any width, as digits and an exponent.
@@ -59,8 +60,9 @@ template <class T>
 MAPSIDE_NOINLINE T from_spelling(const std::string& text, std::string_view column) {
   Spelling spelling;
   T number{};
-  if (spelling.read(text, '.') != nullptr || spelling.store(number) != nullptr)
-    arrow::refuse_value<T>(column, text);
+  Problem problem = spelling.read(text, '.');
+  if (problem == nullptr) problem = spelling.store(number);
+  if (problem != nullptr) arrow::refuse_value<T>(column, text, problem);
   return number;
 }
 
@@ -124,6 +126,10 @@ MAPSIDE_ALWAYS_INLINE inline T from_number(From number, std::string_view column)
     }
     return arrow::from_spelling<T>(arrow::spelling_of_number(number), column);
   } else {
+    if constexpr (std::integral<From> && std::floating_point<T>) {
+      if (std::cmp_less(number, 1 << 24) && std::cmp_greater(number, -(1 << 24)))
+        return static_cast<T>(static_cast<int>(number));
+    }
     if constexpr (!Whole<From, T>) {
       if (!detail::number_fits<T>(number)) [[unlikely]]
         arrow::refuse_value<T>(column, arrow::spelling_of_number(number));

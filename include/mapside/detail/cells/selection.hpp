@@ -14,13 +14,13 @@
 #include <utility>
 #include <vector>
 
+#include "../../time_format.hpp"
 #include "../base/errors.hpp"
 #include "../keep/conversion.hpp"
 #include "../meta/invoke.hpp"
 #include "../meta/traits.hpp"
 #include "kinds.hpp"
 #include "text.hpp"
-#include "time_format.hpp"
 
 namespace mapside {
 namespace detail::cell {

@@ -40,6 +40,7 @@ int run_isal(State& state, std::string_view& in, std::span<char>& out, Run run) 
   state.next_out = reinterpret_cast<std::uint8_t*>(out.data());
   state.avail_out = static_cast<std::uint32_t>(out.size());
   const int status = run(&state);
+  if (status < 0) return status;  // The counts may then be anything.
   in.remove_prefix(in.size() - state.avail_in);
   out = out.last(state.avail_out);
   return status;

@@ -14,6 +14,7 @@
 
 #include "../base/attributes.hpp"
 #include "../base/sizes.hpp"
+#include "../io/line_splitter.hpp"
 #include "../keys/hash.hpp"
 #include "syntax.hpp"
 
@@ -226,8 +227,16 @@ struct Marker {
 
 // The offset of the last row end in `text`, or npos.
 inline std::size_t last_row_end(std::string_view text, Marker& marker) noexcept {
-  std::size_t last = std::string_view::npos;
-  for (std::size_t at = 0; at < text.size(); at += 64) {
+  constexpr std::size_t none = std::string_view::npos;
+  // Without quotes, only the last line matters.
+  std::size_t first = 0;
+  if (text.find(marker.syntax.quote) == none) {
+    const std::size_t filled = text.find_last_not_of("\r\n", text.find_last_of("\r\n"));
+    const std::size_t earlier = filled == none ? none : text.find_last_of("\r\n", filled);
+    first = earlier == none ? 0 : earlier;
+  }
+  std::size_t last = none;
+  for (std::size_t at = first; at < text.size(); at += 64) {
     const std::uint64_t ends =
         marker.next(text.data() + at, smaller(text.size() - at, 64)).row_ends;
     if (ends != 0) last = at + 63 - static_cast<std::size_t>(std::countl_zero(ends));
@@ -238,6 +247,10 @@ inline std::size_t last_row_end(std::string_view text, Marker& marker) noexcept 
 // Counts LF, CRLF and CR through consecutive texts, which need no padding.
 struct LineCounter {
   void add(std::string_view text) {
+    if (after_return == 0 && text.find('\r') == std::string_view::npos) {
+      line += count_feeds(text);
+      return;
+    }
     char tail[64] = {};
     for (std::size_t at = 0; at < text.size(); at += 64) {
       const std::size_t count = smaller(text.size() - at, 64);

@@ -145,11 +145,8 @@ class OpenTable : Pinned {
       if (!exact && (at = line_break_in(at, offset)) == offset) continue;
       while (at < offset) {
         const std::string_view text = chunk(at, offset, sizes_.read);
-        // Without quotes, only the last line matters.
-        const std::size_t last_line =
-            text.find(layout_.syntax.quote) == none ? text.find_last_of("\r\n") : none;
-        follow(outside, text, at, last_line == none ? 0 : last_line);
-        follow(inside, text, at, last_line == none ? 0 : last_line);
+        follow(outside, text, at);
+        follow(inside, text, at);
         at += text.size();
       }
       // If neither is possible, an earlier reader is about to fail.
@@ -167,10 +164,9 @@ class OpenTable : Pinned {
     return end;
   }
 
-  void follow(Reading& reading, std::string_view text, std::uint64_t at,
-              std::size_t skipped) const {
+  void follow(Reading& reading, std::string_view text, std::uint64_t at) const {
     if (!reading.possible) return;
-    const bool ends_row = last_row_end(text.substr(skipped), reading.marker) != none;
+    const bool ends_row = last_row_end(text, reading.marker) != none;
     if (ends_row || reading.marker.inside == 0) reading.row_start = at + text.size();
     reading.possible = at + text.size() - reading.row_start <= sizes_.row;
   }

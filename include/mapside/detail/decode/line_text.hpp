@@ -79,7 +79,7 @@ class LineText {
     std::string_view next_rows(bool starts_part) {
       if (starts_part) first_line_ = line_;
       const std::string_view lines = scanner_.next_lines();
-      if (numbered_) line_ += count_lines(lines);
+      if (numbered_) line_ += count_feeds(lines);
       return lines;
     }
 
@@ -128,7 +128,7 @@ class LineText {
         if (from != part_.begin) {
           LineScanner<Listed> earlier(*part_.file, from, part_.begin, rules_);
           for (std::string_view lines; !(lines = earlier.next_lines()).empty();)
-            number += count_lines(lines);
+            number += count_feeds(lines);
           part_.numbers->add({part_.begin, number});
         }
         first_line_ = number;
@@ -147,12 +147,6 @@ class LineText {
   };
 
  private:
-  static std::size_t count_lines(std::string_view text) noexcept {
-    std::size_t count = 0;
-    for (LineBatch batch; !text.empty();) count += detail::take_lines(text, batch.lines);
-    return count;
-  }
-
   const std::vector<FileStretch<Listed>>& stretches_;
   LineRules rules_;
   bool numbered_;

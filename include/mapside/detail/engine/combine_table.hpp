@@ -380,7 +380,7 @@ class CombineTable {
         } else if constexpr (TextKey<K> && !IsPackedText<decltype(key), K>) {
           std::uint64_t hash = 0;
           // NOLINTNEXTLINE(bugprone-use-after-move): the form only refers to the key.
-          Key hashed = detail::pack_and_hash<K>(key, controls.salt, hash);
+          auto hashed = detail::pack_and_hash<K>(key, controls.salt, hash);
           add_slowly<Passed<Key>, PassedFor<decltype(access.value(element)), typename Fns::Value>>(
               hash, std::move(hashed), access.value(element), fns);
         } else if (add_plainly(index, candidate->hash, std::forward<decltype(query)>(query), access,

@@ -96,7 +96,8 @@ class TableMapper final : public Mapper {
         weight.add_combiner(Scale::weigh<B::limited>(combiner));
       });
     }
-    return weight;
+    // To the policy, such combiners are a cost for each key and not for each record.
+    return settles<C> ? TableWeight{.keys = weight.total()} : weight;
   }
 
   void flush_table() override {

@@ -6,10 +6,13 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
+#include <tuple>
 #include <utility>
 
 #include "../base/attributes.hpp"
 #include "../base/sizes.hpp"
+#include "../codec/scale.hpp"
 
 namespace mapside::detail {
 
@@ -26,6 +29,14 @@ struct TableWeight {
   std::size_t combiners = 0;
   std::size_t heaviest = 0;
 };
+
+// A combiner that owns no more after many values than after a few.
+template <class C>
+inline constexpr bool settles = Scale::weightless<C>;
+template <class C>
+inline constexpr bool settles<std::optional<C>> = settles<C>;
+template <class... Cs>
+inline constexpr bool settles<std::tuple<Cs...>> = (settles<Cs> && ...);
 
 class Meter {
  public:

@@ -142,6 +142,7 @@ class LineScanner {
     if (std::string_view rest = lines;
         lines.size() > rules_.longest && take_line(rest).size() > rules_.longest)
       fail_long_line();
+    if (bytes == filled_) text()[bytes] = '\n';  // Even the last line is followed by an ending.
     handed_out_ = bytes;
     finished_ = last;
     return lines;

@@ -29,6 +29,20 @@ inline std::string_view take_line(std::string_view& text) noexcept {
   return without_return(first, length);
 }
 
+// Compilers vectorise a loop of fixed length at any level of optimisation.
+inline std::size_t count_feeds(std::string_view text) noexcept {
+  constexpr std::size_t stride = 128;
+  std::size_t count = 0;
+  for (; text.size() >= stride; text.remove_prefix(stride)) {
+    unsigned char found = 0;
+    for (std::size_t i = 0; i < stride; ++i)
+      found = static_cast<unsigned char>(found + (text.data()[i] == '\n' ? 1 : 0));
+    count += found;
+  }
+  for (const char byte : text) count += byte == '\n' ? 1U : 0U;
+  return count;
+}
+
 // Removes up to Capacity lines from `text`, which is not empty, and returns how many.
 template <std::size_t Capacity>
 std::size_t take_lines(std::string_view& text, std::string_view (&lines)[Capacity]) noexcept {
@@ -40,8 +54,11 @@ std::size_t take_lines(std::string_view& text, std::string_view (&lines)[Capacit
   constexpr std::size_t burst = 6;
   static_assert(Capacity > stride + burst);
   const char* const bytes = text.data();
+  const bool are_short =
+      std::memchr(bytes, '\n', text.size() < 2 * stride ? 0 : 2 * stride) != nullptr;
   std::size_t ends[Capacity];
-  for (std::size_t at = 0; at + stride <= text.size() && count + stride + burst <= Capacity;
+  for (std::size_t at = 0;
+       are_short && at + stride <= text.size() && count + stride + burst <= Capacity;
        at += stride) {
     const auto newlines_at = [&](std::size_t offset) {
       const __m128i part = _mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes + at + offset));

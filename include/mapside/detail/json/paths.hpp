@@ -3,14 +3,17 @@
 
 #include <charconv>
 #include <cstddef>
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "../base/attributes.hpp"
 #include "../base/sizes.hpp"
 #include "../cells/text.hpp"
+#include "../keys/hash.hpp"
 
 namespace mapside::detail::json {
 
@@ -44,9 +47,24 @@ inline std::vector<std::string> steps_of(std::string_view name) {
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the longest name.
 struct Step {
+  // Whether the text that follows an opening quote spells the key with no escape, and then ends.
+  // So many bytes as `head` has must be readable.
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE bool is_spelled_by(const char* raw) const noexcept {
+    for (std::size_t word = 0; word < 2; ++word) {
+      if ((load_little_endian<std::uint64_t>(raw + 8 * word) & mask[word]) != head[word])
+        return false;
+    }
+    // The text's closing quote ends the loop, since the key has none.
+    std::size_t same = sizeof head;
+    while (same < key.size() && raw[same] == key[same]) ++same;
+    return same > key.size() || (same == key.size() && raw[same] == '"');
+  }
+
   std::string key = {};
+  std::uint64_t head[2] =
+      {};  // Of the key and a quote. Nothing matches it if the key needs an escape.
+  std::uint64_t mask[2] = {};
   std::size_t index = unbounded;  // If the key is also a position in an array.
-  bool is_plain = true;           // The key needs no escape.
   std::size_t id = 0;
   std::size_t column = 0;  // The first that goes this way.
   std::vector<Step> next = {};
@@ -70,8 +88,13 @@ struct Paths {
     for (Step& step : from.next) {
       if (step.key == key) return step;
     }
-    Step step{
-        .is_plain = key.find_first_of("\"\\") == key.npos, .id = steps++, .column = ends.size()};
+    Step step{.id = steps++, .column = ends.size()};
+    const std::string quoted = key + '"';
+    for (std::size_t i = 0; i < smaller(quoted.size(), sizeof step.head); ++i) {
+      step.head[i / 8] |= std::uint64_t{static_cast<unsigned char>(quoted[i])} << 8 * (i % 8);
+      step.mask[i / 8] |= std::uint64_t{0xff} << 8 * (i % 8);
+    }
+    if (key.find_first_of("\"\\") != std::string::npos) step.mask[0] = 0, step.head[0] = 1;
     if (leading_digits(key) == key.size() && (key.size() == 1 || !key.starts_with('0')))
       std::from_chars(key.data(), key.data() + key.size(), step.index);
     step.key = std::move(key);

@@ -75,8 +75,8 @@ class Text : public LineText<> {
                           last.size());
       std::size_t count = 0;
       for (; at_ != end_ && count < Cells::batch_rows; ++at_) {
-        const std::string_view line = read_.lines[at_];
-        if (trimmed(line).empty()) continue;
+        const std::string_view line = without_spaces(read_.lines[at_]);
+        if (line.empty()) continue;
         if (const Walker::Fault* const fault =
                 walker_.walk(line) ? convert(batch, count) : &walker_.fault()) {
           if (count != 0) break;

@@ -24,6 +24,12 @@ namespace ondemand = simdjson::ondemand;
 
 static_assert(simdjson::SIMDJSON_PADDING <= line_margin);
 
+inline std::string_view without_spaces(std::string_view text) noexcept {
+  while (!text.empty() && (is_space(text.back()) || text.back() == '\r')) text.remove_suffix(1);
+  while (!text.empty() && (is_space(text.front()) || text.front() == '\r')) text.remove_prefix(1);
+  return text;
+}
+
 // JSON's grammar, and the three words that Python writes.
 inline bool is_number(std::string_view token) noexcept {
   const auto take = [&](char one, char other) {
@@ -60,13 +66,16 @@ class Walker {
     unescaped_.clear();
   }
 
-  // The line has line_margin bytes around it. Returns false if it has a fault().
+  // The line is not empty, and is as without_spaces leaves it. simdjson takes the byte after it for
+  // the next token of one that is cut, so that is a space or a line ending, and more may be read.
+  // Returns false if it has a fault().
   bool walk(std::string_view line) {
     std::ranges::fill(values_, Value{});
     has_escapes_ = line.find('\\') != std::string_view::npos;
-    const char first = trimmed(line)[0];
-    if (first != '{' && first != '[')
+    if (line.front() != '{' && line.front() != '[')
       return fail("the line " + shown(line) + " is not a JSON object");
+    if (line.back() != '}' && line.back() != ']')
+      return fail_syntax(simdjson::INCOMPLETE_ARRAY_OR_OBJECT);
     ondemand::document document;
     ondemand::value value;
     if (!passes(
@@ -155,10 +164,7 @@ class Walker {
       return true;
     }
     for (const Step& next : step.next) {
-      // The raw key's closing quote ends the loop, since a plain one has none.
-      std::size_t same = 0;
-      while (next.is_plain && same < next.key.size() && raw[same] == next.key[same]) ++same;
-      if (same == next.key.size() && raw[same] == '"') wanted = &next;
+      if (next.is_spelled_by(raw)) wanted = &next;
     }
     return true;
   }
@@ -166,14 +172,14 @@ class Walker {
   // An object or array is left unread.
   MAPSIDE_ALWAYS_INLINE bool read(ondemand::value& value, Value& out, bool is_wanted) {
     std::string_view token = value.raw_json_token();
+    if (token.empty()) return fail_syntax(simdjson::INCOMPLETE_ARRAY_OR_OBJECT);
     if (token[0] == '{' || token[0] == '[') {
       out.kind = token[0] == '{' ? Value::object : Value::array;
       return true;
     }
     if (ondemand::raw_json_string ignored; token[0] == '"' && !is_wanted)
       return passes(value.get_raw_json_string().get(ignored));
-    while (token.size() > 1 && static_cast<unsigned char>(token.back()) <= ' ')
-      token.remove_suffix(1);
+    token = without_spaces(token);
     if (token[0] == '"') return read_string(value, token.substr(1, token.size() - 2), out);
     out = {token == "null"                       ? Value::null
            : token == "true" || token == "false" ? Value::boolean

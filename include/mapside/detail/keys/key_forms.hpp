@@ -4,11 +4,13 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "../../decimal.hpp"
 #include "../base/attributes.hpp"
@@ -153,9 +155,20 @@ inline constexpr bool has_strings_and_numbers<Shape<Parts...>> =
 template <class K>
 concept StringTuple = Product<K> && has_strings_and_numbers<K> && !Customised<K>;
 
+template <class K>
+inline constexpr bool lists_strings = false;
+template <class T>
+inline constexpr bool lists_strings<std::vector<T>> = PlainString<T>;
+template <class T>
+inline constexpr bool lists_strings<std::vector<std::optional<T>>> =
+    PlainString<T> && !Customised<std::optional<T>>;
+
+template <class K>
+concept StringList = lists_strings<K> && !Customised<K>;
+
 // The engine holds such a key as its characters: see table/packed_key.hpp.
 template <class K>
-concept TextKey = PlainString<K> || StringTuple<K>;
+concept TextKey = PlainString<K> || StringTuple<K> || StringList<K>;
 
 // False for a view of the user's whose characters can be had only by making the string.
 template <class Q, class K>
@@ -166,6 +179,8 @@ consteval bool shows_characters() {
           SameShape<std::remove_cvref_t<std::tuple_element_t<I, Q>>, std::tuple_element_t<I, K>> &&
           ...);
     }(indices_of<K>);
+  } else if constexpr (StringList<K> && Sequence<Q>) {
+    return std::is_convertible_v<const typename Q::value_type&, std::optional<std::string_view>>;
   } else {
     return !TextKey<K> || SameShape<Q, K>;
   }

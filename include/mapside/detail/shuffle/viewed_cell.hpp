@@ -1,7 +1,8 @@
 // ViewedCell: a value whose strings go through a block as characters, and come out as views.
 //
 // It is for callbacks that take either, as the ready-made aggregates do. No string is made for a
-// record that only passes by, and one that is lent is not even copied.
+// record that only passes by, and one that is lent is not even copied. A vector of plain values
+// goes as its bytes too, and is made again by the thread that will destroy it.
 #pragma once
 
 #include <concepts>
@@ -12,6 +13,7 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "../base/attributes.hpp"
 #include "../meta/shapes.hpp"
@@ -20,7 +22,8 @@
 
 namespace mapside::detail {
 
-// Whether each part of a T, through tuples and optionals, is a string or is copied as bytes.
+// Whether each part of a T, through tuples and optionals, is a string or a ByteVector, or is copied
+// as bytes.
 template <class T>
 inline constexpr bool is_viewable =
     std::is_trivially_copyable_v<T> && std::is_copy_constructible_v<T> && IsOwned<T>;
@@ -34,12 +37,29 @@ template <class... Ts>
 inline constexpr bool is_viewable<std::tuple<Ts...>> =
     (is_viewable<std::remove_cvref_t<Ts>> && ...);
 
-// A copy of `given`, which has the shape of a T, with change(part) for each of T's strings.
+template <class T>
+concept ByteVector =
+    std::same_as<T, std::vector<typename T::value_type>> && !std::same_as<T, std::vector<bool>> &&
+    std::is_trivially_copyable_v<typename T::value_type> &&
+    std::is_default_constructible_v<typename T::value_type> && IsOwned<T>;
+template <ByteVector T>
+inline constexpr bool is_viewable<T> = true;
+
+// A copy of `given`, which has the shape of a T, with change(part) for each of T's strings. A
+// vector's bytes count as one, and a change that gives them back gives a vector.
 template <class T, class Given, class Change>
 MAPSIDE_ALWAYS_INLINE inline auto with_strings(const Given& given,
                                                [[maybe_unused]] const Change& change) {
   if constexpr (std::same_as<T, std::string>) {
     return change(given);
+  } else if constexpr (ByteVector<T> && std::same_as<Given, T>) {
+    return change(std::string_view(reinterpret_cast<const char*>(given.data()),
+                                   given.size() * sizeof given[0]));
+  } else if constexpr (ByteVector<T>) {
+    const std::string_view bytes = change(given);
+    T items(bytes.size() / sizeof(typename T::value_type));
+    bytes.copy(reinterpret_cast<char*>(items.data()), bytes.size());
+    return items;
   } else if constexpr (std::is_trivially_destructible_v<T>) {
     return T(given);
   } else if constexpr (Optional<T>) {
@@ -97,7 +117,7 @@ struct ViewedCell {
   MAPSIDE_ALWAYS_INLINE ViewedCell(const auto& views, Tail tail) noexcept
       : parts(detail::with_strings<T>(views, Store{tail})) {}
 
-  [[nodiscard]] MAPSIDE_ALWAYS_INLINE auto load(Origin origin) const noexcept {
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE auto load(Origin origin) const {
     return detail::with_strings<T>(parts,
                                    [origin](const Characters& text) { return text.view(origin); });
   }

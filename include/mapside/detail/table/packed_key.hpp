@@ -1,7 +1,7 @@
 // PackedKey<K>: a key as the engine's tables and blocks hold it.
 //
-// A std::string becomes a Text, also within a pair or tuple of strings and numbers. That owns
-// nothing and is copied as bytes. Any other key is packed as it is.
+// A std::string becomes a Text, also within a pair or tuple of strings and numbers, and so does a
+// vector of strings. That owns nothing and is copied as bytes. Any other key is packed as it is.
 #pragma once
 
 #include <concepts>
@@ -17,6 +17,7 @@
 #include "../base/attributes.hpp"
 #include "../meta/shapes.hpp"
 #include "text.hpp"
+#include "text_list.hpp"
 
 namespace mapside::detail {
 
@@ -29,13 +30,15 @@ template <PlainString K>
 struct PackedKeyType<K> : std::type_identity<Text> {};
 template <StringTuple K>
 struct PackedKeyType<K> : std::type_identity<TextTuple<K>> {};
+template <StringList K>
+struct PackedKeyType<K> : std::type_identity<TextList<K>> {};
 
 template <class K>
 using PackedKey = typename PackedKeyType<K>::type;
 
 // Whether a Q is a K's form, and not the K or a view of it.
 template <class Q, class K>
-concept IsPackedText = TextKey<K> && std::same_as<std::remove_cvref_t<Q>, PackedKey<K>>;
+concept IsPackedText = TextKey<K> && std::is_base_of_v<PackedKey<K>, std::remove_cvref_t<Q>>;
 
 // hash_key, for a K, a view of one, or its form. Without AnySalt, a form must have been packed with
 // this salt.
@@ -71,6 +74,8 @@ MAPSIDE_ALWAYS_INLINE inline decltype(auto) pack_key(Q&& key) {
     return PackedKey<K>(key);
   } else if constexpr (StringTuple<K>) {
     return PackedKey<K>::pack(key);
+  } else if constexpr (StringList<K>) {
+    return PackedList<K>(key, 0);
   } else {
     return Text(detail::characters_of<K>(key), 0);
   }
@@ -85,6 +90,8 @@ MAPSIDE_ALWAYS_INLINE inline decltype(auto) pack_and_hash(Q&& key, std::uint64_t
     return detail::pack_key<K>(std::forward<Q>(key));
   } else if constexpr (StringTuple<K>) {
     return PackedKey<K>::pack(key, salt, hash);
+  } else if constexpr (StringList<K>) {
+    return PackedList<K>(key, hash = detail::hash_key<K>(key, salt));
   } else {
     // A short text's words are loaded once, for the form and for the hash.
     const std::string_view bytes = detail::characters_of<K>(key);
@@ -157,6 +164,12 @@ template <class Form>
 MAPSIDE_ALWAYS_INLINE inline void lend(Form& form) noexcept {
   form.for_each_long([](Text& text) { text.lend(); });
 }
+
+// Its bytes are not the caller's.
+template <class K>
+void lend(TextList<K>& /*form*/) noexcept {}
+template <class K>
+void lend(PackedList<K>& /*form*/) noexcept {}
 
 // The bytes that a block must hold for a form.
 template <class Form>

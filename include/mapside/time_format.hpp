@@ -1,4 +1,5 @@
-// TimeFormat, which the header of each format includes.
+// TimeFormat: times from text, by a pattern. The header of each format includes this one, but
+// mapside.hpp does not.
 #pragma once
 
 #include <chrono>
@@ -9,9 +10,9 @@
 #include <string_view>
 #include <utility>
 
-#include "kinds.hpp"
-#include "spelled_times.hpp"
-#include "text.hpp"
+#include "detail/cells/kinds.hpp"
+#include "detail/cells/spelled_times.hpp"
+#include "detail/cells/text.hpp"
 
 namespace mapside {
 namespace detail {
