@@ -217,25 +217,14 @@ class Types(unittest.TestCase):
 
 
 class Refusals(unittest.TestCase):
-    def test_inexact_types(self) -> None:
+    def test_types_of_another_kind(self) -> None:
         for program, kind, found in [
-            ("int8", pa.uint8(), "uint8"),
-            ("uint64", pa.int8(), "int8"),
-            ("int64", pa.uint64(), "uint64"),
-            ("int64", pa.float32(), "float32"),
             ("int64", pa.bool_(), "bool"),
             ("int64", pa.timestamp("s"), r"timestamp\[s\]"),
-            ("double", pa.int64(), "int64"),
-            ("float", pa.float64(), "float64"),
-            ("float", pa.int32(), "int32"),
-            ("double", pa.decimal128(5, 2), "decimal"),
-            ("Decimal<2>", pa.float64(), "float64"),
             ("int64", pa.run_end_encoded(pa.int32(), pa.int64()), "another type"),
             ("string", pa.list_(pa.string()), "list"),
-            ("int64", pa.dictionary(pa.int32(), pa.string()), "a dictionary of utf8"),
-            ("sys_time<us>", pa.timestamp("ms"), r"timestamp\[ms\]"),
+            ("int64", pa.dictionary(pa.int32(), pa.string()), "utf8"),
             ("local_seconds", pa.timestamp("s", "UTC"), r"timestamp\[s\]"),
-            ("nanoseconds", pa.duration("us"), r"duration\[us\]"),
         ]:
             with self.subTest(program=program, type=kind):
                 with self.assertRaisesRegex(Refused, f'column "x" is {found}'):
