@@ -75,7 +75,8 @@ TEST_CASE("gzip and zstd are told by their content, and other files pass through
 
 TEST_CASE("a compressed file that is cut or changed anywhere gives no wrong text", "[compressed]") {
   TextFiles files;
-  const Texts samples{from_gzip, from_zstd, packed("k,v\na,1\n", ".gz"), packed("k,v\na,1\n", ".zst")};
+  const Texts samples{from_gzip, from_zstd, packed("k,v\na,1\n", ".gz"),
+                      packed("k,v\na,1\n", ".zst")};
   const std::string& whole = samples[GENERATE(0U, 1U, 2U, 3U)];
   for (std::size_t size = 2; size < 2 * whole.size(); ++size) {
     CAPTURE(size);

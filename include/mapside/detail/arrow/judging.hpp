@@ -23,9 +23,11 @@
 namespace mapside::detail::arrow {
 
 template <class T>
-[[noreturn]] MAPSIDE_COLD void refuse_value(std::string_view column, const std::string& value, Problem problem = nullptr) {
+[[noreturn]] MAPSIDE_COLD void refuse_value(std::string_view column, const std::string& value,
+                                            Problem problem = nullptr) {
   throw BadValue(column, "has " + value + ", which does not fit the type asked for, " +
-                             arrow::name_of_type<T>() + (problem == nullptr ? "" : std::string(": it ") + problem));
+                             arrow::name_of_type<T>() +
+                             (problem == nullptr ? "" : std::string(": it ") + problem));
 }
 
 // A decimal of any width, as digits and an exponent.
