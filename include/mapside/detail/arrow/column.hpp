@@ -60,7 +60,7 @@ class Column {
   template <class T>
   void require() const {
     if (storage_.may_hold<T>()) return;
-    refuse_column(
+    arrow::refuse_column(
         name_, "is " + name_of(format_) + ", which cannot be read as " + arrow::name_of_type<T>());
   }
 

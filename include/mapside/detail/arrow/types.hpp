@@ -109,7 +109,7 @@ MAPSIDE_COLD std::string name_of_type() {
   if constexpr (Ticks<T>) {
     if (T::period::num != 1) return "a time in steps of " + std::to_string(T::period::num) + " s";
   }
-  const std::string name = name_of(arrow::format_of<T>());
+  const std::string name = arrow::name_of(arrow::format_of<T>());
   return name.substr(0, name.find(" ("));
 }
 

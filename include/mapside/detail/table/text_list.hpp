@@ -80,7 +80,7 @@ class PackedList : public TextList<K>, Pinned {
     for (const auto& each : key) {
       const std::optional<std::string_view> given = view_of(each);
       const std::size_t size = given.value_or("").size();
-      *end++ = static_cast<char>(given ? smaller(size + 1, TextList<K>::long_form) : 0);
+      *end++ = static_cast<char>(given ? detail::smaller(size + 1, TextList<K>::long_form) : 0);
       if (size + 1 >= TextList<K>::long_form) [[unlikely]]
         end = static_cast<char*>(std::memcpy(end, &size, sizeof size)) + sizeof size;
       if (size > Text::inline_size) {
