@@ -15,8 +15,11 @@ foreach(file engine/workloads engine/calls engine/shapes engine/sweep engine/gro
 endforeach()
 target_link_libraries(bench_workloads PRIVATE absl::flat_hash_map OpenMP::OpenMP_CXX)
 
-add_executable(bench_csv csv/csv.cpp)
-target_link_libraries(bench_csv PRIVATE mapside::mapside benchmark::benchmark)
+foreach(file csv/csv table/asking)
+  cmake_path(GET file FILENAME suite)
+  add_executable(bench_${suite} ${file}.cpp)
+  target_link_libraries(bench_${suite} PRIVATE mapside::mapside benchmark::benchmark)
+endforeach()
 
 find_package(TBB QUIET CONFIG)
 if(TBB_FOUND)
@@ -28,11 +31,11 @@ file(GLOB tpch_sources CONFIGURE_DEPENDS tpch/*.cpp)
 add_executable(bench_tpch ${tpch_sources})
 target_link_libraries(bench_tpch PRIVATE mapside::mapside)
 
-add_executable(bench_serial workers/serial.cpp)
-target_link_libraries(bench_serial PRIVATE mapside::mapside)
-
-add_executable(bench_clicks clicks/clicks.cpp)
-target_link_libraries(bench_clicks PRIVATE mapside::mapside)
+foreach(file workers/serial clicks/clicks windows/windows)
+  cmake_path(GET file FILENAME suite)
+  add_executable(bench_${suite} ${file}.cpp)
+  target_link_libraries(bench_${suite} PRIVATE mapside::mapside)
+endforeach()
 
 if(TARGET mapside::compressed AND TARGET mapside::json AND TARGET mapside::parquet)
   add_executable(bench_files files/files.cpp)

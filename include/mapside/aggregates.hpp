@@ -10,6 +10,7 @@
 // arithmetic. Everywhere else it is greater than every number, as in Spark SQL.
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <functional>
@@ -49,16 +50,24 @@ using OverNumbers = Skipping<InUnits<Fold, Power>>;
 template <class Fold, int Power>
 using OverTwoNumbers = Skipping<InUnits<Fold, Power>, NullElement<true>>;
 
-inline double checked_fraction(double fraction) {
-  if (fraction >= 0 && fraction <= 1) return fraction;
-  throw std::invalid_argument("mapside: a quantile must be from 0 to 1, not " +
-                              std::to_string(fraction));
-}
-
 inline double checked_error(double error, double least, const char* least_text) {
   if (error >= least && error < 1) return error;
   throw std::invalid_argument(std::string("mapside: this sketch's relative error must be from ") +
                               least_text + " to below 1, not " + std::to_string(error));
+}
+
+template <class Answer, class Project>
+auto exact_quantiles(const Answer& fractions, Project project) {
+  return detail::projected(std::move(project),
+                           OverNumbers<QuantileFold<Answer>>{{QuantileFold<Answer>(fractions)}});
+}
+
+template <class Answer, class Project>
+auto sketched_quantiles(const Answer& fractions, Project project, double error) {
+  using Fold = ApproxQuantileFold<Answer>;
+  return detail::projected(
+      std::move(project),
+      OverNumbers<Fold>{{Fold(fractions, checked_error(error, least_quantile_error, "1e-9"))}});
 }
 
 }  // namespace detail
@@ -191,9 +200,19 @@ auto sorted_by(RankOf rank_of, Project project = {}) {
 // Exact, interpolating linearly between neighbours. Keeps every value until the end.
 template <std::copy_constructible Project = detail::Identity>
 auto quantile(double fraction, Project project = {}) {
-  return detail::projected(std::move(project),
-                           detail::OverNumbers<detail::QuantileFold>{
-                               {detail::QuantileFold(detail::checked_fraction(fraction))}});
+  return detail::exact_quantiles(fraction, std::move(project));
+}
+
+// A std::array with the quantile for each fraction, from one copy of the values.
+template <std::size_t N, std::copy_constructible Project = detail::Identity>
+auto quantiles(const double (&fractions)[N], Project project = {}) {
+  return detail::exact_quantiles(std::to_array(fractions), std::move(project));
+}
+
+template <std::size_t N, std::copy_constructible Project = detail::Identity>
+  requires(N > 0)
+auto quantiles(const std::array<double, N>& fractions, Project project = {}) {
+  return detail::exact_quantiles(fractions, std::move(project));
 }
 
 template <std::copy_constructible Project = detail::Identity>
@@ -205,16 +224,31 @@ auto median(Project project = {}) {
 // grows with the logarithm of the values' range, and the answer does not depend on their order.
 template <detail::SketchProjection Project = detail::Identity>
 auto approx_quantile(double fraction, Project project = {}, double relative_error = 0.01) {
-  using Fold = detail::ApproxQuantileFold;
-  return detail::projected(std::move(project),
-                           detail::OverNumbers<Fold>{{Fold(
-                               detail::checked_fraction(fraction),
-                               detail::checked_error(relative_error, Fold::least_error, "1e-9"))}});
+  return detail::sketched_quantiles(fraction, std::move(project), relative_error);
 }
 
 template <std::floating_point Error>
 auto approx_quantile(double fraction, Error relative_error) {
   return agg::approx_quantile(fraction, detail::Identity{}, static_cast<double>(relative_error));
+}
+
+// As quantiles, from one such sketch.
+template <std::size_t N, detail::SketchProjection Project = detail::Identity>
+auto approx_quantiles(const double (&fractions)[N], Project project = {},
+                      double relative_error = 0.01) {
+  return detail::sketched_quantiles(std::to_array(fractions), std::move(project), relative_error);
+}
+
+template <std::size_t N, detail::SketchProjection Project = detail::Identity>
+  requires(N > 0)
+auto approx_quantiles(const std::array<double, N>& fractions, Project project = {},
+                      double relative_error = 0.01) {
+  return detail::sketched_quantiles(fractions, std::move(project), relative_error);
+}
+
+template <std::size_t N, std::floating_point Error>
+auto approx_quantiles(const double (&fractions)[N], Error relative_error) {
+  return agg::approx_quantiles(fractions, detail::Identity{}, static_cast<double>(relative_error));
 }
 
 // The exact number of distinct values that are not null. They are compared as keys are.

@@ -32,3 +32,4 @@
 #include "spark_partitioner.hpp"
 #include "top_by_value.hpp"
 #include "version.hpp"
+#include "windows.hpp"

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstddef>
@@ -52,18 +53,23 @@ class DdSketch {
     }
   }
 
-  [[nodiscard]] double quantile(double fraction, unsigned precision) const {
+  template <std::size_t N>
+  [[nodiscard]] std::array<double, N> quantiles(std::array<double, N> fractions,
+                                                unsigned precision) const {
     const std::vector<Bucket> buckets = sorted_buckets();
     std::uint64_t total = 0;
     for (const Bucket& bucket : buckets) total += bucket.second;
-    const QuantilePosition position(fraction, total);
-    std::size_t at = 0;
-    std::uint64_t through = buckets[0].second;
-    while (through <= position.index && at + 1 < buckets.size()) through += buckets[++at].second;
-    const bool straddles = through == position.index + 1 && at + 1 < buckets.size();
-    return detail::interpolate(value_of(buckets[at].first, precision),
-                               value_of(buckets[straddles ? at + 1 : at].first, precision),
-                               position.weight);
+    for (double& fraction : fractions) {
+      const QuantilePosition position(fraction, total);
+      std::size_t at = 0;
+      std::uint64_t through = buckets[0].second;
+      while (through <= position.index && at + 1 < buckets.size()) through += buckets[++at].second;
+      const bool straddles = through == position.index + 1 && at + 1 < buckets.size();
+      fraction = detail::interpolate(value_of(buckets[at].first, precision),
+                                     value_of(buckets[straddles ? at + 1 : at].first, precision),
+                                     position.weight);
+    }
+    return fractions;
   }
 
   [[nodiscard]] bool suits(unsigned precision) const noexcept {
@@ -171,14 +177,16 @@ class DdSketch {
   Boxed<AppendOnlyMap<std::int64_t, Count>> counts_;
 };
 
-// The parameters are the fraction and the relative error.
-class ApproxQuantileFold : public BasicFold<Kind::approx_quantile, double, double> {
- public:
-  static constexpr double least_error = 1e-9;
+inline constexpr double least_quantile_error = 1e-9;
 
+// The parameters are the fractions and the relative error.
+template <class Answer, class Asked = Fractions<Answer>,
+          Kind Made = Asked::several ? Kind::approx_quantiles : Kind::approx_quantile>
+class ApproxQuantileFold : public BasicFold<Made, typename Asked::Stored, double> {
+ public:
   // A bucket's value is within 1 / (2^(precision + 1) + 1) of everything in it.
-  ApproxQuantileFold(double fraction, double error) noexcept {
-    parameters = std::tuple(fraction, error);
+  ApproxQuantileFold(const Answer& given, double error) : fractions_(given) {
+    this->parameters = std::tuple(fractions_.stored(), error);
     while (error * static_cast<double>(std::uint64_t{2} << precision_) < 1) ++precision_;
   }
 
@@ -205,18 +213,19 @@ class ApproxQuantileFold : public BasicFold<Kind::approx_quantile, double, doubl
   }
 
   template <class Sketch>
-  [[nodiscard]] double finish(const Sketch& sketch) const {
-    return sketch.quantile(std::get<0>(parameters), precision_);
+  [[nodiscard]] Answer finish(const Sketch& sketch) const {
+    return Asked::answer(sketch.quantiles(fractions_.each, precision_));
   }
 
   template <class Sketch>
-  [[nodiscard]] Sketch open(Sealed<Kind::approx_quantile, Sketch, double, double> sealed) const {
-    Sketch sketch = BasicFold::open(std::move(sealed));
+  [[nodiscard]] Sketch open(Sealed<Made, Sketch, typename Asked::Stored, double> sealed) const {
+    Sketch sketch = ApproxQuantileFold::BasicFold::open(std::move(sealed));
     detail::check_state(sketch.suits(precision_), "approx_quantile");
     return sketch;
   }
 
  protected:
+  Asked fractions_;
   unsigned precision_ = 0;
 };
 

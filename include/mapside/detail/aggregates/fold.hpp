@@ -81,6 +81,8 @@ enum class Kind {
   mode,
   approx_distinct_count,
   approx_quantile,
+  quantiles,
+  approx_quantiles,
 };
 
 inline constexpr const char* kind_names[] = {"count",
@@ -102,7 +104,9 @@ inline constexpr const char* kind_names[] = {"count",
                                              "distinct_count",
                                              "mode",
                                              "approx_distinct_count",
-                                             "approx_quantile"};
+                                             "approx_quantile",
+                                             "quantiles",
+                                             "approx_quantiles"};
 
 // A running state, with the aggregate and the parameters that made it.
 template <Kind Made, class Body, class... Parameters>

@@ -10,6 +10,7 @@
 
 #include "../../decimal.hpp"
 #include "../base/attributes.hpp"
+#include "../meta/shapes.hpp"
 #include "../meta/traits.hpp"
 #include "fold.hpp"
 
@@ -121,13 +122,21 @@ struct InUnits : Fold {
   }
 
   template <class Given, class State = std::remove_cvref_t<Given>>
-  [[nodiscard]] double finish(Given&& state) const {
+  [[nodiscard]] auto finish(Given&& state) const {
     if constexpr (is_scaled<State>) {
       double one = 1;
       for (int digit = 0; digit < Power * State::digits; ++digit) one *= 10;
-      return Fold::finish(std::forward<Given>(state).units) / one;
+      auto answer = Fold::finish(std::forward<Given>(state).units);
+      if constexpr (is_array<decltype(answer)>) {
+        for (double& each : answer) each /= one;
+        return answer;
+      } else {
+        return static_cast<double>(answer / one);
+      }
     } else {
-      return Fold::finish(std::forward<Given>(state));
+      using Answer = decltype(Fold::finish(std::forward<Given>(state)));
+      return std::conditional_t<is_array<Answer>, Answer, double>(
+          Fold::finish(std::forward<Given>(state)));
     }
   }
 

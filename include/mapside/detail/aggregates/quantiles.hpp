@@ -2,14 +2,18 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <span>
+#include <stdexcept>
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "../../compact_buffer.hpp"
 #include "../base/attributes.hpp"
@@ -32,26 +36,31 @@ T* partition_numbers(T* first, T* last, Predicate goes_first) noexcept {
   return first;
 }
 
-// As std::nth_element, whose partition mispredicts on half of the values. There is no NaN.
+// As std::nth_element, whose partition mispredicts on half of the values, for each of some
+// ascending positions. There is no NaN. Once the rounds are used up on bad pivots, the rest is
+// sorted.
 template <class T>
-void select_number(T* first, T* wanted, T* last) noexcept {
-  // Pivots that keep being bad leave the rest to the standard library.
-  for (auto rounds = 2 * std::bit_width(static_cast<std::size_t>(last - first));
-       rounds != 0 && last - first > 3; --rounds) {
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than the rounds.
+void select_numbers(T* first, T* last, std::span<T* const> wanted, unsigned rounds) noexcept {
+  const auto take_before = [&](const T* split) {
+    std::size_t count = 0;
+    while (count < wanted.size() && wanted[count] < split) ++count;
+    return std::exchange(wanted, wanted.subspan(count)).first(count);
+  };
+  for (; !wanted.empty(); --rounds) {
+    if (rounds == 0 || last - first <= 3) return std::sort(first, last);
     const T a = *first;
     const T b = first[(last - first) / 2];
     const T pivot = (std::max)((std::min)(a, b), (std::min)((std::max)(a, b), last[-1]));
-    T* const split = detail::partition_numbers(first, last, [=](T value) { return value < pivot; });
-    if (wanted < split) {
-      last = split;
-    } else if (split != first) {
-      first = split;
+    T* split = detail::partition_numbers(first, last, [=](T value) { return value < pivot; });
+    if (split != first) {
+      detail::select_numbers(first, split, take_before(split), rounds - 1);
     } else {
-      first = detail::partition_numbers(first, last, [=](T value) { return value <= pivot; });
-      if (wanted < first) return;
+      split = detail::partition_numbers(first, last, [=](T value) { return value <= pivot; });
+      take_before(split);
     }
+    first = split;
   }
-  std::nth_element(first, wanted, last);
 }
 
 // The point `weight` of the way from low to high. It never decreases as the weight grows.
@@ -111,20 +120,30 @@ struct Sample {
   void merge(Sample&& later) { values.append(std::move(later.values)); }
 
   // Reorders the values. NaN is the greatest.
-  double quantile(double fraction) noexcept {
-    const QuantilePosition position(fraction, values.size());
-    T* const below = values.begin() + static_cast<std::size_t>(position.index);
+  template <std::size_t N>
+  std::array<double, N> quantiles(std::array<double, N> fractions) noexcept {
+    T* const first = values.begin();
     T* last = values.end();
-    if constexpr (std::is_floating_point_v<T>) {
-      last = std::partition(values.begin(), last, [](T value) { return !std::isnan(value); });
-      if (below + (position.weight == 0 ? 0 : 1) >= last)
-        return std::numeric_limits<double>::quiet_NaN();
+    if constexpr (std::is_floating_point_v<T>)
+      last = std::partition(first, last, [](T value) { return !std::isnan(value); });
+    std::array<T*, 2 * N> wanted;
+    for (std::size_t i = 0; i < N; ++i) {
+      const QuantilePosition position(fractions[i], values.size());
+      wanted[2 * i] = first + static_cast<std::size_t>(position.index);
+      wanted[2 * i + 1] = wanted[2 * i] + (position.weight == 0 ? 0 : 1);
     }
-    detail::select_number(values.begin(), below, last);
-    if (position.weight == 0) return static_cast<double>(*below);
-    T above = below[1];
-    for (const T* at = below + 2; at < last; ++at) above = *at < above ? *at : above;
-    return detail::interpolate(*below, above, position.weight);
+    std::array<T*, 2 * N> ascending = wanted;
+    if constexpr (N > 1) std::sort(ascending.begin(), ascending.end());
+    detail::select_numbers<T>(first, last, ascending,
+                              4 + 3 * static_cast<unsigned>(std::bit_width(values.size())));
+    for (std::size_t i = 0; i < N; ++i) {
+      fractions[i] =
+          wanted[2 * i + 1] >= last
+              ? std::numeric_limits<double>::quiet_NaN()
+              : detail::interpolate(*wanted[2 * i], *wanted[2 * i + 1],
+                                    QuantilePosition(fractions[i], values.size()).weight);
+    }
+    return fractions;
   }
 
   [[nodiscard]] std::size_t heap_bytes() const { return Scale::weigh(values); }
@@ -141,14 +160,48 @@ struct Sample {
   CompactBuffer<T> values;
 };
 
-// The parameter is the fraction.
-struct QuantileFold : NumberFold<Sample, Kind::quantile, double> {
-  explicit QuantileFold(double fraction) noexcept { parameters = std::tuple(fraction); }
+// The fractions that a fold asks of one state. An Answer is a double, or a std::array of them.
+template <class Answer>
+struct Fractions {
+  static constexpr bool several = !std::is_same_v<Answer, double>;
+  static constexpr std::size_t count = sizeof(Answer) / sizeof(double);
+  using Each = std::array<double, count>;
+  using Stored = std::conditional_t<several, std::vector<double>, double>;
+
+  explicit Fractions(const Answer& given) : each(std::bit_cast<Each>(given)) {
+    for (const double fraction : each) {
+      if (!(fraction >= 0 && fraction <= 1))
+        throw std::invalid_argument("mapside: a quantile must be from 0 to 1, not " +
+                                    std::to_string(fraction));
+    }
+  }
+
+  [[nodiscard]] Stored stored() const {
+    if constexpr (several) {
+      return {each.begin(), each.end()};
+    } else {
+      return each[0];
+    }
+  }
+
+  static Answer answer(const Each& values) noexcept { return std::bit_cast<Answer>(values); }
+
+  Each each;
+};
+
+template <class Answer, class Asked = Fractions<Answer>>
+struct QuantileFold : NumberFold<Sample, Asked::several ? Kind::quantiles : Kind::quantile,
+                                 typename Asked::Stored> {
+  explicit QuantileFold(const Answer& given) : fractions(given) {
+    this->parameters = std::tuple(fractions.stored());
+  }
 
   template <class T>
-  [[nodiscard]] double finish(Sample<T> sample) const noexcept {
-    return sample.quantile(std::get<0>(parameters));
+  [[nodiscard]] Answer finish(Sample<T> sample) const noexcept {
+    return Asked::answer(sample.quantiles(fractions.each));
   }
+
+  Asked fractions;
 };
 
 }  // namespace mapside::detail

@@ -119,19 +119,10 @@ auto fold_items(In items, const Fold& fold, P partitioner, const Where& place) {
 template <class In, class Take, class Fold, class P, class Where>
 auto aggregate_items(In& records, const Take& take, const Fold& fold, P partitioner,
                      const Where& place) {
-  using Item = StoredItem<Take, ValueOf<In>>;
-  if constexpr (!detail::check_records<Taken<In, Take>, KeyOf<In>, Item>()) {
-    return;
-  } else if constexpr (IsPushed<In>) {
-    using K = typename InputTraits<In>::Key;
-    auto pusher =
-        detail::fold_items<Item>(PushedItems<In, Take>{}, fold, std::move(partitioner), place);
-    return TakenPusher<K, typename InputTraits<In>::Value, Take, decltype(pusher)>(
-        take, std::move(pusher));
-  } else {
-    return detail::fold_items<Item>(Taken<In, Take>{records, take}, fold, std::move(partitioner),
-                                    place);
-  }
+  return detail::with_items<In>(records, take, [&](auto items) {
+    return detail::fold_items<StoredItem<Take, ValueOf<In>>>(items, fold, std::move(partitioner),
+                                                             place);
+  });
 }
 
 // Where pointers have to be compared, both ways are compiled. A pusher's type would differ.

@@ -21,6 +21,7 @@
 #include "compositions.hpp"
 #include "dd_sketch.hpp"
 #include "distinct.hpp"
+#include "each.hpp"
 #include "hyperloglog.hpp"
 #include "in_units.hpp"
 #include "quantiles.hpp"
@@ -127,99 +128,116 @@ class TwoHeaps {
   std::vector<T> high_;
 };
 
-struct RunningQuantile : QuantileFold {
+template <class Answer>
+struct RunningQuantile : QuantileFold<Answer> {
+  static constexpr std::size_t count = Fractions<Answer>::count;
+
   template <class T>
-  [[nodiscard]] TwoHeaps<T> create(T value) const {
-    TwoHeaps<T> heaps;
+  [[nodiscard]] std::array<TwoHeaps<T>, count> create(T value) const {
+    std::array<TwoHeaps<T>, count> heaps;
     add(heaps, value);
     return heaps;
   }
 
   template <class T>
-  void add(TwoHeaps<T>& heaps, std::type_identity_t<T> value) const {
-    heaps.add(value, std::get<0>(parameters));
+  void add(std::array<TwoHeaps<T>, count>& heaps, std::type_identity_t<T> value) const {
+    for (std::size_t i = 0; i < count; ++i) heaps[i].add(value, this->fractions.each[i]);
   }
 
-  template <class T>
-  void merge(TwoHeaps<T>& heaps, TwoHeaps<T>&& later) const {
-    heaps.merge(later, std::get<0>(parameters));
+  template <class State>
+  void merge(State& heaps, std::type_identity_t<State>&& later) const {
+    for (std::size_t i = 0; i < count; ++i) heaps[i].merge(later[i], this->fractions.each[i]);
   }
 
-  template <class T>
-  [[nodiscard]] TwoHeaps<T> open(Sealed<Kind::quantile, Sample<T>, double> sealed) const {
-    TwoHeaps<T> heaps;
-    const Sample<T> sample = QuantileFold::open(std::move(sealed));
+  template <Kind Made, class T, class Stored>
+  [[nodiscard]] auto open(Sealed<Made, Sample<T>, Stored> sealed) const {
+    std::array<TwoHeaps<T>, count> heaps;
+    const Sample<T> sample = QuantileFold<Answer>::open(std::move(sealed));
     for (const T value : sample.values) add(heaps, value);
     return heaps;
   }
 
-  template <class T>
-  [[nodiscard]] double finish(const TwoHeaps<T>& heaps) const noexcept {
-    return heaps.quantile(std::get<0>(parameters));
+  template <class State>
+  [[nodiscard]] Answer finish(const State& heaps) const noexcept {
+    auto answers = this->fractions.each;
+    for (std::size_t i = 0; i < count; ++i) answers[i] = heaps[i].quantile(answers[i]);
+    return Fractions<Answer>::answer(answers);
   }
 };
 
-struct RunningApproxQuantile : ApproxQuantileFold {
-  // A sketch's buckets in order, with a finger on the quantile's.
-  template <class Real>
-  struct Histogram {
-    std::map<std::int64_t, std::enable_if_t<std::is_floating_point_v<Real>, std::uint64_t>> counts;
-    std::int64_t finger = 0;
+template <class Answer>
+struct RunningApproxQuantile : ApproxQuantileFold<Answer> {
+  static constexpr std::size_t count = Fractions<Answer>::count;
+
+  struct Finger {
+    std::int64_t bucket = 0;
     std::uint64_t before = 0;  // The values in the buckets before it.
+  };
+
+  // A sketch's buckets in order, with a finger on each quantile's.
+  struct Histogram {
+    std::map<std::int64_t, std::uint64_t> counts;
+    std::array<Finger, count> fingers{};
     std::uint64_t total = 0;
   };
 
-  template <class T, class Real = double>
-  [[nodiscard]] Histogram<Real> create(T value) const {
-    Histogram<Real> state;
+  template <class T>
+  [[nodiscard]] Histogram create(T value) const {
+    Histogram state;
     add(state, value);
     return state;
   }
 
-  template <class Real, class T>
-  void add(Histogram<Real>& state, T value) const {
-    add_all(state, std::array{std::pair(
-                       DdSketch<Real>::bucket_of(static_cast<Real>(value), precision_), 1U)});
+  template <class T>
+  void add(Histogram& state, T value) const {
+    add_all(state,
+            std::array{std::pair(
+                DdSketch<double>::bucket_of(static_cast<double>(value), this->precision_), 1U)});
   }
 
-  template <class Real>
-  void merge(Histogram<Real>& state, Histogram<Real>&& later) const {
-    add_all(state, later.counts);
-  }
+  void merge(Histogram& state, Histogram&& later) const { add_all(state, later.counts); }
 
-  template <class Real>
-  [[nodiscard]] Histogram<Real> open(
-      Sealed<Kind::approx_quantile, DdSketch<Real>, double, double> sealed) const {
-    Histogram<Real> state;
-    add_all(state, ApproxQuantileFold::open(std::move(sealed)).sorted_buckets());
+  template <class Stored>
+  [[nodiscard]] Histogram open(Stored sealed) const {
+    Histogram state;
+    add_all(state, ApproxQuantileFold<Answer>::open(std::move(sealed)).sorted_buckets());
     return state;
   }
 
-  template <class Real>
-  [[nodiscard]] double finish(const Histogram<Real>& state) const {
-    const QuantilePosition position(std::get<0>(parameters), state.total);
-    const auto low = state.counts.find(state.finger);
-    const bool straddles = position.weight != 0 && state.before + low->second == position.index + 1;
-    return detail::interpolate(
-        DdSketch<Real>::value_of(low->first, precision_),
-        DdSketch<Real>::value_of((straddles ? std::next(low) : low)->first, precision_),
-        position.weight);
+  [[nodiscard]] Answer finish(const Histogram& state) const {
+    auto answers = this->fractions_.each;
+    for (std::size_t i = 0; i < count; ++i) {
+      const QuantilePosition position(answers[i], state.total);
+      const auto low = state.counts.find(state.fingers[i].bucket);
+      const bool straddles =
+          position.weight != 0 && state.fingers[i].before + low->second == position.index + 1;
+      answers[i] = detail::interpolate(
+          DdSketch<double>::value_of(low->first, this->precision_),
+          DdSketch<double>::value_of((straddles ? std::next(low) : low)->first, this->precision_),
+          position.weight);
+    }
+    return Fractions<Answer>::answer(answers);
   }
 
  private:
-  template <class Real, class Buckets>
-  void add_all(Histogram<Real>& state, const Buckets& buckets) const {
-    for (const auto& [index, count] : buckets) {
-      if (state.total == 0) state.finger = index;
-      state.counts[index] += count;
-      state.total += count;
-      if (index < state.finger) state.before += count;
+  template <class Buckets>
+  void add_all(Histogram& state, const Buckets& buckets) const {
+    for (const auto& [index, values] : buckets) {
+      state.counts[index] += values;
+      for (Finger& finger : state.fingers) {
+        if (state.total == 0) finger.bucket = index;
+        if (index < finger.bucket) finger.before += values;
+      }
+      state.total += values;
     }
-    const std::uint64_t wanted = QuantilePosition(std::get<0>(parameters), state.total).index;
-    auto at = state.counts.find(state.finger);
-    while (wanted < state.before) state.before -= (--at)->second;
-    while (wanted - state.before >= at->second) state.before += at++->second;
-    state.finger = at->first;
+    for (std::size_t i = 0; i < count; ++i) {
+      auto& [bucket, before] = state.fingers[i];
+      const std::uint64_t wanted = QuantilePosition(this->fractions_.each[i], state.total).index;
+      auto at = state.counts.find(bucket);
+      while (wanted < before) before -= (--at)->second;
+      while (wanted - before >= at->second) before += at++->second;
+      bucket = at->first;
+    }
   }
 };
 
@@ -276,8 +294,16 @@ struct Running {
   }
 
   static RunningMode of(const ModeFold& fold) { return {fold}; }
-  static RunningQuantile of(const QuantileFold& fold) { return {fold}; }
-  static RunningApproxQuantile of(const ApproxQuantileFold& fold) { return {fold}; }
+
+  template <class Answer>
+  static RunningQuantile<Answer> of(const QuantileFold<Answer>& fold) {
+    return {fold};
+  }
+
+  template <class Answer>
+  static RunningApproxQuantile<Answer> of(const ApproxQuantileFold<Answer>& fold) {
+    return {fold};
+  }
 
   static RunningApproxDistinct of(const ApproxDistinctFold& fold)
     requires(!Merges)
@@ -294,6 +320,11 @@ struct Running {
   template <class Fold, class Filter>
   static auto of(const Skipping<Fold, Filter>& fold) {
     return Skipping<decltype(of(fold.fold)), Filter>{of(fold.fold)};
+  }
+
+  template <class Take, class Fold>
+  static auto of(const EachFold<Take, Fold>& fold) {
+    return EachFold<Take, decltype(of(fold.fold))>{fold.take, of(fold.fold)};
   }
 
   template <class Answer, class... Folds>

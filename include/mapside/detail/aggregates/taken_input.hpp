@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "../base/attributes.hpp"
-#include "../input/input_traits.hpp"
+#include "../input/record_checks.hpp"
 #include "../keep/owned.hpp"
 #include "../meta/parts.hpp"
 #include "../meta/traits.hpp"
@@ -228,5 +228,20 @@ class TakenPusher {
   Take take_;
   ItemPusher pusher_;
 };
+
+// The result of run(items), where those are what the take gives of the records, or a pusher for it.
+template <class In, class Take, class Run>
+auto with_items([[maybe_unused]] In& records, const Take& take, const Run& run) {
+  if constexpr (!detail::check_records<Taken<In, Take>, KeyOf<In>,
+                                       StoredItem<Take, ValueOf<In>>>()) {
+    return;
+  } else if constexpr (IsPushed<In>) {
+    auto pusher = run(PushedItems<In, Take>{});
+    return TakenPusher<typename InputTraits<In>::Key, typename InputTraits<In>::Value, Take,
+                       decltype(pusher)>(take, std::move(pusher));
+  } else {
+    return run(Taken<In, Take>{records, take});
+  }
+}
 
 }  // namespace mapside::detail

@@ -83,8 +83,10 @@ void take_records(const B& backend, Lane lane, const Input& input, Worker worker
   });
 }
 
-// A Finish writes the rows for one finished combiner, whose key comes in its PackedKey. This one
-// writes finish(combiner).
+// A Finish writes the rows for one finished combiner, whose key comes in its PackedKey. If it
+// writes many and keeps buffers from key to key, it does so through a ForLane that is made of it.
+//
+// This one writes finish(combiner).
 template <class Out, class F = Identity>
 struct OneRow {
   using Output = Out;
@@ -170,8 +172,15 @@ struct CombinePlan {
 
     template <class Rows>
     MAPSIDE_NOINLINE void write(Rows& out) {
-      const auto write_entry = [this](Rows& rows, auto& entry) {
-        plan_.finish(rows, detail::take_key(entry), std::move(entry.second));
+      auto&& finisher = [this]() -> decltype(auto) {
+        if constexpr (requires { typename Finish::ForLane; }) {
+          return typename Finish::ForLane(plan_.finish);
+        } else {
+          return (plan_.finish);
+        }
+      }();
+      const auto write_entry = [&](Rows& rows, auto& entry) {
+        finisher(rows, detail::take_key(entry), std::move(entry.second));
       };
       if constexpr (Finish::one_row_per_key) out.writer.expect(table.size());
       if constexpr (Finish::one_row_per_key && may_be_costly) {

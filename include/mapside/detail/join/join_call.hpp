@@ -70,8 +70,20 @@ auto partitioner_for(const Left& left, [[maybe_unused]] const Right& right, Rest
   }
 }
 
-template <class Kind, class Left, class Right, class... Given>
-auto join_two(Left& left, Right& right, Given&&... given) {
+// A Matching says which of a key's values meet: how each side's are grouped, and the Finish that
+// makes their rows by a Rule. In this one, all do.
+struct AllPairs {
+  template <class Where, class V>
+  using Group = GroupOf<Where, V>;
+
+  template <class Rule>
+  static JoinRows<Rule> finish(const Rule& rule, std::pmr::memory_resource* /*memory*/) {
+    return {rule};
+  }
+};
+
+template <class Kind, class Left, class Right, class Matching, class... Given>
+auto join_matching(const Matching& matching, Left& left, Right& right, Given&&... given) {
   auto rest =
       detail::trailing<MakeRowSlot, NullKeysSlot, PartitionerSlot>(std::forward<Given>(given)...);
   using Rest = decltype(rest);
@@ -86,15 +98,24 @@ auto join_two(Left& left, Right& right, Given&&... given) {
     using Rule = decltype(detail::rule_for<Kind, Left, Right, in_memory>(make_row, nulls));
     if constexpr (!std::is_void_v<Rule>) {
       using K = RowKey<Kind, KeyOf<Left>, KeyOf<Right>>;
-      using Groups = std::pair<
-          GroupOf<Where, typename Rule::Left>,
-          std::conditional_t<Rule::pairs, GroupOf<Where, typename Rule::Right>, Presence>>;
+      using Groups =
+          std::pair<typename Matching::template Group<Where, typename Rule::Left>,
+                    std::conditional_t<
+                        Rule::pairs, typename Matching::template Group<Where, typename Rule::Right>,
+                        Presence>>;
       return detail::combine_two<K, Groups, Left, Right>(
           left, right,
-          JoinRows<Rule>{detail::rule_for<Kind, Left, Right, in_memory>(make_row, nulls)},
+          matching.finish(detail::rule_for<Kind, Left, Right, in_memory>(make_row, nulls),
+                          rest.place().memory),
           detail::partitioner_for<K, Kind>(left, right, rest), rest.place());
     }
   }
+}
+
+template <class Kind, class Left, class Right, class... Given>
+auto join_two(Left& left, Right& right, Given&&... given) {
+  return detail::join_matching<Kind, Left, Right>(AllPairs{}, left, right,
+                                                  std::forward<Given>(given)...);
 }
 
 }  // namespace mapside::detail

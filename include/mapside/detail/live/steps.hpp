@@ -88,23 +88,6 @@ template <class A, class V>
 using LiveFunctions = Functions<V, LiveState<A, V>, decltype(A::create), decltype(A::merge_value),
                                 decltype(A::merge_combiners)>;
 
-// A copy of it would share what a merge changes.
-struct AnySharedState {
-  template <class T>
-  static constexpr bool holds = is_instance<T, std::shared_ptr> &&
-                                requires { requires !std::is_const_v<typename T::element_type>; };
-};
-
-template <class Fold, class V>
-inline constexpr bool shares_state = false;
-template <template <class...> class Composition, class... Parts, class V>
-inline constexpr bool shares_state<Composition<Parts...>, V> = (shares_state<Parts, V> || ...);
-template <class A, class V>
-inline constexpr bool shares_state<CustomFold<A>, V> = requires {
-  requires Accepts<decltype(A::create), V>;
-  requires detail::any_part<AnySharedState, typename CustomFold<A>::template State<V>, V>();
-};
-
 template <class Key, class V, class A>
 consteval bool check_live() {
   if constexpr (!detail::check_key<Key, true>()) {

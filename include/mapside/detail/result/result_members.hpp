@@ -6,6 +6,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <type_traits>
 #include <utility>
@@ -49,13 +50,21 @@ class Result {
   [[nodiscard]] const Stats& stats() const noexcept { return parts_.stats; }
   [[nodiscard]] bool mapside_is_share() const noexcept { return parts_.is_share; }
 
-  // Copies of the key's values, in order. Reads only part of the key's partition.
+  // Copies of the key's values, in order. Without an index, it reads part of the key's partition.
   template <LookupFor<K> Q = Braced<K>>
     requires has_values
   [[nodiscard]] auto lookup(const Q& key) const {
     Found<C> values;
     if (!detail::fits<K>(detail::unbraced(key))) return values;
     const auto& query = detail::lookup_form<K>(detail::unbraced(key));
+    if constexpr (!Engine::limited && !detail::faults_of_key<K>().any()) {
+      if (size() < no_row) {
+        const auto& rows = index();
+        for (std::uint32_t row = rows.first(query); row != no_row; row = rows.next(row))
+          values.push_back(std::as_const(rows[row].second));
+        return values;
+      }
+    }
     const auto collect_equal = [&](Row& row) {
       if (detail::keys_equal<K>(row.first, query)) values.push_back(std::as_const(row.second));
     };
@@ -143,6 +152,10 @@ class Result {
     detail::checked_partition(partition, num_partitions());
     return {parts_.rows.lane_start(partition << bits),
             parts_.rows.lane_start((partition + 1) << bits)};
+  }
+
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE const auto& index() const {
+    return parts_.rows.template index<K>(parts_.place.memory);
   }
 
   Parts parts_;

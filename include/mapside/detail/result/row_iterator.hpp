@@ -29,6 +29,13 @@ class RowIterator {
     seek(position);
   }
 
+  // At a position in this piece.
+  RowIterator(const Rows<value_type>& all, const Piece* piece, std::size_t position) noexcept
+      : row_(static_cast<Row*>(piece->data) + (position - piece->start)),
+        piece_(piece),
+        first_(all.first_piece()),
+        end_marker_(all.end_marker()) {}
+
   template <std::same_as<value_type> Mutable>
     requires std::is_const_v<Row>
   RowIterator(const RowIterator<Mutable>& other) noexcept

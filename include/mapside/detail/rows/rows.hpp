@@ -17,38 +17,14 @@
 #include "../shuffle/block.hpp"
 #include "../table/probe_table.hpp"
 #include "disposal.hpp"
+#include "key_index.hpp"
+#include "piece.hpp"
 
 namespace mapside::detail {
 
 // A result with C = void holds bare keys.
 template <class K, class C>
 using RowOf = std::conditional_t<std::is_void_v<C>, K, std::pair<const K, C>>;
-
-// Consecutive rows of one lane. Never empty, except the end marker.
-struct Piece {
-  void* data = nullptr;  // Null when the rows are on disk, at `chain`.
-  std::size_t count = 0;
-  std::size_t lane = 0;
-  std::size_t start = 0;  // The first row's position in the result.
-  std::uint64_t chain = 0;
-  std::uint64_t order = 0;  // Within its lane.
-  std::size_t writer = 0;
-  void* broom = nullptr;
-};
-
-// The piece that holds `position`, or the end marker.
-inline const Piece* piece_at(const Piece* first, const Piece* end_marker,
-                             std::size_t position) noexcept {
-  while (first != end_marker) {
-    const Piece* const middle = first + (end_marker - first + 1) / 2;
-    if (middle->start <= position) {
-      first = middle;
-    } else {
-      end_marker = middle - 1;
-    }
-  }
-  return first;
-}
 
 // Pieces with the memory and the rows that they point to. Untyped, to be compiled once.
 class PieceList {
@@ -178,6 +154,13 @@ class Rows {
     }
   }
 
+  // There must be fewer than no_row rows.
+  template <class K>
+  [[nodiscard]] MAPSIDE_ALWAYS_INLINE const KeyIndex<K, Row>& index(
+      std::pmr::memory_resource* memory) const {
+    return index_.get<KeyIndex<K, Row>>(first_piece(), end_marker(), memory);
+  }
+
   // Joins neighbouring lanes. `target` must not decrease as the lane grows.
   void merge_lanes(FunctionRef<std::size_t(std::size_t)> target) {
     for (Piece& piece : list_.pieces()) {
@@ -187,6 +170,7 @@ class Rows {
 
  private:
   PieceList list_;
+  OnDemand index_;
 };
 
 // A row's key and value, as rvalues if Moves.

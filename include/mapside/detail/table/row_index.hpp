@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include "../../key_traits.hpp"
 #include "../alloc/array.hpp"
@@ -35,30 +36,44 @@ class RowIndex {
 
   template <class Q, class KeyOf>
   [[nodiscard]] MAPSIDE_ALWAYS_INLINE std::uint32_t find(const Q& key, const KeyOf& key_of) const {
-    return find(hash_(key), key, key_of);
+    const std::size_t position = search(hash_(key), key, key_of);
+    return position == unbounded ? no_row : rows_[position];
   }
 
   // Returns the first row with this row's key.
   template <class KeyOf>
   std::uint32_t add(std::uint32_t row, const KeyOf& key_of) {
+    return slot_for(row, key_of);
+  }
+
+  // Makes the row its key's first. Returns the one that was, or no_row.
+  template <class KeyOf>
+  std::uint32_t replace(std::uint32_t row, const KeyOf& key_of) {
+    const std::uint32_t earlier = std::exchange(slot_for(row, key_of), row);
+    return earlier == row ? no_row : earlier;
+  }
+
+ private:
+  // If the key is new, the slot is given this row.
+  template <class KeyOf>
+  MAPSIDE_ALWAYS_INLINE std::uint32_t& slot_for(std::uint32_t row, const KeyOf& key_of) {
     const auto& key = key_of(row);
     const std::uint64_t hash = hash_(key);
-    if (const std::uint32_t first = find(hash, key, key_of); first != no_row) return first;
+    if (const std::size_t found = search(hash, key, key_of); found != unbounded)
+      return rows_[found];
     const std::size_t position = tags_.vacancy(hash);
     tags_.tags[position] = static_cast<std::uint8_t>(repeated_tag(hash));
     return rows_[position] = row;
   }
 
- private:
   template <class Q, class KeyOf>
-  MAPSIDE_ALWAYS_INLINE std::uint32_t find(std::uint64_t hash, const Q& key,
+  MAPSIDE_ALWAYS_INLINE std::size_t search(std::uint64_t hash, const Q& key,
                                            const KeyOf& key_of) const {
-    const std::size_t found = tags_.search(hash, [&](std::size_t position) {
+    return tags_.search(hash, [&](std::size_t position) {
       // Runs while the tags are still on their way, if the branch predicts a hit.
       detail::prefetch(rows_.begin() + tags_.home(hash));
       return KeyEqual<K>{}(key_of(rows_[position]), key);
     });
-    return found == unbounded ? no_row : rows_[found];
   }
 
   Array<std::uint32_t> rows_;
