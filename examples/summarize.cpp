@@ -13,7 +13,7 @@ constexpr const char* help =
 
 Prints a row of CSV for each combination of values in the --by columns: how many rows
 have it, and the count, sum, mean, least and greatest of the numbers in each --of column.
-Empty fields are not counted as numbers.
+Numbers are read as doubles, of about 16 digits. Empty fields are not counted.
 
 A FILE is CSV with a header, and may be compressed with gzip or zstd. It may also be a
 directory, or - for standard input.

@@ -144,7 +144,7 @@ class TimeFormat {
       }
       const std::string_view letter = pattern.substr(++at, 1);
       for (const char each : spelled_out(letter)) {
-        if (each == ':' || each == '-') {
+        if (each == ':' || each == '-' || each == '/') {
           pattern_ += each;
           continue;
         }
@@ -193,8 +193,8 @@ class TimeFormat {
   // The letters that one stands for, and the marks between them.
   [[nodiscard]] std::string_view spelled_out(std::string_view letter) const {
     static constexpr std::pair<std::string_view, std::string_view> others[] = {
-        {"F", "Y-m-d"}, {"T", "H:M:S"}, {"R", "H:M"}, {"e", "d"},
-        {"B", "b"},     {"h", "b"},     {"A", "a"}};
+        {"F", "Y-m-d"}, {"T", "H:M:S"}, {"R", "H:M"}, {"D", "m/d/y"},
+        {"e", "d"},     {"B", "b"},     {"h", "b"},   {"A", "a"}};
     for (const auto& [other, meaning] : others) {
       if (letter == other) return meaning;
     }

@@ -46,6 +46,13 @@ TEST_CASE("a parsed column is made by the user's function, whose exception is a 
           return from_csv<std::int8_t>(path, parsed(0, dollars)).begin();
         }) == Mentioning{"1200 does not fit"});
 
+  const std::string codes = files.add("code,day\nNA,NA\n");
+  const auto [code, day] =
+      *from_csv<optional<std::string>, optional<sys_days>>(codes, parsed("code", std::identity()),
+                                                           parsed("day", TimeFormat("%F")))
+           .begin();
+  CHECK((code == "NA" && !day));
+
   const auto point = [](std::string_view text) {
     return Point{text.at(0) - '0', text.at(2) - '0'};
   };

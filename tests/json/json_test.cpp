@@ -126,7 +126,10 @@ TEST_CASE("a file that is not JSON Lines is refused by name, even if bad rows ar
   for (const char* const text :
        {"[{\"x\":1},{\"x\":2}]", "\xef\xbb\xbf\n [\r\n {\"x\":1}\r\n]", "[]"})
     CHECK(problem(text) == Mentioning{"one JSON array"});
-  CHECK(problem("{\n \"x\": 1\n}\n") == Mentioning{"spread over lines"});
+  for (const char* const text :
+       {"{\n \"x\": 1\n}\n", "{\"all\":[\n{\"x\":1},\n{\"x\":2}\n]}", "{\"y\":1,\n \"x\":2}"})
+    CHECK(problem(text) == Mentioning{"spread over lines"});
+  CHECK(problem("{\"y\":1,\n{\"x\":1}\n{\"x\":2}\n") == "nothing was thrown");
   CHECK(problem("\x1f\x8b\x08") == Mentioning{"decompressed"});
   CHECK(problem("[INFO] starting\n{\"x\":1}\n") == "nothing was thrown");
 }

@@ -46,6 +46,11 @@ TEST_CASE("vectors of strings are the keys that std::map takes them for", "[keys
       reduce_by_key(records, std::plus<>(), OnDisk{.memory_limit = 64 << 10, .threads = 2});
   CHECK((std::map<Key, std::string>(spilled.begin(), spilled.end()) == expected));
   CHECK(engine.took(ShrunkEngine::Path::overflow));
+  const auto whole = std::ranges::count_if(expected, [](const auto& row) {
+    return std::ranges::count(row.first, std::optional<std::string>()) == 0;
+  });
+  CHECK(std::ssize(join(sums, expected, NullKeys::differ)) == whole);
+  CHECK(std::ssize(join(keyed(expected, viewed), broadcast(expected), NullKeys::differ)) == whole);
   CHECK(std::ranges::equal(sort_by_key(sums), expected));
   for (const auto& [key, both] : join(records, broadcast(expected), NullKeys::match))
     REQUIRE(both.second == expected.at(key));

@@ -27,7 +27,7 @@ void misuse() {
   to_csv(group_by_key(std::vector<std::pair<int, int>>()), {"key", "list"}, "lists.csv");
 #elif defined(vector_of_one_name)   // a std::vector of names is read as a std::vector
   (void)from_csv<std::vector<int>>("sales.csv", "amount");
-#elif defined(parsed_dangles)       // view
+#elif defined(parsed_dangles)       // would be a view of what parsed
   (void)from_csv<std::string_view>(
       "sales.csv", parsed("city", [](std::string_view text) { return std::string(text); }));
 #elif defined(parsed_narrows)       // would narrow

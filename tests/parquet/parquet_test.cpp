@@ -152,6 +152,28 @@ TEST_CASE("a file that cannot be read as Parquet is named, with the cause", "[pa
   CHECK(problem(path, "n") == Mentioning{"CRC"});
 }
 
+TEST_CASE("a changed footer loses no rows in silence", "[parquet]") {
+  TextFiles files;
+  const std::string path = files.add("");
+  to_parquet(std::views::iota(0, 200), {"n"}, path);
+  std::string bytes(std::filesystem::file_size(path), '\0');
+  std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes));
+  std::size_t refused = 0;
+  // Each count of 200 rows is written so, and its lowest bit is its sign.
+  for (std::size_t at = bytes.find("\x90\x03"); at != std::string::npos;
+       at = bytes.find("\x90\x03", at + 1)) {
+    std::string changed = bytes;
+    changed[at] = '\x91';
+    try {
+      const auto rows = std::ranges::distance(from_parquet<int>(files.add(changed), "n"));
+      CHECK(rows == 200);
+    } catch (const std::runtime_error&) {
+      ++refused;
+    }
+  }
+  CHECK(refused >= 3);
+}
+
 TEST_CASE("to_parquet leaves the old file if it fails or is cancelled", "[parquet]") {
   TextFiles files;
   const std::string path = files.add("old");
@@ -166,6 +188,7 @@ TEST_CASE("to_parquet leaves the old file if it fails or is cancelled", "[parque
   CHECK_THROWS_AS(to_parquet(records(true), {"k", "v"}, path), Late);
   CHECK_THROWS_AS(to_parquet(records(false), {"k", "v"}, path, {.cancel = &cancel}), Cancelled);
   CHECK_THROWS_AS(to_parquet(records(false), {"k"}, path), std::invalid_argument);
+  CHECK_THROWS_AS(to_parquet(records(false), {"k", "k"}, path), std::invalid_argument);
   CHECK(std::filesystem::file_size(path) == 3);
 #ifdef __linux__
   CHECK_THROWS_AS(to_parquet(records(false), {"k", "v"}, "/dev/full"), std::system_error);

@@ -59,9 +59,7 @@ def check(label, rows, write):
 
 
 def as_spark(table, path):
-    with pq.ParquetWriter(path, table.schema, flavor="spark", store_schema=False) as writer:
-        writer.write_table(table)
-        writer.add_key_value_metadata({"org.apache.spark.version": "3.5.0"})
+    pq.write_table(table, path, flavor="spark", store_schema=False)
 
 
 def in_milliseconds(table, path):
@@ -77,3 +75,9 @@ check("int96", rows, lambda table, path: pq.write_table(table, path, use_depreca
 check("spark", [invent(9999) for _ in range(500)], as_spark)
 check("polars", rows, lambda table, path: pl.from_arrow(table).cast({"city": pl.Categorical}).write_parquet(path))
 check("duckdb", rows, lambda table, path: duckdb.from_arrow(table).write_parquet(str(path), row_group_size=2048))
+
+# An INT96 keeps its nanoseconds, so one that has some does not fit microseconds.
+table = pa.Table.from_pylist(rows[:1]).drop_columns("at").append_column("at", pa.array([1001], pa.timestamp("ns")))
+as_spark(table, scratch / "fine.parquet")
+refused = subprocess.run([copy, scratch / "fine.parquet", scratch / "out"], capture_output=True, text=True)
+assert "row 1, column 'at': it has 1001 ns" in refused.stderr, refused.stderr

@@ -17,6 +17,7 @@
 #include "../../time_format.hpp"
 #include "../base/errors.hpp"
 #include "../keep/conversion.hpp"
+#include "../keep/views.hpp"
 #include "../meta/invoke.hpp"
 #include "../meta/traits.hpp"
 #include "kinds.hpp"
@@ -103,7 +104,13 @@ consteval bool check_parser() {
                   "year_month_day or year_month");
     return Calendar<ValueOf<T>>;
   } else if constexpr (std::is_invocable_v<const F&, std::string_view>) {
-    return converts_whole<std::invoke_result_t<const F&, std::string_view>, T, Loss::range>;
+    using Result = std::invoke_result_t<const F&, std::string_view>;
+    constexpr bool dangles = leads_into<T, TypeList<std::remove_cvref_t<Result>>>;
+    static_assert(!dangles,
+                  "the cell would be a view of what parsed's function returns, which then ends: "
+                  "read the column as a "
+                  "type that owns its data, such as std::string");
+    return !dangles && converts_whole<Result, T, Loss::range>;
   } else {
     static_assert(always_false<F>,
                   "parsed needs a const-callable (not mutable) function of a std::string_view");

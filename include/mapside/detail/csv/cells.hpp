@@ -187,12 +187,15 @@ inline Problem convert_parsed(const Fields& fields, const cell::Target& target) 
   for (std::size_t row = 0; row < fields.count; ++row) {
     char* const cell = target.from(row).cells;
     if (row != 0) at.skip(1);
-    if (!texts[row] && parser.set_null != nullptr) {
-      parser.set_null(cell);
-    } else if (const Problem problem =
-                   parser(texts[row].value_or(at.field()), cell, *target.message)) {
-      return problem;
+    const std::string_view text = texts[row].value_or(at.field());
+    const bool nullable = parser.set_null != nullptr;
+    // The function has the first say on NA, which may be Namibia.
+    if (texts[row] || !nullable) {
+      const Problem problem = parser(text, cell, *target.message);
+      if (problem == nullptr) continue;
+      if (!nullable || !is_null(text, fields.reading.format)) return problem;
     }
+    parser.set_null(cell);
   }
   return nullptr;
 }

@@ -8,11 +8,13 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "../base/attributes.hpp"
 #include "../engine/reading.hpp"
 #include "../input/record_checks.hpp"
 #include "../meta/shapes.hpp"
+#include "../table/text_list.hpp"
 
 namespace mapside {
 
@@ -28,6 +30,10 @@ template <class K, bool InStruct>
 concept HasColumns = (FixedSize<K> && !Customised<K>) || (HashedByMembers<K> && Struct<K>) ||
                      (InStruct && BareStruct<K>);
 
+// Its columns were chosen at run time.
+template <class K>
+concept ColumnList = is_instance<K, std::vector> && !Customised<K>;
+
 template <class K, bool InStruct = false>
 consteval bool may_hold_null() {
   if constexpr (HasColumns<K, InStruct> && !Nullable<K>) {
@@ -36,6 +42,8 @@ consteval bool may_hold_null() {
                                     InStruct || !FixedSize<K>>() ||
               ...);
     }(detail::parts_of<K>());
+  } else if constexpr (ColumnList<K>) {
+    return detail::may_hold_null<typename K::value_type, InStruct>();
   } else {
     return Nullable<K>;
   }
@@ -47,6 +55,8 @@ MAPSIDE_ALWAYS_INLINE inline bool holds_null([[maybe_unused]] const Q& key) {
     for (const auto& element : key) {
       if (detail::holds_null<K, InStruct>(element)) return true;
     }
+  } else if constexpr (is_instance<Q, TextList>) {
+    return key.has_null();
   } else if constexpr (detail::may_hold_null<K, InStruct>() && !SameShape<Q, K>) {
     return detail::holds_null<K, InStruct>(detail::own<K>(key));
   } else if constexpr (detail::may_hold_null<K, InStruct>()) {
@@ -57,6 +67,10 @@ MAPSIDE_ALWAYS_INLINE inline bool holds_null([[maybe_unused]] const Q& key) {
     if (detail::is_null_key<K>(key)) return true;
     if constexpr (Optional<K>) {
       return !key || detail::holds_null<typename K::value_type, InStruct>(*key);
+    } else if constexpr (ColumnList<K>) {
+      for (const auto& part : key) {
+        if (detail::holds_null<typename K::value_type, InStruct>(part)) return true;
+      }
     } else if constexpr (FixedSize<K> && HasColumns<K, InStruct>) {
       return std::apply(any_null, key);
     } else if constexpr (HasColumns<K, InStruct>) {

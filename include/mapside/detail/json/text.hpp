@@ -25,13 +25,20 @@ namespace detail::json {
 template <bool LinesAreArrays>
 const char* why_not_json_lines(std::string_view start) {
   if (const char* const problem = why_not_text(start)) return problem;
-  const auto skip_spaces = [&] {
-    start.remove_prefix(smaller(start.find_first_not_of(" \t\r\n"), start.size()));
-  };
   if (start.starts_with(byte_order_mark)) start.remove_prefix(byte_order_mark.size());
-  skip_spaces();
-  const std::string_view line = trimmed(start.substr(0, start.find_first_of("\r\n")));
-  if (line == "{")
+  const auto next_line = [&] {
+    start.remove_prefix(smaller(start.find_first_not_of(" \t\r\n"), start.size()));
+    const std::string_view text = start.substr(0, start.find_first_of("\r\n"));
+    start.remove_prefix(text.size());
+    return trimmed(text);
+  };
+  // One that is only cut short is followed by whole ones. What is at hand may end within a line.
+  const auto next_goes_on = [&] {
+    const std::string_view text = next_line();
+    return text.find_first_of("\"]}") == 0 || (text.ends_with(',') && !start.empty());
+  };
+  const std::string_view line = next_line();
+  if (line.starts_with('{') && !line.ends_with('}') && (next_goes_on() || next_goes_on()))
     return "has JSON that is spread over lines, and is not JSON Lines: convert it with jq -c .";
   if (!line.starts_with('[')) return nullptr;
   const std::string_view rest = trimmed(line.substr(1));

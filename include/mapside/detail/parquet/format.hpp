@@ -13,6 +13,7 @@
 #include "../arrow/pair_source.hpp"
 #include "../decode/file_rows.hpp"
 #include "file.hpp"
+#include "group_reader.hpp"
 
 namespace mapside {
 
@@ -85,8 +86,9 @@ class Format {
       if (!reader_) reader_.emplace(*split_.file, split_.group);
       auto batch = std::make_shared<arrow::Held<ArrowArray>>();
       arrow::Held<ArrowSchema> schema;
-      if (!reader_->next(*batch->get(), columns_.empty() ? schema.get() : nullptr)) return {};
-      for (std::size_t i = 0; schema && i < request_.columns.size(); ++i)
+      if (!reader_->next(*batch->get(), *schema.get())) return {};
+      columns_.clear();
+      for (std::size_t i = 0; i < request_.columns.size(); ++i)
         columns_.emplace_back(*schema, i, request_.columns.names[i]);
       const auto count = static_cast<std::size_t>((*batch)->length);
       arrow::Piece piece{std::move(batch), 0, count};
@@ -110,7 +112,7 @@ class Format {
    private:
     const Request& request_;
     const Split& split_;
-    std::optional<ParquetFile::GroupReader> reader_;
+    std::optional<GroupReader> reader_;
     std::vector<arrow::Column> columns_;
     arrow::Piece latest_;
   };

@@ -3,6 +3,7 @@
 
 #include <arrow/c/bridge.h>
 #include <arrow/io/interfaces.h>
+#include <arrow/record_batch.h>
 #include <arrow/util/byte_size.h>
 #include <arrow/util/compression.h>
 #include <parquet/arrow/writer.h>
@@ -10,6 +11,7 @@
 #include <cstdint>
 #include <exception>
 #include <memory>
+#include <stdexcept>
 #include <string>
 #include <utility>
 
@@ -27,6 +29,8 @@ class Writer : Pinned {
       : path_(path), output_(std::make_shared<Output>(write)) {
     attempt([&] {
       schema_ = checked(::arrow::ImportSchema(&schema));
+      if (!schema_->HasDistinctFieldNames())
+        throw std::invalid_argument("mapside: to_parquet needs a name of its own for each column");
       ::parquet::WriterProperties::Builder options;
       options.max_row_group_length(group_rows)->enable_page_checksum();
       if (::arrow::util::Codec::IsAvailable(::arrow::Compression::SNAPPY))

@@ -48,6 +48,14 @@ struct TextList {
     return key;
   }
 
+  [[nodiscard]] bool has_null() const noexcept {
+    char buffer[Text::inline_size];
+    for (std::string_view rest = text.view(buffer); !rest.empty();) {
+      if (!take_one(rest)) return true;
+    }
+    return false;
+  }
+
   static constexpr std::size_t long_form = 255;
 
   static std::optional<std::string_view> take_one(std::string_view& rest) noexcept {
