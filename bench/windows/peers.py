@@ -21,7 +21,8 @@ SQL = {
     "Sessions": f"""
         SELECT sum(n * n)::DOUBLE, sum(most) FROM (
           SELECT count(*) AS n, max(amount) AS most FROM (
-            SELECT key, amount, count(*) FILTER (pause > {{span}} // 4) OVER ({BY_TIME} ROWS UNBOUNDED PRECEDING) AS session
+            SELECT key, amount, sum(coalesce(pause > {{span}} // 4, true)::INTEGER)
+                                  OVER ({BY_TIME} ROWS UNBOUNDED PRECEDING) AS session
             FROM (SELECT *, time - lag(time) OVER ({BY_TIME}) AS pause FROM events))
           GROUP BY key, session)""",
     "As-of join": """
@@ -45,9 +46,15 @@ def duckdb_runner(path: Path, span: int) -> Runner:
 def polars_runner(path: Path, span: int, engine: str) -> Runner:
     table = pl.read_csv(path).rechunk()
     events, amount, time = table.lazy(), col("amount"), col("time")
-    ordered = events.sort("key", "time")
     marks = table.head(table.height // 5).lazy().sort("time")
-    starts = (time.diff() > span // 4) | (col("key").diff() != 0)
+    starts = (time.diff() > span // 4).fill_null(True)
+    # Each way is two or three times as fast as the other in its own case.
+    if table["key"].n_unique() < 1000:
+        ordered = events.sort("time")
+        sessions = ordered.group_by("key", session=starts.cum_sum().over("key"))
+    else:
+        ordered = events.sort("key", "time")
+        sessions = ordered.group_by(session=(starts | (col("key").diff() != 0)).cum_sum())
     frames = {
         "Rolling": ordered.with_columns(one=1).select(
             before=amount.shift().over("key"),
@@ -55,9 +62,7 @@ def polars_runner(path: Path, span: int, engine: str) -> Runner:
             recent=col("one").rolling_sum_by("time", f"{span}i", closed="both").over("key"),
         ),
         "Rank": events.select(amount.rank("min", descending=True).over("key")),
-        "Sessions": ordered.group_by(session=starts.fill_null(True).cum_sum())
-        .agg(n=pl.len().cast(pl.Float64) ** 2, most=amount.max())
-        .drop("session"),
+        "Sessions": sessions.agg(n=pl.len().cast(pl.Float64) ** 2, most=amount.max()).select("n", "most"),
         "As-of join": events.sort("time")
         .join_asof(marks, on="time", by="key", check_sortedness=False)
         .select(amount * col("amount_right")),

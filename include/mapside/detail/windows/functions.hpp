@@ -102,18 +102,18 @@ struct RowNumber {
   };
 };
 
+template <class Take, class Fold, class V>
+using WindowState = FoldState<Fold, TakenItem<Take, const V&>>;
+
 // The base of those that take an aggregate.
 template <class Take, class Fold>
 struct Folding {
   using mapside_window = void;
 
   template <class V>
-  using State = FoldState<Fold, TakenItem<Take, const V&>>;
-
-  template <class V>
   static consteval bool check_fold() {
     if constexpr (detail::check_aggregate<detail::fault_of<Take, Fold, V>()>()) {
-      constexpr bool copyable = Copyable<State<V>> && !shares_state<Fold, V>;
+      constexpr bool copyable = Copyable<WindowState<Take, Fold, V>> && !shares_state<Fold, V>;
       static_assert(copyable,
                     "a window works on copies of its aggregate's combiner: give that a copy "
                     "constructor, and hold its "
@@ -149,7 +149,7 @@ struct SoFar : Folding<Take, Fold> {
     }
 
     const SoFar& window;
-    std::optional<typename SoFar::template State<V>> state;
+    std::optional<WindowState<Take, Fold, V>> state;
   };
 };
 
@@ -172,7 +172,7 @@ struct LastRows : Folding<Take, Fold> {
     }
 
     const LastRows& window;
-    Sliding<Fold, typename LastRows::template State<V>> frame;
+    Sliding<Fold, WindowState<Take, Fold, V>> frame;
   };
 
   std::size_t rows;
@@ -188,7 +188,7 @@ struct WithinSpan : Folding<Take, Fold> {
 
   template <class V, class Rank>
   class Cursor {
-    using State = typename WithinSpan::template State<V>;
+    using State = WindowState<Take, Fold, V>;
 
    public:
     explicit Cursor(const WithinSpan& window) noexcept
