@@ -1,4 +1,5 @@
 // Misuse of the steps of a query.
+#include <chrono>
 #include <mapside/mapside.hpp>
 #include <memory>
 #include <ranges>
@@ -44,5 +45,15 @@ void misuse(const std::vector<std::pair<int, int>>& pairs) {
 #elif defined(move_only_scan)       // the combiner must be copyable
   (void)scan_by_key(pairs, agg::Aggregate{[](int value) { return std::make_unique<int>(value); },
                                           [](auto&, int) {}, [](auto&, auto&&) {}});
+#elif defined(bare_aggregate)       // wrap an aggregate in win::so_far
+  (void)window_by_key(pairs, std::identity{}, agg::sum());
+#elif defined(reversed_span)        // and not reversed
+  (void)window_by_key(pairs, reversed(std::identity{}), win::within(3, agg::sum()));
+#elif defined(gap_without_unit)     // is a std::chrono::duration for std::chrono times
+  (void)sessions_by_key(
+      pairs, [](int time) { return std::chrono::seconds(time); }, 30, agg::count());
+#elif defined(unlike_times)         // one side's type must hold the other's
+  (void)asof_join(
+      pairs, pairs, [](int time) { return std::chrono::seconds(time); }, std::identity{});
 #endif
 }
