@@ -144,6 +144,36 @@ TEST_CASE("asof_join gives each left record the last of the latest right ones", 
               .second.has_value() == (choice == NullKeys::match));
 }
 
+TEST_CASE("a large key is sorted and searched by all workers, however its times cluster",
+          "[windows]") {
+  using Record = std::pair<int, std::pair<std::uint64_t, std::size_t>>;
+  const unsigned most_shift = GENERATE(0U, 54U, 63U);
+  std::mt19937_64 random(most_shift);
+  std::vector<Record> records(5000);
+  std::multimap<std::uint64_t, std::size_t> by_time;
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    records[i].second = {random() >> (most_shift == 54 ? 54 : random() % (most_shift + 1)), i};
+    by_time.insert(records[i].second);
+  }
+  const auto time_of = &Record::second_type::first;
+  const ShrunkEngine engine;
+  const auto sessions =
+      sessions_by_key(records, time_of, UINT64_MAX, agg::collect(), {.threads = 3});
+  CHECK(engine.took(ShrunkEngine::Path::shared_sort));
+  CHECK(sessions.at(0) == std::vector<Record::second_type>(by_time.begin(), by_time.end()));
+
+  for (const std::uint64_t offset : {std::uint64_t{0}, std::uint64_t{700}, UINT64_MAX}) {
+    const auto shifted = [&](const auto& value) { return value.first + offset; };
+    const auto rows = asof_join(records, records, shifted, time_of, {.threads = 3});
+    REQUIRE(rows.size() == records.size());
+    for (const auto& [key, both] : rows) {
+      const auto later = by_time.upper_bound(shifted(both.first));
+      REQUIRE(both.second.has_value() == (later != by_time.begin()));
+      if (both.second) REQUIRE(both.second->second == std::prev(later)->second);
+    }
+  }
+}
+
 template <class Rank>
 std::vector<std::size_t> counts_within(const std::vector<Rank>& ranks, auto span) {
   std::vector<std::size_t> counts;

@@ -3,15 +3,17 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <memory>
 #include <memory_resource>
 #include <tuple>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include "../join/join_call.hpp"
 #include "functions.hpp"
 #include "rank_order.hpp"
+#include "timeline.hpp"
 #include "trail.hpp"
 
 namespace mapside::detail {
@@ -140,71 +142,63 @@ struct AsOf {
   template <class Where, class V>
   using Group = Trail<Where, V>;
 
+  template <class Given>
+  using Common = std::conditional_t<std::same_as<Bare<Given>, Time>, Given, std::optional<Time>>;
+
+  template <class V, class Held, class TimeOf>
+  static auto time_in(const Held& held, const TimeOf& time_of) {
+    return detail::own<Common<ProjectionOf<TimeOf, V>>>(
+        detail::invoke(time_of, static_cast<const V&>(detail::value_in<V>(held))));
+  }
+
   template <class Rule>
   struct Finish : ManyRows {
     using Output = typename Rule::Output;
 
     struct ForLane {
-      explicit ForLane(const Finish& its_plan) noexcept
-          : plan(its_plan), left_order(plan.memory), right_order(plan.memory) {}
+      explicit ForLane(const Finish& its_plan) noexcept : plan(its_plan), timeline(plan.memory) {}
 
+      // Only the right values are sorted. Any worker may then search them for some left ones.
       template <class Rows, class K, class Groups>
       void operator()(Rows& out, const K& key, Groups&& trails) {
         auto* const lefts = trails.first.data();
-        auto* const rights = trails.second.data();
+        const auto* const rights = trails.second.data();
         const std::size_t count = trails.first.size();
-        matches.assign(count, unbounded);
-        if (count != 0 && trails.second.size() != 0 &&
-            !(detail::holds_null<K>(key) && plan.pairing.nulls_differ)) {
-          arrange<L, LeftTime>(left_order, lefts, count, plan.times.left_time_of,
-                               out.writer.worker);
-          arrange<R, RightTime>(right_order, rights, trails.second.size(), plan.times.right_time_of,
-                                out.writer.worker);
-          match();
-        }
+        const bool apart = count == 0 || (detail::holds_null<K>(key) && plan.pairing.nulls_differ);
+        timeline.arrange<Common<RightTime>>(
+            apart ? 0 : trails.second.size(),
+            [&](std::size_t index) { return time_in<R>(rights[index], plan.times.right_time_of); },
+            out.writer.worker);
         const auto write = [&](std::size_t first, std::size_t last, Rows& rows) {
-          for (; first != last; ++first) {
-            if (first + 16 < count && matches[first + 16] != unbounded)
-              detail::prefetch(rights + matches[first + 16]);
-            if (matches[first] == unbounded) {
-              rows.emplace(key, plan.pairing.row(std::move(lefts[first]), Absent{}));
-            } else {
-              rows.emplace(key, plan.pairing.row(std::move(lefts[first]),
-                                                 std::as_const(rights[matches[first]])));
+          while (first != last) {
+            const std::size_t size = smaller(last - first, Timeline::batch);
+            std::uint64_t numbers[Timeline::batch];
+            std::size_t matches[Timeline::batch];
+            bool timed[Timeline::batch];
+            for (std::size_t i = 0; i < size; ++i) {
+              timed[i] = detail::number_of_rank(
+                  time_in<L>(lefts[first + i], plan.times.left_time_of), numbers[i] = 0);
+            }
+            timeline.find(numbers, size, matches, rights);
+            for (std::size_t i = 0; i < size; ++i) {
+              if (!timed[i]) matches[i] = unbounded;
+              if (matches[i] != unbounded)
+                detail::prefetch(std::addressof(detail::value_in<R>(rights[matches[i]])));
+            }
+            for (std::size_t i = 0; i < size; ++i, ++first) {
+              if (matches[i] != unbounded) {
+                rows.emplace(key, plan.pairing.row(std::move(lefts[first]), rights[matches[i]]));
+              } else {
+                rows.emplace(key, plan.pairing.row(std::move(lefts[first]), Absent{}));
+              }
             }
           }
         };
         count < tuning.window ? write(0, count, out) : out.spread(count, write);
       }
 
-      template <class V, class Given, class Held, class TimeOf>
-      static void arrange(RankOrder& order, const Held* values, std::size_t count,
-                          const TimeOf& time_of, Worker worker) {
-        using Rank =
-            std::conditional_t<std::same_as<Bare<Given>, Time>, Given, std::optional<Time>>;
-        order.arrange<Rank>(
-            count,
-            [&](std::size_t index) {
-              return detail::own<Rank>(detail::invoke(
-                  time_of, static_cast<const V&>(detail::value_in<V>(values[index]))));
-            },
-            worker);
-      }
-
-      void match() noexcept {
-        std::size_t passed = right_order.nulls();
-        for (std::size_t at = left_order.nulls(); at < left_order.size(); ++at) {
-          while (passed < right_order.size() && right_order.number(passed) <= left_order.number(at))
-            ++passed;
-          if (passed != right_order.nulls())
-            matches[left_order.index(at)] = right_order.index(passed - 1);
-        }
-      }
-
       const Finish& plan;
-      RankOrder left_order;
-      RankOrder right_order;
-      std::vector<std::size_t> matches;  // For each left value, the index of a right one.
+      Timeline timeline;
     };
 
     const AsOf& times;

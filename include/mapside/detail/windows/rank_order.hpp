@@ -92,11 +92,9 @@ class RankOrder {
  private:
   MAPSIDE_NOINLINE void sort(Worker worker) {
     if (spare_.capacity() < size()) spare_ = Array<Entry>(larger(size(), 64), memory_);
-    detail::radix_sort(
+    detail::shared_radix_sort(
         entries_.data(), spare_.begin(), size(), [](const Entry& entry) { return entry.number; },
-        [&] {
-          if (size() > tuning.window) worker.advance();
-        });
+        worker);
   }
 
   std::pmr::memory_resource* memory_;
