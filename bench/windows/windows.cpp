@@ -23,7 +23,8 @@ Events generate(std::uint64_t rows, std::uint64_t keys, bool hot) {
   std::mt19937_64 random(1);
   Events events(rows);
   for (std::size_t i = 0; i < events.size(); ++i) {
-    const auto key = static_cast<std::int64_t>(hot && random() % 10 != 0 ? 0 : random() % keys * 7919);
+    const auto key =
+        static_cast<std::int64_t>(hot && random() % 10 != 0 ? 0 : random() % keys * 7919);
     events[i] = {key,
                  {static_cast<std::int64_t>(3 * i + random() % 3),
                   static_cast<double>(random() % 100000) / 100}};

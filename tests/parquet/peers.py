@@ -79,5 +79,5 @@ check("duckdb", rows, lambda table, path: duckdb.from_arrow(table).write_parquet
 # An INT96 keeps its nanoseconds, so one that has some does not fit microseconds.
 table = pa.Table.from_pylist(rows[:1]).drop_columns("at").append_column("at", pa.array([1001], pa.timestamp("ns")))
 as_spark(table, scratch / "fine.parquet")
-refused = subprocess.run([copy, scratch / "fine.parquet", scratch / "out"], capture_output=True, text=True)
+refused = subprocess.run([copy, scratch / "fine.parquet", scratch / "out"], capture_output=True, text=True, check=False)
 assert "row 1, column 'at': it has 1001 ns" in refused.stderr, refused.stderr

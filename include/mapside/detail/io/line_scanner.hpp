@@ -149,9 +149,9 @@ class LineScanner {
   }
 
   [[noreturn]] MAPSIDE_COLD void fail_long_line() const {
-    throw std::length_error("mapside: " + detail::in_quotes(listed_.path) + " has a line of more than " +
-                            in_binary_units(rules_.longest) + ", which starts at byte " +
-                            std::to_string(position_ - filled_) +
+    throw std::length_error("mapside: " + detail::in_quotes(listed_.path) +
+                            " has a line of more than " + in_binary_units(rules_.longest) +
+                            ", which starts at byte " + std::to_string(position_ - filled_) +
                             (rules_.longest < max_line_bytes ? cure_for_long_record : ""));
   }
 
