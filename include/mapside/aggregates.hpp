@@ -251,6 +251,11 @@ auto approx_quantiles(const double (&fractions)[N], Error relative_error) {
   return agg::approx_quantiles(fractions, detail::Identity{}, static_cast<double>(relative_error));
 }
 
+template <std::size_t N, std::floating_point Error>
+auto approx_quantiles(const std::array<double, N>& fractions, Error relative_error) {
+  return agg::approx_quantiles(fractions, detail::Identity{}, static_cast<double>(relative_error));
+}
+
 // The exact number of distinct values that are not null. They are compared as keys are.
 template <std::copy_constructible Project = detail::Identity>
 auto distinct_count(Project project = {}) {

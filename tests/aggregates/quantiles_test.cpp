@@ -20,7 +20,7 @@ TEST_CASE("several quantiles from one state are those of the sorted values", "[a
     records.emplace_back(key, std::nullopt);
     std::ranges::sort(sorted[key]);
   }
-  const auto both = agg::all(agg::quantiles(fractions), agg::approx_quantiles(fractions));
+  const auto both = agg::all(agg::quantiles(fractions), agg::approx_quantiles(fractions, 0.01));
   const auto answers = aggregate_by_key(records, both, {.threads = 2});
   for (const auto& [key, answer] : answers) {
     const std::vector<double>& values = sorted[static_cast<std::size_t>(key)];

@@ -34,7 +34,7 @@ TEST_CASE("a parsed column is made by the user's function, whose exception is a 
   const CsvFormat skip{
       .on_bad_row = [&](const CsvError& error) { told.emplace_back(error.what()); }};
   const std::vector<std::tuple<optional<int>, sys_days>> expected{{1200, 2024y / 3 / 4},
-                                                                  {{}, 2024y / 3 / 5}};
+                                                                  {std::nullopt, 2024y / 3 / 5}};
   CHECK(
       std::ranges::equal(from_csv<optional<int>, sys_days>(path, skip, parsed("price", dollars),
                                                            parsed("when", TimeFormat{"%d/%b/%Y"})),

@@ -16,18 +16,19 @@ using namespace std::chrono;
 using std::optional;
 using Texts = std::vector<std::string>;
 
+struct Row {
+  optional<std::string> text;
+  std::string bytes;
+  bool flag;
+  std::uint64_t large;
+  Decimal<2> price;
+  year_month month;
+  sys_time<hours> hour;
+  optional<seconds> pause;
+  bool operator==(const Row&) const = default;
+};
+
 TEST_CASE("what to_parquet writes is read back equal", "[parquet]") {
-  struct Row {
-    optional<std::string> text;
-    std::string bytes;
-    bool flag;
-    std::uint64_t large;
-    Decimal<2> price;
-    year_month month;
-    sys_time<hours> hour;
-    optional<seconds> pause;
-    bool operator==(const Row&) const = default;
-  };
   const std::vector<Row> rows{
       {"é",
        "\xff",

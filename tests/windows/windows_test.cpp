@@ -1,6 +1,7 @@
 // The oracles are loops over each key's sorted rows. tests/check_windows compares with DuckDB.
 #include <atomic>
 #include <chrono>
+#include <limits>
 #include <map>
 #include <mapside/mapside.hpp>
 #include <memory>
@@ -172,6 +173,23 @@ TEST_CASE("a large key is sorted and searched by all workers, however its times 
       if (both.second) REQUIRE(both.second->second == std::prev(later)->second);
     }
   }
+}
+
+TEST_CASE("NaN is the latest time, and equal times share a session", "[windows]") {
+  struct Tick {
+    double time;
+    int id;
+  };
+  const double inf = std::numeric_limits<double>::infinity();
+  const double nan = std::numeric_limits<double>::quiet_NaN();
+  const std::vector<std::pair<int, Tick>> ticks{
+      {0, {nan, 0}}, {0, {inf, 1}}, {0, {2, 2}}, {0, {-nan, 3}}, {0, {inf, 4}}};
+  CHECK(sessions_by_key(ticks, &Tick::time, 1e300, agg::collect(&Tick::id)).lookup(0) ==
+        std::vector<std::vector<int>>{{2}, {1, 4}, {0, 3}});
+  std::vector<int> latest;
+  for (const auto& [key, both] : asof_join(ticks, ticks, &Tick::time, &Tick::time))
+    latest.push_back(both.second.value().id);
+  CHECK(latest == std::vector{3, 4, 2, 3, 4});
 }
 
 template <class Rank>

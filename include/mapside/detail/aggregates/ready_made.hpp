@@ -158,8 +158,7 @@ consteval bool check_aggregate() {
                 "agg::merged(a) needs values that are a's states: make them with agg::partial(a)");
   static_assert(Found != Fault::members,
                 "agg::into<T> needs T{answers...} to compile with no narrowing and no view of an "
-                "answer: give T a member of "
-                "each answer's type, in order");
+                "answer: give T a member of each answer's type, in order");
   static_assert(Found != Fault::not_sequence,
                 "agg::each needs values that are a std::vector or std::array: pass a projection "
                 "that returns one");

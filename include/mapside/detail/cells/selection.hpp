@@ -99,17 +99,17 @@ inline std::vector<std::size_t> columns_named(const std::vector<std::string>& na
 template <class T, class F>
 consteval bool check_parser() {
   if constexpr (std::same_as<F, TimeFormat>) {
-    static_assert(Calendar<ValueOf<T>>,
+    constexpr bool dated = Calendar<ValueOf<T>>;
+    static_assert(dated,
                   "a TimeFormat reads a column as a std::chrono::sys_time, sys_days, "
                   "year_month_day or year_month");
-    return Calendar<ValueOf<T>>;
+    return dated;
   } else if constexpr (std::is_invocable_v<const F&, std::string_view>) {
     using Result = std::invoke_result_t<const F&, std::string_view>;
     constexpr bool dangles = leads_into<T, TypeList<std::remove_cvref_t<Result>>>;
     static_assert(!dangles,
                   "the cell would be a view of what parsed's function returns, which then ends: "
-                  "read the column as a "
-                  "type that owns its data, such as std::string");
+                  "read the column as a type that owns its data, such as std::string");
     return !dangles && converts_whole<Result, T, Loss::range>;
   } else {
     static_assert(always_false<F>,

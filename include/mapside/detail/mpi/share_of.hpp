@@ -95,8 +95,7 @@ template <std::ranges::input_range Range>
   } else {
     static_assert(detail::always_false<Range>,
                   "mpi::share_of divides lines(...), from_csv(...) and the like, or a sized "
-                  "random-access range: "
-                  "copy other ranges into a std::vector");
+                  "random-access range: copy other ranges into a std::vector");
   }
 }
 

@@ -131,9 +131,8 @@ struct AsOf {
       };
       static_assert(comparable,
                     "asof_join needs times that are numbers of up to 64 bits, Decimals or "
-                    "std::chrono types, or "
-                    "optionals of these, and one side's type must hold the other's: convert them "
-                    "in the projections");
+                    "std::chrono types, or optionals of these, and one side's type must hold the "
+                    "other's: convert them in the projections");
       return comparable;
     }
     return false;
@@ -182,8 +181,10 @@ struct AsOf {
             timeline.find(numbers, size, matches, rights);
             for (std::size_t i = 0; i < size; ++i) {
               if (!timed[i]) matches[i] = unbounded;
-              if (matches[i] != unbounded)
-                detail::prefetch(std::addressof(detail::value_in<R>(rights[matches[i]])));
+              if constexpr (std::is_same_v<decltype(rights), const Lent* const>) {
+                if (matches[i] != unbounded)
+                  detail::prefetch(std::addressof(detail::value_in<R>(rights[matches[i]])));
+              }
             }
             for (std::size_t i = 0; i < size; ++i, ++first) {
               if (matches[i] != unbounded) {

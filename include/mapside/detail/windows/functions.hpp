@@ -116,8 +116,7 @@ struct Folding {
       constexpr bool copyable = Copyable<WindowState<Take, Fold, V>> && !shares_state<Fold, V>;
       static_assert(copyable,
                     "a window works on copies of its aggregate's combiner: give that a copy "
-                    "constructor, and hold its "
-                    "data by value or in a std::shared_ptr<const T>");
+                    "constructor, and hold its data by value or in a std::shared_ptr<const T>");
       return copyable &&
              outlives<Maker::input, StoredItem<Take, V>, AllOf<TypeList<V>, typename Take::Ending>>;
     }

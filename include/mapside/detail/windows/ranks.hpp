@@ -113,11 +113,11 @@ Span checked_span(Span span) {
 
 template <class Rank, class Span>
 consteval bool check_span() {
-  static_assert(Measured<Rank>,
+  constexpr bool measured = Measured<Rank>;
+  static_assert(measured,
                 "a span or gap needs ranks or times that are numbers of up to 64 bits, Decimals or "
-                "std::chrono "
-                "types, or optionals of these, and not reversed");
-  if constexpr (Measured<Rank>) {
+                "std::chrono types, or optionals of these, and not reversed");
+  if constexpr (measured) {
     constexpr bool alike = MeasureOf<Bare<Rank>>::is_time == MeasureOf<Span>::is_time;
     static_assert(
         alike,
@@ -163,10 +163,11 @@ class Reach {
     return later - earlier <= steps_;
   }
 
-  // later - earlier <= span, which is false if that is NaN.
+  // later - earlier <= span, or they tie, as two infinities or NaNs do.
   [[nodiscard]] MAPSIDE_ALWAYS_INLINE bool bridges(std::uint64_t earlier,
                                                    std::uint64_t later) const noexcept {
-    if constexpr (Ruler::is_real) return real_of(later) - real_of(earlier) <= real_;
+    if constexpr (Ruler::is_real)
+      return earlier == later || real_of(later) - real_of(earlier) <= real_;
     return later - earlier <= steps_;
   }
 

@@ -50,8 +50,7 @@ template <class F, class V>
 consteval bool check_projection() {
   static_assert(Projects<F, V>,
                 "a rank, a time or a window's projection must be const-callable (not mutable) with "
-                "the input's value, "
-                "as a const reference, and return something");
+                "the input's value, as a const reference, and return something");
   return Projects<F, V>;
 }
 
