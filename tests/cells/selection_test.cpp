@@ -71,7 +71,7 @@ TEST_CASE("columns chosen at run time give what fixed ones do, and are written b
   std::map<Texts, std::vector<optional<std::int64_t>>> expected;
   for (int row = 0; row < 20000; ++row) {
     const Texts key{"b" + std::to_string(random() % 9), std::string(random() % 30, 'a')};
-    const std::int64_t x = random() % 100;
+    const auto x = static_cast<std::int64_t>(random() % 100);
     auto& sums = expected.try_emplace(key, 2).first->second;
     sums[1] = sums[1].value_or(0) + x;
     if (key[0] != "b3") sums[0] = sums[0].value_or(0) + 1;

@@ -17,8 +17,8 @@ TEST_CASE("a TimeFormat reads what strftime writes", "[time_format]") {
     for (int i = 0; i < 300; ++i) {
       const auto count = static_cast<std::time_t>(random() >> 1);
       char text[80];
-      REQUIRE(std::strftime(text, sizeof text, pattern, std::gmtime(&count)) !=
-              0);  // NOLINT(concurrency-mt-unsafe)
+      // NOLINTNEXTLINE(concurrency-mt-unsafe)
+      REQUIRE(std::strftime(text, sizeof text, pattern, std::gmtime(&count)) != 0);
       CAPTURE(pattern, text);
       REQUIRE(format(text).time_since_epoch().count() == count);
     }

@@ -97,7 +97,7 @@ TEST_CASE("a compressed file that is cut or changed anywhere gives no wrong text
       ++refused;
     }
   }
-  CHECK(refused >= 8 * 12);
+  CHECK(refused >= std::size_t{8} * 12);
 }
 
 struct Table {
@@ -189,7 +189,7 @@ TEST_CASE("to_csv compresses by the extension, and refuses plain text there", "[
   const ScratchDirectory scratch;
   std::vector<std::tuple<int, std::string>> rows;
   for (int i = 0; i < 50000; ++i) rows.emplace_back(i, std::to_string(i * 31));
-  for (const std::string name : {"out.csv.gz", "OUT.ZST"}) {
+  for (const std::string_view name : {"out.csv.gz", "OUT.ZST"}) {
     const std::string path = (scratch.path() / name).string();
     to_csv(rows, {"n", "text"}, compressed(path), {.threads = 3});
     const std::string bytes = bytes_of(path);

@@ -10,7 +10,7 @@
 class TextFiles {
  public:
   std::string add(std::string_view text) {
-    const std::string path = (scratch_.path() / ("file" + std::to_string(count_++))).string();
+    std::string path = (scratch_.path() / ("file" + std::to_string(count_++))).string();
     std::ofstream(path, std::ios::binary) << text;
     return path;
   }

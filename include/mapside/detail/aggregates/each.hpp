@@ -94,6 +94,7 @@ struct EachFold {
   template <class T>
   [[nodiscard]] auto open(T sealed) const {
     return transformed(sealed, [&](auto&& each) {
+      // NOLINTNEXTLINE(bugprone-move-forwarding-reference): `sealed` ends here.
       auto state = fold.open(static_cast<typename T::value_type>(std::move(each)));
       return Position<decltype(state)>{std::move(state)};
     });

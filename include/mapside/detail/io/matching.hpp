@@ -47,6 +47,7 @@ inline std::vector<std::string> expand_pattern(const std::string& pattern, std::
   };
   ::glob_t found{};
   const std::unique_ptr<::glob_t, void (*)(::glob_t*)> owner(&found, ::globfree);
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): only GLOB_TILDE reads the user database.
   const int status = ::glob((escaped + pattern.substr(literal)).c_str(), GLOB_MARK | GLOB_NOSORT,
                             is_fatal, &found);
   if (status != 0 && status != GLOB_NOMATCH) fail_to("list", in_quotes(pattern));

@@ -32,6 +32,7 @@ constexpr bool number_fits(From number) noexcept {
     const From limit = static_cast<From>(half) * 2;
     if (!(number >= static_cast<From>((Wanted::min)()) && number < limit)) return false;
   }
+  // NOLINTNEXTLINE(bugprone-signed-char-misuse): it is a number.
   const auto kept = static_cast<To>(number);
   if constexpr (std::is_floating_point_v<From>) {
     return static_cast<From>(kept) == number || number != number;

@@ -54,6 +54,7 @@ class ParquetFile {
   ParquetFile(const ListedFile& file, const std::vector<std::string>& asked) : listed(file) {
     footer_ = open()->metadata();
     std::vector<std::string> names;
+    names.reserve(static_cast<std::size_t>(footer_->num_columns()));
     for (int leaf = 0; leaf < footer_->num_columns(); ++leaf)
       names.push_back(footer_->schema()->Column(leaf)->path()->ToDotString());
     for (const std::string& name : asked) {
