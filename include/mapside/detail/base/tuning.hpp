@@ -34,7 +34,7 @@ enum class RarePath : std::uint8_t {
   shared_merge,         // Two large sets of values are merged shard by shard.
   shared_disposal,      // A result will be destroyed on several threads.
   whole_file,           // One worker decompresses a file, beside the others.
-  shared_sort,
+  shared_sort,          // All workers sort one large key.
   count,
 };
 
