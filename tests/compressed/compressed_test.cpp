@@ -188,6 +188,7 @@ TEST_CASE("reading a whole file notices a cancellation", "[compressed]") {
 TEST_CASE("to_csv compresses by the extension, and refuses plain text there", "[compressed]") {
   const ScratchDirectory scratch;
   std::vector<std::tuple<int, std::string>> rows;
+  rows.reserve(50000);
   for (int i = 0; i < 50000; ++i) rows.emplace_back(i, std::to_string(i * 31));
   for (const std::string_view name : {"out.csv.gz", "OUT.ZST"}) {
     const std::string path = (scratch.path() / name).string();

@@ -42,7 +42,8 @@ TEST_CASE("a result in memory answers as a multimap does, from many threads at o
   rows = moved;
   ask();
   CHECK(wrong == 0);
-  CHECK(std::move(rows).filter([](const auto& /*row*/) { return true; }).size() == count);
+  const auto kept = std::move(rows).filter([](const auto& /*row*/) { return true; });
+  CHECK(kept.size() == count);
   CHECK(!rows.contains("key 0"));  // NOLINT(bugprone-use-after-move): the same.
 }
 
