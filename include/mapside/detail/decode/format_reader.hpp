@@ -32,7 +32,7 @@ class FormatReader {
   [[nodiscard]] std::size_t size() const noexcept { return pass_->size(); }
 
   Slice take(std::size_t items) {
-    return in_order(unbounded, [&] { return pass_->take(items); });
+    return detail::in_order(*this, unbounded, [&] { return pass_->take(items); });
   }
 
   void throw_earlier_error(std::size_t slice = unbounded) const {
@@ -52,7 +52,7 @@ class FormatReader {
     Steps(const FormatReader& reader, const Slice& slice) : reader_(reader), reading_{slice} {}
 
     std::size_t next(typename Pass<Format>::Step step) {
-      return reader_.in_order(reading_.slice.number,
+      return detail::in_order(reader_, reading_.slice.number,
                               [&] { return reader_.pass_->next(reading_, step); });
     }
     [[nodiscard]] bool have_more() const noexcept { return reading_.decoder.has_value(); }
@@ -84,16 +84,6 @@ class FormatReader {
     }
     Rows& rows;
   };
-
-  template <class Work>
-  auto in_order(std::size_t slice, const Work& work) const {
-    try {
-      return work();
-    } catch (...) {
-      throw_earlier_error(slice);
-      throw;
-    }
-  }
 
   std::unique_ptr<Pass<Format>> pass_;
 };

@@ -2,9 +2,9 @@
 // sorts.
 //
 //   A range of bytes  Plain files lie end to end, and an item is a block of them. The worker reads
-//   it. Some text         A pipe or a compressed file has no offsets, so it is read as it is cut,
-//   and the
-//                     workers only parse.
+//                     it.
+//   Some text         A pipe or a compressed file has no offsets, so it is read as it is cut, and
+//                     the workers only parse.
 //   A whole file      The worker decompresses it, or what is left of it, beside the others. Later
 //                     tasks may have to wait for a long one, so it takes a request for that many
 //                     items.

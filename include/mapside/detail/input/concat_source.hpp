@@ -84,7 +84,9 @@ class ConcatSource {
   template <class Sink>
   void read(Slice& slice, Sink& sink) const {
     [&]<std::size_t... I>(std::index_sequence<I...>) {
-      (in_part(I, [&] { read_part(std::get<I>(parts_), std::get<I>(slice.parts), sink); }), ...);
+      (detail::in_order(*this, I,
+                        [&] { read_part(std::get<I>(parts_), std::get<I>(slice.parts), sink); }),
+       ...);
     }(std::index_sequence_for<Parts...>{});
     if constexpr (!counts_records) sink.end_items(slice.items);
   }
@@ -97,17 +99,6 @@ class ConcatSource {
 
  private:
   static constexpr std::size_t longest_run = 4096;
-
-  // Other workers may not yet have reached an error in an earlier part.
-  template <class Step>
-  auto in_part(std::size_t part, const Step& step) const {
-    try {
-      return step();
-    } catch (...) {
-      throw_earlier_error(part);
-      throw;
-    }
-  }
 
   // In a part's own items.
   struct Cursor {
@@ -131,7 +122,7 @@ class ConcatSource {
     if (cursor.left == 0 || slice.items == items) return cursor.left == 0;
     const std::size_t runs = detail::smaller(items - slice.items, cursor.items());
     const std::size_t wanted = detail::smaller(runs * cursor.run, cursor.left);
-    auto piece = in_part(I, [&] { return std::get<I>(parts_).take(wanted); });
+    auto piece = detail::in_order(*this, I, [&] { return std::get<I>(parts_).take(wanted); });
     if (piece.items == 0) {
       cursor.left = 0;
       return true;

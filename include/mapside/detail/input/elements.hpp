@@ -131,6 +131,18 @@ void throw_earlier_error_of(const Reader& reader) {
   if constexpr (requires { reader.throw_earlier_error(); }) reader.throw_earlier_error();
 }
 
+// Runs one of the reader's steps. If it throws, an error before `position` goes first, since other
+// workers may not yet have reached that.
+template <class Reader, class Step>
+auto in_order(const Reader& reader, std::size_t position, const Step& step) {
+  try {
+    return step();
+  } catch (...) {
+    reader.throw_earlier_error(position);
+    throw;
+  }
+}
+
 template <class Range>
 auto elements_of(Range& range, [[maybe_unused]] const ReadTerms& terms) {
   if constexpr (requires { range.mapside_elements(terms); }) {

@@ -61,8 +61,8 @@ struct Step {
   }
 
   std::string key = {};
-  std::uint64_t head[2] =
-      {};  // Of the key and a quote. Nothing matches it if the key needs an escape.
+  // Of the key and a quote. Nothing matches it if the key needs an escape.
+  std::uint64_t head[2] = {};
   std::uint64_t mask[2] = {};
   std::size_t index = unbounded;  // If the key is also a position in an array.
   std::size_t id = 0;

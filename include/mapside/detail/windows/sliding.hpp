@@ -90,8 +90,8 @@ class Sliding {
   std::vector<Held> newer_;  // The newest last.
   std::optional<State> merger_;
   std::vector<Held> older_;  // The oldest last. From worked_ on, they are mergers.
-  std::vector<Held>
-      blocks_;  // For each block before worked_, the merger of it and all that are newer.
+  // For each block before worked_, the merger of it and all that are newer.
+  std::vector<Held> blocks_;
   std::size_t block_ = 0;
   std::size_t worked_ = 0;
 };
